@@ -1,0 +1,1 @@
+//! Shared memory and messages between the agent and the host.

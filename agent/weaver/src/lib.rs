@@ -1,0 +1,1 @@
+//! Inserts probe calls into class files.

@@ -1,0 +1,138 @@
+//! The small language that runs at the probe site. It has no loops and no calls, so its time is
+//! bounded by its size.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ContextId, Field, Value};
+
+/// Names a place in the script's text, so that an error at the probe site can point to it.
+pub type Place = u32;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Stmt {
+    Aggregate {
+        aggregation: usize,
+        keys: Vec<Expr>,
+        value: Option<Expr>,
+        place: Place,
+    },
+    /// Assigns to the `self` variable at this index of `Plan::thread_variables`.
+    SetThreadVariable(usize, Expr),
+    /// Assigns to one of the action's own variables, which are numbered from 0.
+    SetVariable(usize, Expr),
+    If {
+        condition: Expr,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+        place: Place,
+    },
+    /// Sends these values to the host, which runs the clause on them.
+    Send(Vec<Read>),
+    Usdt,
+    Keep,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Expr {
+    Constant(Value),
+    Read(Read),
+    ThreadVariable(usize),
+    Variable(usize),
+    Unary(UnaryOp, Box<Expr>, Place),
+    Binary(BinaryOp, Box<[Expr; 2]>, Place),
+    /// `a && b && ...`
+    All(Vec<Expr>, Place),
+    /// `a || b || ...`
+    Any(Vec<Expr>, Place),
+    /// `if a { b } else { c }`
+    Choose(Box<[Expr; 3]>, Place),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum UnaryOp {
+    Not,
+    Negate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BinaryOp {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    /// `matches(text, glob)`
+    Matches,
+}
+
+/// Something that an event can tell. Reading never fails: what cannot be told is `()`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Read {
+    Field(Field),
+    /// A value of the target, such as `len(args[0].items)`.
+    Target {
+        root: Root,
+        steps: Vec<Step>,
+        form: Form,
+    },
+    Context(Context),
+    /// `stack()`, or `stack(n)`.
+    Stack {
+        innermost: Option<usize>,
+    },
+    Retainers,
+    Holds,
+    ProcessCpu,
+}
+
+/// Where a chain of fields starts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Root {
+    Arg(usize),
+    /// All arguments, as an array. Takes no steps.
+    Args,
+    Receiver,
+    Retval,
+    Exception,
+    Local(String),
+    Static {
+        class: String,
+        field: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Step {
+    Field(String),
+    /// Counts from the end when negative, as in Rhai.
+    Index(i64),
+}
+
+/// What is wanted of the value at a chain's end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Form {
+    Copy,
+    ClassOf,
+    Len,
+    Id,
+}
+
+/// A question about the traced stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Context {
+    Within(ContextId),
+    Depth(Option<ContextId>),
+    Path(Option<ContextId>),
+    Caller,
+    Task(ContextId),
+    Calls(ContextId),
+}

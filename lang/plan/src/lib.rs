@@ -1,0 +1,16 @@
+//! What the host and the agent agree on before tracing: the plan, the probes and their fields,
+//! patterns, and the values that events carry.
+
+mod expr;
+mod measure;
+mod path;
+mod plan;
+mod probe;
+mod value;
+
+pub use expr::{BinaryOp, Context, Expr, Form, Place, Read, Root, Step, Stmt, UnaryOp};
+pub use measure::{Buckets, Function, Number, Stats, Unit};
+pub use path::Path;
+pub use plan::{Aggregation, ContextId, MAX_CONTEXTS, PatternId, Plan, Rule};
+pub use probe::{Field, Probe};
+pub use value::{CallNode, Contents, Key, Object, Text, Value};

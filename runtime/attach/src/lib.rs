@@ -1,0 +1,1 @@
+//! Finds JVMs and connects to the agent inside them.

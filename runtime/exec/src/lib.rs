@@ -1,0 +1,1 @@
+//! Runs a script's clauses in the host and keeps its aggregations.

@@ -1,0 +1,3 @@
+//! The `jscript` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Starts real JVMs and the real binary for tests and benchmarks.

@@ -1,0 +1,1 @@
+//! USDT probes for bpftrace, and kernel probes through eBPF.
