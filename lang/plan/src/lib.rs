@@ -3,6 +3,7 @@
 
 mod expr;
 mod measure;
+pub mod ops;
 mod path;
 mod plan;
 mod probe;
