@@ -5,6 +5,7 @@ mod expr;
 mod measure;
 pub mod ops;
 mod path;
+mod pattern;
 mod plan;
 mod probe;
 mod value;
@@ -12,6 +13,10 @@ mod value;
 pub use expr::{BinaryOp, Context, Expr, Form, Place, Read, Root, Step, Stmt, UnaryOp};
 pub use measure::{Buckets, Function, Number, Stats, Unit};
 pub use path::Path;
+pub use pattern::{
+    MethodFacts, Pattern, PatternError, TypeFacts, app_package, java_signature, java_type_name,
+    nearest_names,
+};
 pub use plan::{Aggregation, ContextId, MAX_CONTEXTS, PatternId, Plan, Rule};
 pub use probe::{Field, Probe};
 pub use value::{CallNode, Contents, Key, Object, Text, Value};

@@ -1,0 +1,45 @@
+//! The JVM's descriptors, written as Java programmers write them.
+
+/// `[B` is `byte[]`; `La/B;` and `a/B` are `a.B`. A lone `I` is `int`, not a class of that name.
+pub fn java_type_name(descriptor_or_internal_name: &str) -> String {
+    let element = descriptor_or_internal_name.trim_start_matches('[');
+    let dimensions = descriptor_or_internal_name.len() - element.len();
+    let name = match element {
+        "B" => "byte",
+        "C" => "char",
+        "D" => "double",
+        "F" => "float",
+        "I" => "int",
+        "J" => "long",
+        "S" => "short",
+        "V" => "void",
+        "Z" => "boolean",
+        _ => element.strip_prefix('L').and_then(|rest| rest.strip_suffix(';')).unwrap_or(element),
+    };
+    name.replace('/', ".") + &"[]".repeat(dimensions)
+}
+
+/// `(int, java.lang.String)`: after a method's name, it is a pattern for that overload.
+pub fn java_signature(descriptor: &str) -> String {
+    format!("({})", parameter_types(descriptor).join(", "))
+}
+
+/// The first two names of a class's package, or `""` for the unnamed package.
+pub fn app_package(class_name: &str) -> String {
+    let end = class_name.match_indices('.').take(2).last().map_or(0, |(dot, _)| dot);
+    class_name[..end].to_owned()
+}
+
+pub(super) fn parameter_types(descriptor: &str) -> Vec<String> {
+    let mut types = Vec::new();
+    let mut rest = descriptor.strip_prefix('(').unwrap_or_default();
+    while !rest.starts_with(')') {
+        let element = rest.trim_start_matches('[');
+        let last = if element.starts_with('L') { element.find(';') } else { Some(0) };
+        let end = last.map(|last| rest.len() - element.len() + last + 1);
+        let Some((first, others)) = end.and_then(|end| rest.split_at_checked(end)) else { break };
+        types.push(java_type_name(first));
+        rest = others;
+    }
+    types
+}

@@ -1,0 +1,209 @@
+//! Patterns, which choose methods and types by name, supertype or annotation.
+//!
+//! Matching runs in the JVM's class-load hook, so it is cheap and cannot fail. All names are
+//! dotted: `a.b.C$D`, `byte[]`.
+
+mod java_names;
+mod name;
+mod nearest;
+mod parse;
+#[cfg(test)]
+mod tests;
+
+pub use java_names::{app_package, java_signature, java_type_name};
+use name::Name;
+pub use nearest::nearest_names;
+pub use parse::PatternError;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TypeFacts<'a> {
+    pub name: &'a str,
+    /// Defined by the boot or the platform loader.
+    pub in_jdk: bool,
+    /// All of them, transitively. Read only if [`Pattern::needs_supertypes`].
+    pub supertypes: &'a [String],
+    pub annotations: &'a [String],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MethodFacts<'a> {
+    pub name: &'a str,
+    /// In the JVM's form: `(ILjava/lang/String;)V`.
+    pub descriptor: &'a str,
+    pub is_bridge: bool,
+    pub annotations: &'a [String],
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Pattern {
+    groups: Vec<Group>,
+    app_packages: Vec<String>,
+}
+
+/// One string of a pattern, which is as far as an exclusion reaches.
+#[derive(Clone, Debug, Default)]
+struct Group {
+    included: Vec<Term>,
+    excluded: Vec<Term>,
+}
+
+#[derive(Clone, Debug)]
+enum Term {
+    Named(Name),
+    Subtypes(Name),
+    Annotated(Name),
+    App,
+}
+
+impl Pattern {
+    /// An empty string matches nothing.
+    pub fn parse(strings: &[String]) -> Result<Pattern, PatternError> {
+        let groups = strings.iter().map(|text| parse::group(text)).collect::<Result<_, _>>()?;
+        Ok(Pattern { groups, app_packages: Vec::new() })
+    }
+
+    pub fn needs_supertypes(&self) -> bool {
+        self.terms().any(|term| matches!(term, Term::Subtypes(_)))
+    }
+
+    pub fn needs_annotations(&self) -> bool {
+        self.terms().any(|term| matches!(term, Term::Annotated(_)))
+    }
+
+    pub fn uses_app(&self) -> bool {
+        self.terms().any(|term| matches!(term, Term::App))
+    }
+
+    /// What the pattern spells of its classes: `a.b.Shop`, a bare `Shop`, or a package with its
+    /// last dot, `a.b.`. [`app_package`] takes the first and the last form.
+    pub fn named_classes(&self) -> Vec<String> {
+        let included = self.groups.iter().flat_map(|group| &group.included);
+        included
+            .filter_map(|term| match term {
+                Term::Named(name) | Term::Subtypes(name) => name.spelled_class(),
+                Term::Annotated(_) | Term::App => None,
+            })
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// Makes `:app` stand for these packages and those below them. `""` is the unnamed package.
+    pub fn with_app(self, packages: &[String]) -> Pattern {
+        Pattern { app_packages: packages.to_vec(), ..self }
+    }
+
+    /// False means surely not. Does not read annotations.
+    pub fn may_match_methods_of(&self, class: &TypeFacts) -> bool {
+        self.selects(
+            |term| {
+                term.reaches(class)
+                    && match term {
+                        Term::Named(name) => name.may_match_methods_of(class.name),
+                        Term::Subtypes(name) => {
+                            class.lineage().any(|owner| name.may_match_methods_of(owner))
+                        }
+                        Term::Annotated(_) => true,
+                        Term::App => self.is_app(class),
+                    }
+            },
+            |term| match term {
+                Term::Named(name) | Term::Subtypes(name) => name.covers_methods_of(class.name),
+                Term::Annotated(_) => false,
+                Term::App => self.is_app(class),
+            },
+        )
+    }
+
+    /// Takes any method of a subtype for an override if its name fits. Where the supertypes'
+    /// methods are known, [`Pattern::matches_method_given`] is exact.
+    pub fn matches_method(&self, class: &TypeFacts, method: &MethodFacts) -> bool {
+        self.matches_method_given(class, method, &|_| true)
+    }
+
+    /// `has_it(supertype)` tells whether that type has a method of this one's name.
+    pub fn matches_method_given(
+        &self,
+        class: &TypeFacts,
+        method: &MethodFacts,
+        has_it: &dyn Fn(&str) -> bool,
+    ) -> bool {
+        let fits = |term: &Term| match term {
+            Term::Named(name) => name.matches_method(class.name, method),
+            Term::Subtypes(name) => {
+                let inherited =
+                    |owner: &String| name.matches_method(owner, method) && has_it(owner);
+                name.matches_method(class.name, method)
+                    || (method.can_override() && class.supertypes.iter().any(inherited))
+            }
+            Term::Annotated(name) => {
+                class.annotations.iter().chain(method.annotations).any(|a| name.matches_type(a))
+            }
+            Term::App => self.is_app(class),
+        };
+        self.selects(|term| term.reaches(class) && term.admits(method) && fits(term), fits)
+    }
+
+    pub fn matches_type(&self, class: &TypeFacts) -> bool {
+        let fits = |term: &Term| match term {
+            Term::Named(name) => name.matches_type(class.name),
+            Term::Subtypes(name) => class.lineage().any(|owner| name.matches_type(owner)),
+            Term::Annotated(name) => class.annotations.iter().any(|a| name.matches_type(a)),
+            Term::App => self.is_app(class),
+        };
+        self.selects(fits, fits)
+    }
+
+    fn selects(&self, includes: impl Fn(&Term) -> bool, excludes: impl Fn(&Term) -> bool) -> bool {
+        self.groups.iter().any(|group| {
+            group.included.iter().any(&includes) && !group.excluded.iter().any(&excludes)
+        })
+    }
+
+    fn terms(&self) -> impl Iterator<Item = &Term> {
+        self.groups.iter().flat_map(|group| group.included.iter().chain(&group.excluded))
+    }
+
+    fn is_app(&self, class: &TypeFacts) -> bool {
+        let holds_class = |package: &String| match class.name.strip_prefix(package.as_str()) {
+            Some(name) if package.is_empty() => !name.contains('.'),
+            Some(rest) => rest.starts_with('.'),
+            None => false,
+        };
+        !class.in_jdk && self.app_packages.iter().any(holds_class)
+    }
+}
+
+impl Term {
+    fn name(&self) -> Option<&Name> {
+        match self {
+            Term::Named(name) | Term::Subtypes(name) => Some(name),
+            Term::Annotated(_) | Term::App => None,
+        }
+    }
+
+    /// The JDK's methods are chosen only on purpose.
+    fn reaches(&self, class: &TypeFacts) -> bool {
+        !class.in_jdk || self.name().is_some_and(|name| name.spells_package_of(class.name))
+    }
+
+    /// So are class initialisers, and bridges, which would count a call twice.
+    fn admits(&self, method: &MethodFacts) -> bool {
+        if method.name == "<clinit>" {
+            self.name().is_some_and(Name::spells_class_initialiser)
+        } else {
+            !method.is_bridge || self.name().is_some_and(Name::spells_parameters)
+        }
+    }
+}
+
+impl<'a> TypeFacts<'a> {
+    fn lineage(&self) -> impl Iterator<Item = &'a str> {
+        std::iter::once(self.name).chain(self.supertypes.iter().map(String::as_str))
+    }
+}
+
+impl MethodFacts<'_> {
+    fn can_override(&self) -> bool {
+        !self.name.starts_with('<') && !self.name.starts_with("lambda$")
+    }
+}
