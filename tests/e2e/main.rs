@@ -1,0 +1,3 @@
+//! End-to-end tests: the real binary against real JVMs, with one module for each topic.
+
+mod workloads;

@@ -1,0 +1,107 @@
+//! The JDKs installed here.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fmt, fs};
+
+use crate::{Classes, Launch, Truth, cache, cannot_run};
+
+/// One installed JDK.
+#[derive(Clone, Debug)]
+pub struct Jdk {
+    pub version: u32,
+    pub home: PathBuf,
+}
+
+impl Jdk {
+    /// The versions that jscript supports.
+    pub const VERSIONS: [u32; 5] = [8, 11, 17, 21, 25];
+
+    /// Looks in `$JSCRIPT_JDK_<version>`, `/usr/lib/jvm` and the cache. Absence is reported by [`cannot_run`].
+    pub fn find(version: u32) -> Option<Self> {
+        let found = Self::installed(version);
+        if found.is_none() {
+            cannot_run(&format!(
+                "no JDK {version} (run tests/setup, or set JSCRIPT_JDK_{version})"
+            ));
+        }
+        found
+    }
+
+    /// Those of `versions` that [`Jdk::find`] finds.
+    pub fn each(versions: &[u32]) -> Vec<Self> {
+        versions.iter().copied().filter_map(Self::find).collect()
+    }
+
+    /// Every supported JDK that [`Jdk::find`] finds.
+    pub fn all() -> Vec<Self> {
+        Self::each(&Self::VERSIONS)
+    }
+
+    /// A JDK for a test that does not care which: 17 or later.
+    pub fn any() -> Self {
+        Self::at_least(17).expect("the tests need JDK 17, 21 or 25 (run tests/setup)")
+    }
+
+    pub(crate) fn at_least(version: u32) -> Option<Self> {
+        Self::VERSIONS.into_iter().filter(|&known| known >= version).find_map(Self::installed)
+    }
+
+    fn installed(version: u32) -> Option<Self> {
+        if let Some(home) = env::var_os(format!("JSCRIPT_JDK_{version}")) {
+            return Some(Self { version, home: home.into() });
+        }
+        let system =
+            fs::read_dir("/usr/lib/jvm").into_iter().flatten().flatten().map(|entry| entry.path());
+        let conda = cache().join(format!("jdk-{version}"));
+        system
+            .filter(|home| release_of(home) == Some(version))
+            .chain([conda.join("lib/jvm"), conda])
+            .find(|home| home.join("bin/javac").is_file())
+            .map(|home| Self { version, home })
+    }
+
+    /// A program of this JDK, such as `java` or `jcmd`.
+    pub fn program(&self, name: &str) -> PathBuf {
+        self.home.join("bin").join(name)
+    }
+
+    /// A command for [`Jdk::program`], free of the options that the environment would add.
+    pub fn command(&self, name: &str) -> Command {
+        let mut command = Command::new(self.program(name));
+        command
+            .env_remove("JAVA_TOOL_OPTIONS")
+            .env_remove("JDK_JAVA_OPTIONS")
+            .env_remove("_JAVA_OPTIONS");
+        command
+    }
+
+    /// Prepares a workload of `tests/java/work`, such as `"Shop"`. Its rounds must give the true checksum.
+    pub fn workload(&self, name: &str) -> Launch {
+        self.target(&format!("work.{name}")).expecting(Truth::of(name).checksum())
+    }
+
+    /// Prepares any main class below `tests/java`. Its first package name is the folder to compile.
+    pub fn target(&self, main: &str) -> Launch {
+        let (folder, _) = main.split_once('.').expect("a main class in a package");
+        Launch::new(self, Classes::of(folder).class_path(), main)
+    }
+}
+
+impl fmt::Display for Jdk {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "JDK {}", self.version)
+    }
+}
+
+fn release_of(home: &Path) -> Option<u32> {
+    let release = fs::read_to_string(home.join("release")).ok()?;
+    let version = release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?;
+    version
+        .strip_prefix("1.")
+        .unwrap_or(version)
+        .split(|c: char| !c.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
+}
