@@ -1,1 +1,40 @@
 //! Draws results as text, data and pictures.
+//!
+//! An [`Aggregation`] holds rows, a [`View`] is a way to look at them, and an [`Output`] writes
+//! views in a [`Format`].
+//!
+//! ```
+//! use jscript_plan::{Function, Key};
+//! use jscript_view::{Aggregation, Options, Output, Summary, View};
+//!
+//! let mut calls = Aggregation::new("calls", Function::Count, None, vec!["name".into()]);
+//! calls.record(vec![Key::Text("Shop.checkout".into())], None);
+//!
+//! let mut output = Output::open(None, None, &[View::Table])?;
+//! output.show(View::Table, &calls, &Options::default())?;
+//! output.finish(&Summary::default())?;
+//! # Ok::<(), jscript_view::Error>(())
+//! ```
+
+mod aggregation;
+mod destination;
+mod error;
+mod escape;
+mod format;
+mod json;
+mod measure;
+mod options;
+mod output;
+mod summary;
+mod table;
+mod units;
+
+pub use aggregation::{Aggregation, Row};
+pub use error::Error;
+pub use escape::printable;
+pub use format::{Format, View};
+pub use measure::Measure;
+pub use options::{Options, Weight};
+pub use output::Output;
+pub use summary::{Skipped, Summary};
+pub use units::{fmt_count, fmt_size, fmt_time};

@@ -1,0 +1,143 @@
+//! The rows of one `@name`, as the host keeps them and as views read them.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+use jscript_plan::{CallNode, Function, Key, Number, Path, Stats, Unit};
+use rustc_hash::FxHashMap;
+
+use crate::measure::{Measure, floor};
+
+#[derive(Clone, Debug)]
+pub struct Aggregation {
+    /// Without the `@`; empty for the unnamed one.
+    pub name: String,
+    pub function: Function,
+    pub unit: Option<Unit>,
+    /// Each key as the script wrote it, for column headings.
+    pub keys: Vec<String>,
+    /// Whether the value under a path includes those under longer paths, as a call's duration
+    /// includes its callees'. Otherwise trees add the longer paths to it.
+    pub inclusive: bool,
+    /// Made for one showing, so showing another adds to it rather than brings it up to date.
+    pub(crate) one_off: bool,
+    rows: FxHashMap<Vec<Key>, Measure>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Row<'a> {
+    pub key: &'a [Key],
+    pub measure: &'a Measure,
+}
+
+impl From<&jscript_plan::Aggregation> for Aggregation {
+    fn from(planned: &jscript_plan::Aggregation) -> Self {
+        Aggregation::new(&planned.name, planned.function, planned.unit, planned.keys.clone())
+    }
+}
+
+impl Aggregation {
+    pub fn new(name: &str, function: Function, unit: Option<Unit>, keys: Vec<String>) -> Self {
+        let inclusive =
+            unit == Some(Unit::Nanoseconds) && keys.iter().any(|key| key.starts_with("path("));
+        let rows = FxHashMap::default();
+        Aggregation { name: name.into(), function, unit, keys, inclusive, one_off: false, rows }
+    }
+
+    /// What `calls()` gave, as if it were `@calls[path()] = stats(duration)`.
+    pub fn from_calls(nodes: &[CallNode]) -> Self {
+        let keys = vec!["path()".into()];
+        let mut calls = Aggregation::new("calls", Function::Stats, Some(Unit::Nanoseconds), keys);
+        calls.inclusive = true;
+        calls.one_off = true;
+        let mut paths: Vec<Path> = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            let parent = node.parent.and_then(|parent| paths.get(parent));
+            let path = parent.cloned().unwrap_or_default().child(node.name.as_str());
+            calls.merge(vec![Key::Path(path.clone())], None, &node.stats);
+            paths.push(path);
+        }
+        calls
+    }
+
+    /// Adds one event. `count()` has no value.
+    pub fn record(&mut self, key: Vec<Key>, value: Option<Number>) {
+        let bucket = match (self.function, value) {
+            (Function::Histogram(scale), Some(value)) => Some(scale.index_of(floor(value))),
+            _ => None,
+        };
+        self.merge(key, bucket, &value.map_or(Stats::counted(1), Stats::of));
+    }
+
+    /// Adds events that were counted elsewhere. A histogram's come bucket by bucket.
+    pub fn merge(&mut self, key: Vec<Key>, bucket: Option<i32>, stats: &Stats) {
+        if stats.count == 0 {
+            return;
+        }
+        let measure = self
+            .rows
+            .entry(key)
+            .and_modify(|measure| measure.stats.merge(stats))
+            .or_insert_with(|| Measure { stats: *stats, buckets: BTreeMap::new() });
+        if let Some(bucket) = bucket {
+            let count = measure.buckets.entry(bucket).or_default();
+            *count = count.saturating_add(stats.count);
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.rows.clear();
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    pub fn contains(&self, key: &[Key]) -> bool {
+        self.rows.contains_key(key)
+    }
+
+    /// Largest first, ties by key.
+    pub fn rows(&self) -> Vec<Row<'_>> {
+        let mut rows: Vec<Row> = self.unordered_rows().collect();
+        rows.sort_unstable_by(|a, b| {
+            compare(b.measure.value(self.function), a.measure.value(self.function))
+                .then_with(|| a.key.cmp(b.key))
+        });
+        rows
+    }
+
+    pub fn unordered_rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.rows.iter().map(|(key, measure)| Row { key, measure })
+    }
+}
+
+fn compare(a: Number, b: Number) -> Ordering {
+    match (a, b) {
+        (Number::Int(a), Number::Int(b)) => a.cmp(&b),
+        // An integer sorts after a float that it rounds to, which keeps the order total.
+        _ => {
+            let is_int = |number| matches!(number, Number::Int(_));
+            a.as_f64().total_cmp(&b.as_f64()).then(is_int(a).cmp(&is_int(b)))
+        }
+    }
+}
+
+pub(crate) const OVERFLOW: &str = "(overflow)";
+
+/// A key as plain, unescaped text.
+pub(crate) fn key_text(key: &Key) -> String {
+    match key {
+        Key::Unit => "null".into(),
+        Key::Bool(flag) => flag.to_string(),
+        Key::Int(number) => number.to_string(),
+        Key::Float(number) => format!("{:?}", number.0),
+        Key::Text(text) => text.to_string(),
+        Key::Path(path) => path.names().join(";"),
+        Key::Overflow => OVERFLOW.into(),
+    }
+}

@@ -1,0 +1,74 @@
+//! A histogram as bars.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use jscript_plan::{Buckets, Number, Unit};
+
+use super::grid::Grid;
+use crate::Measure;
+use crate::units::fmt_number;
+
+const LONGEST_BAR: f64 = 40.0;
+/// A longer run of empty bars is shown as one line of dots.
+const LONGEST_GAP: i64 = 4;
+
+pub fn write(
+    out: &mut dyn Write,
+    measure: &Measure,
+    scale: Buckets,
+    unit: Option<Unit>,
+) -> io::Result<()> {
+    let mut counts: BTreeMap<i64, u64> = BTreeMap::new();
+    for (low, _, count) in measure.filled_buckets(scale) {
+        let total = counts.entry(bar_of(scale, low)).or_default();
+        *total = total.saturating_add(count);
+    }
+    let most = counts.values().copied().max().unwrap_or(1) as f64;
+    let mut grid = Grid::new(2);
+    let mut next = None;
+    for (&bar, &count) in &counts {
+        match next {
+            Some(next) if bar - next > LONGEST_GAP => grid.push(["…"]),
+            Some(next) => (next..bar).for_each(|it| grid.push([&label(scale, it, unit), "0"])),
+            None => {}
+        }
+        let drawn = match (count as f64 / most * LONGEST_BAR).round() as usize {
+            0 => "▏".into(),
+            length => "█".repeat(length),
+        };
+        grid.push([label(scale, bar, unit), count.to_string(), drawn]);
+        next = Some(bar + 1);
+    }
+    grid.write(out)
+}
+
+/// Numbers the bars without gaps. A logarithmic bar joins the buckets of one power of two.
+fn bar_of(scale: Buckets, value: i64) -> i64 {
+    match scale {
+        Buckets::Logarithmic if value == 0 => 0,
+        Buckets::Logarithmic => value.signum() * (i64::from(value.unsigned_abs().ilog2()) + 1),
+        Buckets::Linear { high, .. } if value >= high => i64::from(scale.index_of(high - 1)) + 1,
+        Buckets::Linear { .. } => scale.index_of(value).into(),
+    }
+}
+
+fn label(scale: Buckets, bar: i64, unit: Option<Unit>) -> String {
+    let show = |bound: i128| fmt_number(Number::Int(bound), unit);
+    let (low, end) = match scale {
+        Buckets::Logarithmic => match bar {
+            0 => (0, 1),
+            1.. => (1 << (bar - 1), 1 << bar),
+            _ => (1 - (1 << -bar), 1 - (1 << (-bar - 1))),
+        },
+        Buckets::Linear { low, .. } if bar < 0 => return format!("< {}", show(low.into())),
+        Buckets::Linear { high, .. } if bar == bar_of(scale, high) => {
+            return format!(">= {}", show(high.into()));
+        }
+        Buckets::Linear { .. } => {
+            let (least, greatest) = scale.bounds(bar as i32);
+            (least.into(), i128::from(greatest) + 1)
+        }
+    };
+    if end - low == 1 { show(low) } else { format!("[{}, {})", show(low), show(end)) }
+}
