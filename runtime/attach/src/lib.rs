@@ -1,1 +1,87 @@
-//! Finds JVMs and connects to the agent inside them.
+//! Finds JVMs, puts the agent inside them and connects to it. The host needs no JDK.
+//!
+//! The host may be root while the target is not, so the target's files are resolved inside its own
+//! root folder and touched only with its own user's rights.
+
+mod compatibility;
+mod discovery;
+mod error;
+mod hotspot;
+mod launch;
+mod library;
+mod options;
+mod perf_data;
+mod process;
+mod root;
+mod socket;
+mod target;
+
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
+
+pub use discovery::{Jvm, jvms};
+pub use error::{Cause, Error};
+pub use launch::launch;
+pub use library::{Library, install};
+
+use crate::library::Shelf;
+use crate::target::Target;
+
+/// A socket to the agent, on which nothing has been said yet.
+#[derive(Debug)]
+pub struct Connection {
+    /// The JVM, in the host's PID namespace.
+    pub pid: u32,
+    pub stream: UnixStream,
+    /// The loaded agent's file, as the host can open it.
+    pub agent_path: PathBuf,
+}
+
+/// Connects to the agent in a running JVM, and first loads `library` unless `-agentpath` preloaded one.
+pub fn connect(pid: u32, library: &Library) -> Result<Connection, Error> {
+    let attach = || {
+        let target = Target::await_started(pid)?;
+        let (stream, agent) = match preloaded(&target)? {
+            Some(found) => found,
+            None => load(&target, library)?,
+        };
+        Ok(Connection { pid, stream, agent_path: target.root.host_path(&agent) })
+    };
+    attach().map_err(|cause| Error::Attach { pid, cause })
+}
+
+fn preloaded(target: &Target) -> Result<Option<(UnixStream, PathBuf)>, Cause> {
+    let socket = PathBuf::from(format!("/tmp/.jscript_pid{}", target.process.inner_pid));
+    let Some(stream) = target.connect(&socket)? else { return Ok(None) };
+    let agent = target.process.library(|name| name.starts_with("libjscript"));
+    Ok(Some((stream, agent.map(Path::to_path_buf).unwrap_or_default())))
+}
+
+fn load(target: &Target, library: &Library) -> Result<(UnixStream, PathBuf), Cause> {
+    compatibility::check(target, library)?;
+    let listener = hotspot::Listener::start(target)?;
+    let shelf = Shelf::stock(&target.process, &target.root, library)?;
+    let socket = shelf.folder.join(socket::unique_name());
+    listener.load(&shelf.agent, &format!("once={}", socket.display()))?;
+    let stream = target.connect(&socket)?.ok_or(Cause::AgentSilent)?;
+    Ok((stream, shelf.agent))
+}
+
+/// How long a JVM may take over any one step.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Repeats `attempt` until it gives a value; `None` once [`PATIENCE`] has run out.
+fn poll<T>(mut attempt: impl FnMut() -> Result<Option<T>, Cause>) -> Result<Option<T>, Cause> {
+    let start = Instant::now();
+    loop {
+        let found = attempt()?;
+        if found.is_some() || start.elapsed() > PATIENCE {
+            return Ok(found);
+        }
+        thread::sleep(
+            (start.elapsed() / 4).clamp(Duration::from_millis(1), Duration::from_millis(50)),
+        );
+    }
+}

@@ -1,0 +1,178 @@
+//! HotSpot's attach protocol.
+//!
+//! A JVM opens its attach socket when it gets SIGQUIT and finds a trigger file. In any other case
+//! that signal kills it or makes it print its threads, so it is sent only when all is known to be right.
+
+use std::io::{self, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{AtFlags, FlockOperation, Mode, OFlags, flock, fstat, openat, unlinkat};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::error::failed_to;
+use crate::process::Process;
+use crate::target::Target;
+use crate::{Cause, PATIENCE, poll};
+
+/// The first release that opens its socket again after the file was deleted.
+const REOPENS_SOCKET: [u32; 3] = [11, 0, 5];
+
+/// A connection to a JVM's attach listener, good for one command.
+pub(crate) struct Listener(UnixStream);
+
+impl Listener {
+    /// Connects, and first has the JVM start its listener if need be.
+    pub fn start(target: &Target) -> Result<Self, Cause> {
+        let socket = PathBuf::from(format!("/tmp/.java_pid{}", target.process.inner_pid));
+        if let Some(stream) = target.connect(&socket)? {
+            return Ok(Self(stream));
+        }
+        if target.attach_is_disabled() {
+            return Err(Cause::AttachDisabled);
+        }
+        let trigger = Trigger::place(target)?;
+        // Another jscript may have done the work while we waited for the trigger.
+        let signalled = match target.connect(&socket) {
+            Ok(None) => signal(target).map(|()| None),
+            other => other,
+        };
+        let stream = match signalled {
+            Ok(None) => {
+                let answer =
+                    || Process::read(target.process.pid).and_then(|_| target.connect(&socket));
+                // Without an answer the trigger stays, since the JVM may yet come to the signal.
+                Ok(poll(answer)?.ok_or(Cause::NoAnswer)?)
+            }
+            Ok(Some(stream)) => Ok(stream),
+            Err(cause) => Err(cause),
+        };
+        trigger.remove(target);
+        stream.map(Self)
+    }
+
+    /// Has the JVM load the library at `agent` and call its `Agent_OnAttach` with `options`.
+    pub fn load(mut self, agent: &Path, options: &str) -> Result<(), Cause> {
+        let request =
+            [&b"1"[..], b"load", agent.as_os_str().as_bytes(), b"true", options.as_bytes(), b""]
+                .join(&0);
+        let mut reply = Vec::new();
+        let mut exchange = || {
+            self.0.set_read_timeout(Some(PATIENCE))?;
+            self.0.write_all(&request)?;
+            (&self.0).take(4096).read_to_end(&mut reply)
+        };
+        match exchange() {
+            Ok(_) => interpret(&String::from_utf8_lossy(&reply)),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Err(Cause::NoAnswer),
+            Err(error) => Err(failed_to("ask it to load the agent")(error)),
+        }
+    }
+}
+
+fn signal(target: &Target) -> Result<(), Cause> {
+    // A fresh look, so that the pid cannot have passed to another process long ago.
+    let process = Process::read(target.process.pid)?;
+    let handles_signal = process.libjvm().is_some()
+        && process.catches_quit
+        && (target.has_thread("Signal Dispatch") || target.may_not_name_threads());
+    let reopens =
+        || handles_signal && target.version_numbers().as_slice() >= REOPENS_SOCKET.as_slice();
+    if target.has_thread("Attach Listener") && !reopens() {
+        return Err(Cause::SocketDeleted(process.inner_pid));
+    }
+    if !handles_signal {
+        return Err(Cause::NoSignalHandler);
+    }
+    let pid = i32::try_from(process.pid).ok().and_then(Pid::from_raw).ok_or(Cause::NoProcess)?;
+    kill_process(pid, Signal::QUIT).map_err(failed_to("signal it"))
+}
+
+/// The first line is the command's status. Then comes the agent's result, which Java 8 does not label, or a message.
+fn interpret(reply: &str) -> Result<(), Cause> {
+    let (status, rest) = reply.split_once('\n').unwrap_or((reply, ""));
+    let rest = rest.trim();
+    match (status, rest.trim_start_matches("return code: ").parse()) {
+        ("0", Ok(0)) => Ok(()),
+        ("0", Ok(errno)) => Err(Cause::AgentFailed(io::Error::from_raw_os_error(errno))),
+        _ if rest.contains("EnableDynamicAgentLoading") => Err(Cause::LoadingDisabled),
+        _ if rest.is_empty() => Err(Cause::NotLoaded("it gave no reason".into())),
+        _ => Err(Cause::NotLoaded(rest.replace('\n', " "))),
+    }
+}
+
+/// The file `/tmp/.attach_pid<pid>`, locked so that two jscripts do not both signal.
+struct Trigger {
+    folder: OwnedFd,
+    name: String,
+    _lock: OwnedFd,
+}
+
+impl Trigger {
+    fn place(target: &Target) -> Result<Self, Cause> {
+        let name = format!(".attach_pid{}", target.process.inner_pid);
+        let placed = poll(|| {
+            let attempt = target.root.as_owner(|owner| {
+                let folder = owner.locate(Path::new("/tmp"), OFlags::DIRECTORY)?;
+                let flags = OFlags::CREATE
+                    | OFlags::RDONLY
+                    | OFlags::NOFOLLOW
+                    | OFlags::NONBLOCK
+                    | OFlags::CLOEXEC;
+                let file = match openat(&folder, &name, flags, Mode::RUSR | Mode::WUSR) {
+                    Err(Errno::LOOP) => {
+                        return Ok(unlinkat(&folder, &name, AtFlags::empty()).map(|()| None)?);
+                    }
+                    opened => opened?,
+                };
+                if fstat(&file)?.st_uid != owner.uid() {
+                    return Err(io::Error::other(format!("{name} belongs to another user")));
+                }
+                let locked = flock(&file, FlockOperation::NonBlockingLockExclusive)
+                    != Err(Errno::WOULDBLOCK);
+                // The last holder of the lock may have removed the file.
+                let usable = locked && fstat(&file)?.st_nlink > 0;
+                Ok(usable.then(|| Self { folder, name: name.clone(), _lock: file }))
+            });
+            attempt?.map_err(Cause::NoTmp)
+        });
+        placed?.ok_or(Cause::NoAnswer)
+    }
+
+    /// An empty file left behind does no harm, so failure is ignored.
+    fn remove(self, target: &Target) {
+        let _ = target.root.as_owner(|_| unlinkat(&self.folder, &self.name, AtFlags::empty()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn replies_of_every_jdk_are_understood() {
+        for (reply, expected) in [
+            ("0\n0\n", "loaded"),
+            ("0\nreturn code: 0\n", "loaded"),
+            ("0\n13\n", "the agent could not start: Permission denied"),
+            ("0\nreturn code: 13\n", "the agent could not start: Permission denied"),
+            ("-1\n", "it could not load the agent: it gave no reason"),
+            ("", "it could not load the agent: it gave no reason"),
+            (
+                "0\n/a.so was not loaded.\nno libgcc\x1b\n",
+                "it could not load the agent: /a.so was not loaded. no libgcc\\u",
+            ),
+            (
+                "-1\nDynamic agent loading is not enabled. Use -XX:+EnableDynamicAgentLoading",
+                "loading agents is turned",
+            ),
+        ] {
+            let outcome =
+                interpret(reply).map_or_else(|cause| cause.to_string(), |()| "loaded".into());
+            assert!(outcome.starts_with(expected), "{reply:?} gave {outcome}");
+        }
+    }
+}
