@@ -1,1 +1,17 @@
 //! Inserts probe calls into class files.
+//!
+//! [`ClassFile::parse`] reads just enough to match a class against patterns. [`weave`] then asks
+//! an [`Advice`] which static calls belong at which [`Point`] of each method, and returns the new
+//! bytes. The weaver never loads a class: it keeps and shifts the stack-map frames that are there.
+
+mod advice;
+mod bytes;
+mod class;
+mod code;
+mod error;
+mod weave;
+
+pub use advice::{Advice, Argument, Call, Local, Point, Source, Wants};
+pub use class::{ClassFile, Kind, Method, replace_in_constants, signature_kinds};
+pub use error::Error;
+pub use weave::{Woven, weave};

@@ -1,0 +1,127 @@
+//! The constant pool as it was read.
+
+use super::text;
+use crate::bytes::{Put, Reader};
+use crate::error::{Error, Result};
+
+pub(super) const UTF8: u8 = 1;
+pub(super) const CLASS: u8 = 7;
+pub(super) const METHOD: u8 = 10;
+pub(super) const NAME_AND_TYPE: u8 = 12;
+
+/// After the magic number and the version.
+pub(crate) const POOL_START: usize = 8;
+
+const WRONG_CONSTANT: Error = Error::Malformed("a bad reference to the constant pool");
+
+pub(crate) struct Pool<'a> {
+    class: &'a [u8],
+    /// Where each entry starts in the class; 0 for the indexes that hold none.
+    starts: Vec<u32>,
+    pub end: usize,
+}
+
+/// A field, method or call site that an instruction names.
+pub(crate) struct Member<'a> {
+    /// The index of its class; meaningless for a dynamic call site.
+    pub class: u16,
+    pub name: &'a [u8],
+    pub descriptor: &'a [u8],
+}
+
+impl<'a> Pool<'a> {
+    pub fn parse(class: &'a [u8]) -> Result<Self> {
+        if !class.starts_with(b"\xca\xfe\xba\xbe") {
+            return Err(Error::Malformed("a wrong magic number"));
+        }
+        let mut reader = Reader::at(class, POOL_START);
+        let count = usize::from(reader.u16()?);
+        let mut starts = Vec::with_capacity(count + 1);
+        starts.push(0);
+        while starts.len() < count {
+            starts.push(reader.position() as u32);
+            let length = match reader.u8()? {
+                UTF8 => usize::from(reader.u16()?),
+                CLASS | 8 | 16 | 19 | 20 => 2,
+                15 => 3,
+                3 | 4 | 9..=12 | 17 | 18 => 4,
+                5 | 6 => {
+                    starts.push(0);
+                    8
+                }
+                _ => return Err(Error::Malformed("an unknown kind of constant")),
+            };
+            reader.take(length)?;
+        }
+        Ok(Self { class, starts, end: reader.position() })
+    }
+
+    /// One more than the last index.
+    pub fn count(&self) -> usize {
+        self.starts.len()
+    }
+
+    fn entry(&self, index: u16, tags: &[u8]) -> Result<Reader<'a>> {
+        let start = self.starts.get(usize::from(index)).filter(|&&start| start != 0);
+        let mut reader = Reader::at(self.class, *start.ok_or(WRONG_CONSTANT)? as usize);
+        if tags.contains(&reader.u8()?) { Ok(reader) } else { Err(WRONG_CONSTANT) }
+    }
+
+    pub fn utf8(&self, index: u16) -> Result<&'a [u8]> {
+        let mut entry = self.entry(index, &[UTF8])?;
+        let length = entry.u16()?;
+        entry.take(length.into())
+    }
+
+    pub fn class_name(&self, index: u16) -> Result<&'a [u8]> {
+        self.utf8(self.entry(index, &[CLASS])?.u16()?)
+    }
+
+    pub fn member(&self, index: u16) -> Result<Member<'a>> {
+        let mut entry = self.entry(index, &[9, METHOD, 11, 18])?;
+        let class = entry.u16()?;
+        let mut pair = self.entry(entry.u16()?, &[NAME_AND_TYPE])?;
+        Ok(Member { class, name: self.utf8(pair.u16()?)?, descriptor: self.utf8(pair.u16()?)? })
+    }
+
+    /// Every class that the pool names, with its index.
+    pub fn classes(&self) -> impl Iterator<Item = (&'a [u8], u16)> {
+        (1..=u16::MAX)
+            .take(self.count())
+            .filter_map(|index| Some((self.class_name(index).ok()?, index)))
+    }
+}
+
+/// Replaces substrings in every text constant of a class, one pair after the other.
+pub fn replace_in_constants(class: &[u8], replacements: &[(&str, &str)]) -> Result<Vec<u8>> {
+    let pool = Pool::parse(class)?;
+    let mut out = Vec::with_capacity(class.len());
+    let mut copied = 0;
+    for (index, &start) in pool.starts.iter().enumerate() {
+        let Ok(old) = pool.utf8(index as u16) else { continue };
+        let new = replacements.iter().fold(old.to_vec(), |bytes, (from, to)| {
+            replace(&bytes, &text::encode(from), &text::encode(to))
+        });
+        let after_tag = start as usize + 1;
+        out.extend_from_slice(&class[copied..after_tag]);
+        out.put_count(new.len(), "bytes in a constant")?;
+        out.extend_from_slice(&new);
+        copied = after_tag + 2 + old.len();
+    }
+    out.extend_from_slice(&class[copied..]);
+    Ok(out)
+}
+
+fn replace(mut bytes: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
+    let mut out = Vec::with_capacity(bytes.len());
+    while let Some((&first, rest)) = bytes.split_first() {
+        if let Some(after) = bytes.strip_prefix(from).filter(|_| !from.is_empty()) {
+            out.extend_from_slice(to);
+            bytes = after;
+        } else {
+            out.push(first);
+            bytes = rest;
+        }
+    }
+    out
+}
