@@ -10,3 +10,12 @@ fn shop_gives_its_true_checksum_on_every_jdk() {
         shop.quit();
     }
 }
+
+#[test]
+fn h2_and_tomcat_answer_alike_in_every_round() {
+    for main in ["real.Database", "real.Store"] {
+        let mut server = Jdk::any().target(main).start();
+        assert_eq!(server.round().checksum, server.round().checksum);
+        assert_eq!(server.quit().stderr, "");
+    }
+}
