@@ -33,10 +33,13 @@ pub fn cannot_run(reason: &str) {
     writeln!(io::stderr(), "{message}").expect("standard error is open");
 }
 
-/// A program on the `PATH`. Its absence is reported by [`cannot_run`].
+/// A program on the `PATH`, or that `tests/setup` unpacked. Its absence is reported by [`cannot_run`].
 pub fn tool(name: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
-    let found = env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file());
+    let found = env::split_paths(&path)
+        .chain([cache().join("tools/usr/bin")])
+        .map(|folder| folder.join(name))
+        .find(|file| file.is_file());
     if found.is_none() {
         cannot_run(&format!("`{name}` is not on the PATH (tests/setup installs it)"));
     }
