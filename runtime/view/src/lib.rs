@@ -17,16 +17,24 @@
 //! ```
 
 mod aggregation;
+mod cloud;
 mod destination;
+mod document;
 mod error;
 mod escape;
+mod flame;
 mod format;
+mod graph;
 mod json;
 mod measure;
+mod names;
 mod options;
 mod output;
+mod scale;
 mod summary;
+mod svg;
 mod table;
+mod tree;
 mod units;
 
 pub use aggregation::{Aggregation, Row};

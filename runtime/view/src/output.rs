@@ -4,13 +4,18 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::destination::Destination;
-use crate::{Aggregation, Error, Format, Options, Summary, View, json, printable, table};
+use crate::document::{Document, Shown};
+use crate::graph::{self, dot, graphviz};
+use crate::{Aggregation, Error, Format, Options, Summary, View};
+use crate::{cloud, flame, json, printable, table, tree};
 
 /// A run's results. Dropping it without [`Output::finish`] leaves an existing file as it was.
 pub struct Output {
     destination: Destination,
     /// Without one, each view is written in its own.
     format: Option<Format>,
+    /// What is kept for a format that is written at the end.
+    document: Option<Document>,
     /// Whether anything has been written that the next view must stand apart from.
     started: bool,
 }
@@ -29,7 +34,13 @@ impl Output {
         };
         let format = format.or(views.contains(&View::Timeline).then_some(Format::Html));
         format.map_or(Ok(()), |format| format.check(views))?;
-        Ok(Output { destination: Destination::open(path)?, format, started: false })
+        if format == Some(Format::Svg)
+            && views.iter().any(|it| matches!(it, View::Tree | View::Graph))
+        {
+            graphviz::check()?;
+        }
+        let document = format.and_then(Document::for_format);
+        Ok(Output { destination: Destination::open(path)?, format, document, started: false })
     }
 
     /// The format that was chosen, by name or by the file's extension.
@@ -51,11 +62,26 @@ impl Output {
     }
 
     pub fn show(&mut self, view: View, data: &Aggregation, options: &Options) -> Result<(), Error> {
-        match self.format.unwrap_or(view.formats()[0]) {
+        let format = self.format.unwrap_or(view.formats()[0]);
+        let fits = view.formats().contains(&format)
+            && self.document.as_mut().is_none_or(|document| document.add(view, data, options));
+        let mut remark = None;
+        let text = |out: &mut dyn Write| as_text(out, view, data, options).map(|it| remark = it);
+        match format {
+            Format::Text => self.stream(options, text),
+            _ if !fits => self.aside(text),
+            // Its note is told once, at the end.
+            _ if self.document.is_some() => return Ok(()),
             Format::Json => self.destination.write(|out| json::aggregation(out, data, options)),
-            Format::Csv => self.stream(options, |out| table::csv(out, data, options)),
-            _ => self.stream(options, |out| table::text(out, data, options)),
-        }
+            Format::Csv => {
+                self.stream(options, |out| table::csv(out, data, options).map(|it| remark = it))
+            }
+            Format::Dot => {
+                self.stream(options, |out| out.write_all(&dot::source(view, data, options)))
+            }
+            _ => self.destination.write(|out| flame::folded(out, data, options)),
+        }?;
+        [&options.note, &remark].into_iter().flatten().try_for_each(|line| self.tell(line))
     }
 
     /// Passes on what has been written so far.
@@ -68,7 +94,36 @@ impl Output {
         if self.format == Some(Format::Json) {
             self.destination.write(|out| json::summary(out, summary))?;
         }
+        if let Some(document) = self.document.take() {
+            self.write_document(&document)?;
+        }
         self.destination.commit()
+    }
+
+    fn write_document(&mut self, document: &Document) -> Result<(), Error> {
+        let written = self.destination.write(|out| {
+            out.write_all(&document.render()?)?;
+            out.flush()
+        });
+        for Shown { view, data, options, times } in &document.shown {
+            if matches!(written, Err(Error::Write { .. })) {
+                // The trace cannot be had again, so its results go wherever they still can.
+                let _ = as_text(&mut io::stderr().lock(), *view, data, options);
+            } else if written.is_ok() {
+                options.note.iter().try_for_each(|note| self.tell(note))?;
+                if *times > 1 {
+                    let call = format!("{}(@{})", view.name(), data.name);
+                    self.tell(&format!(
+                        "{call} was shown {times} times; the output holds the last."
+                    ))?;
+                }
+            }
+        }
+        written
+    }
+
+    fn tell(&mut self, line: &str) -> Result<(), Error> {
+        self.aside(|out| writeln!(out, "{}", printable(line)))
     }
 
     fn stream(
@@ -92,4 +147,20 @@ impl Output {
         let _ = write(&mut text).and_then(|()| io::stderr().write_all(&text));
         Ok(())
     }
+}
+
+/// Writes a view for a person to read. Returns a remark that the text has no place for.
+fn as_text(
+    out: &mut dyn Write,
+    view: View,
+    data: &Aggregation,
+    options: &Options,
+) -> io::Result<Option<String>> {
+    match view {
+        View::Cloud => return cloud::text(out, data, options),
+        View::Tree | View::Flame => tree::text::write(out, data, options)?,
+        View::Graph => graph::text::write(out, data, options)?,
+        View::Table | View::Timeline => table::text(out, data, options)?,
+    }
+    Ok(None)
 }

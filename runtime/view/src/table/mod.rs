@@ -71,7 +71,12 @@ fn key_lines(key: &Key) -> Vec<String> {
     }
 }
 
-pub fn csv(out: &mut dyn Write, data: &Aggregation, options: &Options) -> io::Result<()> {
+/// Raw numbers, after the keys. Returns a remark if rows were left out.
+pub fn csv(
+    out: &mut dyn Write,
+    data: &Aggregation,
+    options: &Options,
+) -> io::Result<Option<String>> {
     // Through memory, because the library's errors hide the kind of a failed write.
     let mut writer = csv::Writer::from_writer(Vec::new());
     let keys = data.keys.iter().map(|key| csv_text(key));
@@ -88,7 +93,9 @@ pub fn csv(out: &mut dyn Write, data: &Aggregation, options: &Options) -> io::Re
         });
         writer.write_record(keys.chain(numbers))?;
     }
-    out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
+    out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)?;
+    let limit = options.limit.filter(|&limit| limit < data.len());
+    Ok(limit.map(|limit| format!("The top {limit} of {}.", counted(data.len() as u64, "row"))))
 }
 
 fn headings(function: Function) -> Vec<&'static str> {
