@@ -1,1 +1,38 @@
-//! Shared memory and messages between the agent and the host.
+//! Shared memory and messages between the agent and the host, each writer beside its reader.
+//!
+//! The agent trusts the host, which is the JVM's owner or root. The host trusts nothing that it
+//! reads: every reader here checks its input and reports [`Corrupt`] rather than panic.
+
+mod budget;
+pub mod control;
+mod counters;
+mod lanes;
+mod layout;
+mod memory;
+mod names;
+mod paths;
+mod ring;
+mod rows;
+mod wire;
+
+pub use budget::Budget;
+pub use counters::{CounterReader, describe_counter};
+pub use lanes::{TableFull, Tables};
+pub use layout::{
+    BUS_BYTES, Bus, COUNTERS, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, RINGS, SLOT_BYTES, SLOTS, Slot,
+    Tally, Word,
+};
+pub use memory::{Mapping, blank_over, create_memory, map_over, reserve_addresses};
+pub use names::{NameId, NameWriter};
+pub use paths::{NodeId, PathTree};
+pub use ring::{Record, RecordHead, Ring};
+pub use rows::{Row, RowHead, read_chunk};
+pub use wire::{Decoder, Words, encode};
+
+/// The shared memory holds something that no agent writes.
+#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+#[error("the memory shared with the agent holds a damaged {0}")]
+pub struct Corrupt(pub &'static str);
+
+#[cfg(test)]
+mod tests;

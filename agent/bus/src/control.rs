@@ -1,0 +1,158 @@
+//! Messages on the socket. The host first sends one byte with the shared memory attached; after
+//! that each message is a 32-bit length and its `postcard` encoding.
+
+use std::io::{self, IoSlice, IoSliceMut};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, OwnedFd};
+
+use jscript_plan::{Place, Plan, Read};
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
+};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Corrupt;
+
+const MAX_MESSAGE_BYTES: usize = 64 << 20;
+
+/// From the host. A request that has an answer gets it before the next is read.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// Weave, but fire nothing yet. Answered by [`Message::Ready`] or [`Message::Refused`].
+    Prepare(Box<Plan>, Settings),
+    /// Make every probe live at once. Answered by [`Message::Done`] or [`Message::Refused`].
+    Arm,
+    /// Answered by [`Message::Collected`].
+    Collect,
+    /// The host has read the chunks last collected.
+    Recycle,
+    /// For clauses that fire in the host. Answered by [`Message::Values`].
+    Evaluate(Vec<Read>),
+    /// Fire the probes that precede `END`, then no more. Answered by [`Message::Done`].
+    Disarm,
+    /// Put the classes back and end. Answered by [`Message::Done`]. Hanging up does the same.
+    Restore,
+    /// In place of `Prepare`: the methods that a pattern matches. Answered by [`Message::Matches`].
+    Match(Vec<String>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    /// The target's pid as the user knows it.
+    pub pid: u32,
+    /// When tracing began, on the host's monotonic clock, in nanoseconds before this was sent.
+    pub elapsed: u64,
+    /// Whether the kernel trusts the processor's cycle counter.
+    pub cycle_counter: bool,
+    pub lossless: bool,
+    /// The share of the target's time that probes may take.
+    pub budget: Option<f64>,
+    /// The bound on the trace's memory in the target, in bytes.
+    pub memory: usize,
+}
+
+/// From the agent: a note, at any time, or the answer to a request.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Message {
+    Note(Note),
+    Ready,
+    Refused(String),
+    Done,
+    Collected(Vec<u32>),
+    /// As words, which the host decodes with care.
+    Values(Vec<u64>),
+    Matches(Vec<Match>),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Note {
+    /// So many of the loaded classes that match have been woven.
+    Progress {
+        done: usize,
+        total: usize,
+    },
+    Skipped {
+        name: String,
+        reason: String,
+    },
+    /// The method was too costly for the budget, and fires no more.
+    Disarmed {
+        name: String,
+    },
+    Warning(String),
+    /// Worth knowing, but nothing is wrong.
+    Remark(String),
+    /// The first failure of an action at this place.
+    Error {
+        place: Place,
+        message: String,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Match {
+    /// With its signature.
+    pub name: String,
+    /// The jar, folder or module that its class came from.
+    pub source: Option<String>,
+    /// Why it cannot be traced, if that is plain without weaving it.
+    pub obstacle: Option<String>,
+}
+
+/// Appends a message to the bytes to send.
+pub fn frame(out: &mut Vec<u8>, message: &impl Serialize) {
+    let body = postcard::to_stdvec(message).expect("messages hold only plain data");
+    out.extend((body.len() as u32).to_le_bytes());
+    out.extend(body);
+}
+
+/// Bytes received, until they make whole messages.
+#[derive(Default)]
+pub struct Inbox {
+    bytes: Vec<u8>,
+    taken: usize,
+}
+
+impl Inbox {
+    pub fn extend(&mut self, received: &[u8]) {
+        self.bytes.drain(..std::mem::take(&mut self.taken));
+        self.bytes.extend_from_slice(received);
+    }
+
+    pub fn take<T: DeserializeOwned>(&mut self) -> Result<Option<T>, Corrupt> {
+        let Some((&len, rest)) = self.bytes[self.taken..].split_first_chunk() else {
+            return Ok(None);
+        };
+        let len = u32::from_le_bytes(len) as usize;
+        if len > MAX_MESSAGE_BYTES {
+            return Err(Corrupt("message"));
+        }
+        let Some(body) = rest.get(..len) else { return Ok(None) };
+        self.taken += size_of::<u32>() + len;
+        postcard::from_bytes(body).map(Some).map_err(|_| Corrupt("message"))
+    }
+}
+
+pub fn send_memory(socket: impl AsFd, memory: impl AsFd) -> io::Result<()> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut attached = SendAncillaryBuffer::new(&mut space);
+    let descriptors = [memory.as_fd()];
+    attached.push(SendAncillaryMessage::ScmRights(&descriptors));
+    sendmsg(socket, &[IoSlice::new(&[0])], &mut attached, SendFlags::NOSIGNAL)?;
+    Ok(())
+}
+
+pub fn receive_memory(socket: impl AsFd) -> io::Result<OwnedFd> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut attached = RecvAncillaryBuffer::new(&mut space);
+    rustix::io::retry_on_intr(|| {
+        recvmsg(&socket, &mut [IoSliceMut::new(&mut [0])], &mut attached, RecvFlags::CMSG_CLOEXEC)
+    })?;
+    let memory = attached.drain().find_map(|message| match message {
+        RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
+        _ => None,
+    });
+    memory.ok_or_else(|| io::Error::other("no shared memory arrived"))
+}

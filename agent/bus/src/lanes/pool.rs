@@ -1,0 +1,67 @@
+//! Hands out table chunks within the trace's budget.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::layout::{CHUNK_WORDS, CHUNKS};
+use crate::{Budget, Bus, Tally, Word};
+
+const CHUNK_BYTES: usize = CHUNK_WORDS * size_of::<Word>();
+/// Chunks outside the budget that only overflow rows may take.
+const RESERVE: usize = 128;
+
+pub struct Pool<'m> {
+    pub bus: Bus<'m>,
+    pub budget: Arc<Budget>,
+    chunks: Mutex<Chunks>,
+}
+
+#[derive(Default)]
+struct Chunks {
+    free: Vec<u32>,
+    made: usize,
+    from_reserve: usize,
+}
+
+impl<'m> Pool<'m> {
+    pub fn new(bus: Bus<'m>, budget: Arc<Budget>) -> Self {
+        Pool { bus, budget, chunks: Mutex::default() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Chunks> {
+        self.chunks.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn take(&self, for_overflow: bool) -> Option<u32> {
+        let mut chunks = self.lock();
+        let chunk = chunks.free.pop().or_else(|| self.make(&mut chunks, for_overflow));
+        self.publish(&chunks);
+        chunk
+    }
+
+    fn make(&self, chunks: &mut Chunks, for_overflow: bool) -> Option<u32> {
+        if chunks.made - chunks.from_reserve == CHUNKS - RESERVE || !self.budget.take(CHUNK_BYTES) {
+            if !for_overflow || chunks.from_reserve == RESERVE {
+                return None;
+            }
+            chunks.from_reserve += 1;
+        }
+        chunks.made += 1;
+        Some(chunks.made as u32 - 1)
+    }
+
+    pub fn recycle(&self, mut read: Vec<u32>) {
+        let mut chunks = self.lock();
+        chunks.free.append(&mut read);
+        self.publish(&chunks);
+    }
+
+    /// Asks for collection once a third of the room is taken, which leaves the host time to act.
+    fn publish(&self, chunks: &Chunks) {
+        let unmade = (CHUNKS - RESERVE).saturating_sub(chunks.made);
+        let room = chunks.free.len() + unmade.min(self.budget.left() / CHUNK_BYTES);
+        let taken = chunks.made - chunks.free.len();
+        self.bus.tally(Tally::Chunks).store(chunks.made as u64, Relaxed);
+        self.bus.tally(Tally::Crowded).store((2 * taken > room).into(), Relaxed);
+    }
+}

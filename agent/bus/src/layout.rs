@@ -1,0 +1,155 @@
+//! Where everything lies in the shared memory. Pages cost memory only once they are touched.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// Both processes see the memory as atomic words, so neither can break the other's assumptions.
+pub type Word = AtomicU64;
+
+const MIB: usize = (1 << 20) / size_of::<Word>();
+
+pub const SLOTS: usize = 1 << 18;
+pub const SLOT_BYTES: usize = SLOT_WORDS * size_of::<Word>();
+const SLOT_WORDS: usize = 16;
+/// Plain counts that woven bytecode keeps in each thread's slot.
+pub const COUNTERS: usize = 10;
+pub(crate) const COUNTER_WORDS: usize = 64;
+pub const DIRECTORY_ENTRIES: usize = 1 << 17;
+pub const DIRECTORY_OFFSET: usize = DIRECTORY * size_of::<Word>();
+pub const RINGS: usize = 2;
+pub(crate) const RING_WORDS: usize = 8 * MIB;
+pub(crate) const NAME_WORDS: usize = 16 * MIB;
+pub(crate) const NODES: usize = 1 << 19;
+pub(crate) const CHUNK_WORDS: usize = 2048;
+pub(crate) const CHUNKS: usize = 2048;
+/// Words in two cache lines, which processors fetch together.
+const LINE: usize = 16;
+
+const DIRECTORY: usize = SLOTS * SLOT_WORDS;
+const TALLIES: usize = DIRECTORY + DIRECTORY_ENTRIES;
+const RING_ENDS: usize = TALLIES + 32 * LINE;
+const COUNTER_KEYS: usize = RING_ENDS + RINGS * 2 * LINE;
+const NAMES: usize = TALLIES + MIB;
+const PATHS: usize = NAMES + NAME_WORDS;
+const TABLES: usize = PATHS + NODES;
+const RING_DATA: usize = TABLES + CHUNKS * CHUNK_WORDS;
+const BUS_WORDS: usize = RING_DATA + RINGS * RING_WORDS;
+pub const BUS_BYTES: usize = BUS_WORDS * size_of::<Word>();
+
+/// A number that the agent keeps where the host can read it even after the target is killed.
+#[derive(Clone, Copy, Debug)]
+pub enum Tally {
+    /// Events that found no room.
+    Dropped,
+    /// Calls whose exit the JVM hid.
+    Lost,
+    /// Actions that failed at the probe site.
+    Errors,
+    Classes,
+    Methods,
+    /// The highest thread slot ever used.
+    Slots,
+    /// How many table chunks were ever used.
+    Chunks,
+    /// Not 0 when the tables are filling, and the host should collect them.
+    Crowded,
+    /// The estimated time spent in probes, in nanoseconds.
+    ProbeTime,
+    /// The time that `ProbeTime` is a share of.
+    BusyTime,
+}
+
+/// A view of one trace's shared memory.
+#[derive(Clone, Copy)]
+pub struct Bus<'m>(&'m [Word; BUS_WORDS]);
+
+impl<'m> Bus<'m> {
+    /// `None` unless `words` is [`BUS_BYTES`] long.
+    pub fn new(words: &'m [Word]) -> Option<Self> {
+        words.try_into().ok().map(Bus)
+    }
+
+    pub fn tally(self, tally: Tally) -> &'m Word {
+        &self.0[TALLIES + tally as usize * LINE]
+    }
+
+    pub fn count(self, tally: Tally, more: u64) {
+        self.tally(tally).fetch_add(more, Relaxed);
+    }
+
+    /// Slot 0 belongs to no thread, so that an empty directory entry finds none.
+    #[inline]
+    pub fn slot(self, index: usize) -> Slot<'m> {
+        Slot(&self.0.as_chunks().0[index % SLOTS])
+    }
+
+    /// Where woven code looks for the byte offset of a thread's slot. Threads may collide here.
+    pub fn directory_entry(self, tid: u64) -> &'m Word {
+        &self.0[DIRECTORY + tid as usize % DIRECTORY_ENTRIES]
+    }
+
+    pub(crate) fn counter_key(self, counter: usize) -> &'m [Word] {
+        &self.0[COUNTER_KEYS + counter * COUNTER_WORDS..][..COUNTER_WORDS]
+    }
+
+    pub(crate) fn names(self) -> &'m [Word] {
+        &self.0[NAMES..PATHS]
+    }
+
+    #[inline]
+    pub(crate) fn node(self, index: u32) -> &'m Word {
+        &self.0[PATHS + index as usize % NODES]
+    }
+
+    #[inline]
+    pub(crate) fn tables(self) -> &'m [Word] {
+        &self.0[TABLES..RING_DATA]
+    }
+
+    /// A ring's head, tail and data.
+    #[inline]
+    pub(crate) fn ring(self, index: usize) -> (&'m Word, &'m Word, &'m [Word]) {
+        let index = index % RINGS;
+        let ends = RING_ENDS + index * 2 * LINE;
+        (
+            &self.0[ends],
+            &self.0[ends + LINE],
+            &self.0[RING_DATA + index * RING_WORDS..][..RING_WORDS],
+        )
+    }
+}
+
+/// The part of a Java thread's state that woven bytecode or the host reads. The helper class
+/// repeats these offsets.
+#[derive(Clone, Copy)]
+pub struct Slot<'m>(&'m [Word; SLOT_WORDS]);
+
+impl<'m> Slot<'m> {
+    /// The thread's id and the trace's number; 0 while the slot is free.
+    pub fn owner(self) -> &'m Word {
+        &self.0[0]
+    }
+
+    /// A bit for each context pattern that is on the thread's traced stack.
+    pub fn gate(self) -> &'m Word {
+        &self.0[1]
+    }
+
+    /// Names the constructor that the top frame is delegating to, if it is.
+    pub fn delegate(self) -> &'m Word {
+        &self.0[2]
+    }
+
+    /// Not 0 while the thread is inside the agent.
+    pub fn busy(self) -> &'m Word {
+        &self.0[3]
+    }
+
+    /// The address of the rest of the thread's state, in the agent's own memory.
+    pub fn state(self) -> &'m Word {
+        &self.0[4]
+    }
+
+    pub fn counters(self) -> &'m [Word] {
+        &self.0[SLOT_WORDS - COUNTERS..]
+    }
+}

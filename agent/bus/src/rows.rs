@@ -1,0 +1,148 @@
+//! Rows of aggregations, packed into chunks.
+//!
+//! A chunk's first word is the number of words in use. A row is a [`RowHead`], its key, and four
+//! cells: count, sum, min and max. A histogram has a row for each bucket. One key may have rows in
+//! many chunks; the host adds them up.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+
+use jscript_plan::{Key, Number, Stats};
+
+use crate::layout::{CHUNK_WORDS, CHUNKS};
+use crate::{Bus, Corrupt, Decoder, Word};
+
+pub(crate) const CELLS: usize = 4;
+
+/// From the low bits up: the aggregation, the key's length in words, two flags and the bucket.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RowHead(pub(crate) u64);
+
+const KEY_LEN_SHIFT: u32 = 16;
+const KEY_LEN_MASK: u64 = 0xfff << KEY_LEN_SHIFT;
+const FLOAT: u64 = 1 << 28;
+const OVERFLOW: u64 = 1 << 29;
+
+impl RowHead {
+    #[inline]
+    pub fn new(aggregation: u16) -> Self {
+        RowHead(aggregation.into())
+    }
+
+    #[inline]
+    pub fn in_bucket(self, bucket: i32) -> Self {
+        RowHead(self.0 | u64::from(bucket as u32) << 32)
+    }
+
+    /// The row's values are the bits of floats.
+    pub fn of_floats(self) -> Self {
+        RowHead(self.0 | FLOAT)
+    }
+
+    /// The keyless row for all keys that found no room.
+    pub fn overflow(self) -> Self {
+        RowHead(self.0 & !KEY_LEN_MASK | OVERFLOW)
+    }
+
+    #[inline]
+    pub(crate) fn with_key_len(self, words: usize) -> Self {
+        RowHead(self.0 | (words as u64) << KEY_LEN_SHIFT & KEY_LEN_MASK)
+    }
+
+    pub(crate) fn key_len(self) -> usize {
+        ((self.0 & KEY_LEN_MASK) >> KEY_LEN_SHIFT) as usize
+    }
+
+    #[inline]
+    pub(crate) fn has_floats(self) -> bool {
+        self.0 & FLOAT != 0
+    }
+
+    pub(crate) fn is_overflow(self) -> bool {
+        self.0 & OVERFLOW != 0
+    }
+}
+
+/// Adds a value to a row's cells. False, and nothing changes, if the sum would not fit.
+#[inline]
+pub(crate) fn add_to_cells(head: RowHead, cells: &[Word; CELLS], value: u64) -> bool {
+    let [count, sum, min, max] = cells;
+    if head.has_floats() {
+        let combine = |cell: &Word, with: fn(f64, f64) -> f64| {
+            let old = f64::from_bits(cell.load(Relaxed));
+            cell.store(with(old, f64::from_bits(value)).to_bits(), Relaxed);
+        };
+        combine(sum, |a, b| a + b);
+        combine(min, f64::min);
+        combine(max, f64::max);
+    } else {
+        let old = |cell: &Word| cell.load(Relaxed) as i64;
+        let Some(total) = old(sum).checked_add(value as i64) else { return false };
+        sum.store(total as u64, Relaxed);
+        min.store(old(min).min(value as i64) as u64, Relaxed);
+        max.store(old(max).max(value as i64) as u64, Relaxed);
+    }
+    count.store(count.load(Relaxed) + 1, Relaxed);
+    true
+}
+
+/// A share of one row of an aggregation.
+#[derive(Debug, PartialEq)]
+pub struct Row {
+    pub aggregation: usize,
+    /// `None` for the overflow row.
+    pub key: Option<Vec<Key>>,
+    /// Means nothing unless the aggregation is a histogram.
+    pub bucket: i32,
+    pub stats: Stats,
+}
+
+impl Row {
+    pub(crate) fn decode(
+        bus: Bus,
+        decoder: &mut Decoder,
+        head: RowHead,
+        key: &[u64],
+        stats: Stats,
+    ) -> Result<Row, Corrupt> {
+        let mut values = Vec::new();
+        decoder.values(bus, key, &mut values)?;
+        let key = (!head.is_overflow()).then(|| values.into_iter().map(Key::from).collect());
+        Ok(Row {
+            aggregation: usize::from(head.0 as u16),
+            key,
+            bucket: (head.0 >> 32) as i32,
+            stats,
+        })
+    }
+}
+
+pub(crate) fn chunk(bus: Bus<'_>, index: u32) -> &[Word] {
+    &bus.tables()[index as usize % CHUNKS * CHUNK_WORDS..][..CHUNK_WORDS]
+}
+
+/// Passes on a chunk's rows and marks it empty, so that no row is ever read twice.
+pub fn read_chunk(
+    bus: Bus,
+    decoder: &mut Decoder,
+    index: u32,
+    mut consume: impl FnMut(Row) -> Result<(), Corrupt>,
+) -> Result<(), Corrupt> {
+    const DAMAGED: Corrupt = Corrupt("table");
+    let (used, cells) = chunk(bus, index).split_first().ok_or(DAMAGED)?;
+    let cells = cells.get(..used.swap(0, Acquire) as usize).ok_or(DAMAGED)?;
+    let words: Vec<u64> = cells.iter().map(|cell| cell.load(Relaxed)).collect();
+    let mut rest = &words[..];
+    while let Some((&head, body)) = rest.split_first() {
+        let head = RowHead(head);
+        let (key, body) = body.split_at_checked(head.key_len()).ok_or(DAMAGED)?;
+        let (&[count, sum, min, max], after) = body.split_first_chunk().ok_or(DAMAGED)?;
+        let number = |bits: u64| match head.has_floats() {
+            true => Number::Float(f64::from_bits(bits)),
+            false => Number::Int((bits as i64).into()),
+        };
+        let stats = Stats { count, sum: number(sum), min: number(min), max: number(max) };
+        consume(Row::decode(bus, decoder, head, key, stats)?)?;
+        rest = after;
+    }
+    Ok(())
+}

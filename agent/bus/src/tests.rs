@@ -1,0 +1,203 @@
+//! Writers against readers, and readers against garbage.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jscript_plan::{Contents, Key, Number, Object, Path, Stats, Value};
+
+use crate::control::{Inbox, Message};
+use crate::*;
+
+fn fresh() -> Mapping {
+    Mapping::new(create_memory().unwrap()).unwrap()
+}
+
+fn totals(bus: Bus, chunks: &[u32]) -> BTreeMap<Option<Vec<Key>>, Stats> {
+    let mut totals = BTreeMap::<_, Stats>::new();
+    let mut decoder = Decoder::default();
+    for &chunk in chunks {
+        let add = |row: Row| {
+            totals.entry(row.key).and_modify(|sum| sum.merge(&row.stats)).or_insert(row.stats);
+            Ok(())
+        };
+        read_chunk(bus, &mut decoder, chunk, add).unwrap();
+    }
+    totals
+}
+
+fn sample_values() -> Vec<Value> {
+    let object =
+        |contents| Value::Object(Box::new(Object { class: "a.B".into(), contents, omitted: 2 }));
+    vec![
+        Value::Unit,
+        Value::Bool(true),
+        Value::Int(-5),
+        Value::Int(i64::MIN),
+        Value::Float(0.25),
+        Value::Char('é'),
+        "".into(),
+        "exactly8".into(),
+        "naïve \0 text".into(),
+        Value::Path(["a", "b"].into_iter().collect()),
+        Value::List(vec![object(Contents::Unread), object(Contents::Elements(vec![1.into()]))]),
+        object(Contents::Fields(vec![("id".into(), 7.into())])),
+        object(Contents::Entries(vec![("k".into(), Value::Unit)])),
+    ]
+}
+
+fn encoded(values: &[Value]) -> Words {
+    let mut words = Words::new();
+    values.iter().for_each(|value| encode::value(&mut words, value));
+    words
+}
+
+#[test]
+fn values_survive_the_trip() {
+    let mut decoded = Vec::new();
+    Decoder::default().values(fresh().bus(), &encoded(&sample_values()), &mut decoded).unwrap();
+    assert_eq!(decoded, sample_values());
+}
+
+#[test]
+fn a_path_is_one_node_however_it_is_reached() {
+    let memory = fresh();
+    let mut names = NameWriter::new(memory.bus());
+    let [a, b, c] = ["a", "b", "c"].map(|name| names.append(name).unwrap());
+    let tree = PathTree::new(memory.bus());
+    let walk =
+        |names: &[NameId]| names.iter().fold(0, |node, &name| tree.child(node, name).unwrap());
+    let nodes = [walk(&[a, b]), walk(&[a, c]), walk(&[a, b]), walk(&[a, c])];
+    assert_eq!(nodes[..2], nodes[2..]);
+    let path = Decoder::default().path(memory.bus(), nodes[1]).unwrap();
+    assert_eq!(path, ["a", "c"].into_iter().collect::<Path>());
+}
+
+#[test]
+fn threads_lose_no_update_while_tables_are_collected() {
+    let memory = fresh();
+    let tables = Tables::new(memory.bus(), Arc::new(Budget::new(32 << 20)));
+    let mut chunks = Vec::new();
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| {
+                let mut lane = 0;
+                for n in 0..50_000 {
+                    let key = [encode::small_int(n % 500).unwrap()];
+                    tables.add(&mut lane, RowHead::new(0), &key, i64::MAX as u64 / 40).unwrap();
+                }
+            });
+        }
+        (0..5).for_each(|_| chunks.extend(tables.collect()));
+    });
+    chunks.extend(tables.collect());
+    let totals = totals(memory.bus(), &chunks);
+    assert_eq!(totals.len(), 500);
+    let sum = Number::Int(400 * i128::from(i64::MAX / 40));
+    assert!(totals.values().all(|stats| (stats.count, stats.sum) == (400, sum)));
+}
+
+#[test]
+fn the_overflow_row_has_room_when_the_budget_is_spent() {
+    let memory = fresh();
+    let tables = Tables::new(memory.bus(), Arc::new(Budget::new(100_000)));
+    let head = RowHead::new(0);
+    for n in 0..10_000 {
+        let added = tables.add(&mut 0, head, &[encode::small_int(n).unwrap()], 0);
+        added.or_else(|TableFull| tables.add(&mut 0, head.overflow(), &[], 0)).unwrap();
+    }
+    assert_eq!(memory.bus().tally(Tally::Crowded).load(Relaxed), 1);
+    let totals = totals(memory.bus(), &tables.collect());
+    assert!(totals[&None].count > 5_000);
+    assert_eq!(totals.values().map(|stats| stats.count).sum::<u64>(), 10_000);
+}
+
+#[test]
+fn a_ring_keeps_each_threads_order_across_wraps() {
+    const EACH: u64 = 20_000;
+    let memory = fresh();
+    let ring = Ring::new(memory.bus(), 0);
+    let mut next = [0; 3];
+    std::thread::scope(|scope| {
+        for tid in 0..3 {
+            scope.spawn(move || {
+                for n in 0..EACH {
+                    while !ring.write(&Record { head: RecordHead::Rule(7), tid, payload: &[n; 37] })
+                    {
+                        std::thread::yield_now();
+                    }
+                }
+            });
+        }
+        while next != [EACH; 3] {
+            let check = |record: Record| {
+                assert_eq!(record.payload, [next[record.tid as usize]; 37]);
+                next[record.tid as usize] += 1;
+                Ok(())
+            };
+            ring.read(ring.end(), 1000, check).unwrap();
+        }
+    });
+}
+
+#[test]
+fn records_after_a_killed_writers_are_read() {
+    let memory = fresh();
+    let ring = Ring::new(memory.bus(), 0);
+    memory.bus().ring(0).0.store(9, Relaxed);
+    assert!(ring.write(&Record { head: RecordHead::ThreadEnded, tid: 1, payload: &[] }));
+    assert_eq!(ring.read(ring.end(), 9, |_| Ok(())), Ok(0));
+    assert_eq!(ring.skip_unfinished(ring.end()), Ok(true));
+    assert_eq!(ring.read(ring.end(), 9, |_| Ok(())), Ok(1));
+    assert_eq!(ring.skip_unfinished(ring.end()), Ok(false));
+}
+
+#[test]
+fn garbage_gives_an_error_and_never_a_panic() {
+    let memory = fresh();
+    let bus = memory.bus();
+    let valid = encoded(&sample_values());
+    let mut random = fastrand::Rng::with_seed(7);
+    let (mut refused, mut accepted) = (0, 0);
+    for _ in 0..3_000 {
+        let mut word = || match random.u8(..5) {
+            0 => random.u64(..),
+            1 => random.u64(..40),
+            2 => random.u64(..40) << 8 | random.u64(..18),
+            3 => 1 << 31 | random.u64(..12),
+            _ => valid[random.usize(..valid.len())],
+        };
+        let (head, tail, data) = bus.ring(0);
+        let regions = [&bus.tables()[..64], &bus.names()[..64], &data[..64], bus.counter_key(0)];
+        let singles = [head, tail, &bus.slot(1).counters()[0]];
+        let nodes = (0..40).map(|node| bus.node(node));
+        regions
+            .into_iter()
+            .flatten()
+            .chain(singles)
+            .chain(nodes)
+            .for_each(|cell| cell.store(word(), Relaxed));
+        bus.tally(Tally::Slots).store(1, Relaxed);
+        let mut mutated = valid.clone();
+        mutated[word() as usize % valid.len()] = word();
+        let mut inbox = Inbox::default();
+        inbox.extend(&[word() % 9, word()].map(u64::to_le_bytes).concat());
+
+        let mut decoder = Decoder::default();
+        let ring = Ring::new(bus, 0);
+        let outcomes = [
+            decoder.values(bus, &mutated, &mut Vec::new()).is_ok(),
+            read_chunk(bus, &mut decoder, 0, |_| Ok(())).is_ok(),
+            CounterReader::default().read(bus, &mut decoder).is_ok(),
+            ring.read(ring.end(), 99, |record| {
+                decoder.values(bus, record.payload, &mut Vec::new())
+            })
+            .is_ok(),
+            ring.skip_unfinished(ring.end().min(ring.progress().saturating_add(99))).is_ok(),
+            inbox.take::<Message>().is_ok(),
+        ];
+        accepted += outcomes.iter().filter(|&&ok| ok).count();
+        refused += outcomes.iter().filter(|&&ok| !ok).count();
+    }
+    assert!(refused > 3_000 && accepted > 3_000, "{refused} refused, {accepted} accepted");
+}
