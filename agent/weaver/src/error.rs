@@ -13,6 +13,8 @@ pub enum Error {
     TooMany(&'static str),
     #[error("its class's constant pool has no room for probes")]
     PoolFull,
+    #[error("it is an empty finalize(): with probes the JVM would finalize every instance")]
+    EmptyFinalizer,
     #[error("its control flow is too complex to analyse")]
     TooComplex,
 }

@@ -81,6 +81,10 @@ fn weave_method(
     if survey.entry.is_empty() && survey.later_calls().next().is_none() {
         return Ok(None);
     }
+    let method = body.method;
+    if method.name == "finalize" && method.descriptor == "()V" && body.code.bytes.len() == 1 {
+        return Err(Error::EmptyFinalizer);
+    }
     let locals = Locals::allot(body, &survey);
     let snippets = Emitter::new(body, &locals, helper, pool).snippets(&survey)?;
     let layout = Layout::arrange(body, &survey, &snippets)?;
