@@ -2,6 +2,7 @@
 //! patterns, and the values that events carry.
 
 mod expr;
+mod link;
 mod measure;
 pub mod ops;
 mod path;
@@ -11,6 +12,7 @@ mod probe;
 mod value;
 
 pub use expr::{BinaryOp, Context, Expr, Form, Place, Read, Root, Step, Stmt, UnaryOp};
+pub use link::Link;
 pub use measure::{Buckets, Function, Number, Stats, Unit};
 pub use path::Path;
 pub use pattern::{
