@@ -1,0 +1,163 @@
+//! The two JSON dialects: `jcmd Thread.dump_to_file -format=json` and Spring Boot's actuator.
+//!
+//! Threads are taken as they come, so a document that is cut short still gives those before the cut.
+
+use std::fmt::{self, Formatter};
+use std::io::Read;
+
+use rustc_hash::FxHashMap;
+use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::dump::find_time;
+use crate::frame::{Names, Slash};
+use crate::locks::{self, Entry, Lock};
+use crate::{Dump, State, Thread};
+
+/// How much of the input [`begins_dump`] needs to see.
+pub const LOOKAHEAD: usize = 64;
+
+pub fn begins_dump(input: &[u8]) -> bool {
+    let start: Vec<u8> =
+        input.iter().take(LOOKAHEAD).copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
+    let openings = [r#"{"threadDump":{"#, r#"{"threads":[{"#, r#"[{"threadName":"#];
+    openings.iter().any(|opening| start.starts_with(opening.as_bytes()))
+}
+
+/// Reads one document and no further. The error tells why it ended early.
+pub fn read(input: impl Read, names: &mut Names) -> (Dump, Option<serde_json::Error>) {
+    let mut found = Found { names, dump: Dump::default(), entries: Vec::new() };
+    let walk = Walk { found: &mut found, items_are_threads: true };
+    let error = walk.deserialize(&mut serde_json::Deserializer::from_reader(input)).err();
+    (Dump { threads: locks::resolve(found.entries, &FxHashMap::default()), ..found.dump }, error)
+}
+
+struct Found<'a> {
+    names: &'a mut Names,
+    dump: Dump,
+    entries: Vec<Entry>,
+}
+
+/// Descends through the containers to the lists of threads.
+struct Walk<'a, 'b> {
+    found: &'a mut Found<'b>,
+    items_are_threads: bool,
+}
+
+impl<'de> DeserializeSeed<'de> for Walk<'_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Walk<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str("threads")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            match key.as_str() {
+                "threadDump" | "threadContainers" | "threads" => {
+                    map.next_value_seed(Walk {
+                        found: self.found,
+                        items_are_threads: key == "threads",
+                    })?;
+                }
+                "time" => {
+                    self.found.dump.time = map.next_value::<Value>()?.as_str().and_then(find_time)
+                }
+                _ => drop(map.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        if self.items_are_threads {
+            while let Some(thread) = items.next_element()? {
+                self.found.add(&thread);
+            }
+        } else {
+            while items
+                .next_element_seed(Walk { found: self.found, items_are_threads: false })?
+                .is_some()
+            {}
+        }
+        Ok(())
+    }
+}
+
+/// jcmd's members, with the actuator's as aliases or beside them.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct JsonThread {
+    #[serde(alias = "threadName")]
+    name: Option<String>,
+    #[serde(alias = "threadId")]
+    tid: Value,
+    #[serde(alias = "threadState")]
+    state: Option<String>,
+    #[serde(rename = "virtual")]
+    is_virtual: bool,
+    stack: Vec<String>,
+    stack_trace: Vec<JsonFrame>,
+    #[serde(alias = "waitingOn", alias = "lockName")]
+    blocked_on: Option<String>,
+    park_blocker: Value,
+    monitors_owned: Vec<Monitors>,
+    lock_owner_name: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct JsonFrame {
+    class_name: String,
+    method_name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Monitors {
+    /// `null` stands for a monitor that the JIT has removed.
+    locks: Vec<Option<String>>,
+}
+
+impl Found<'_> {
+    fn add(&mut self, json: &JsonThread) {
+        let mut name = |written: &str| self.names.of(written.as_bytes(), Slash::EndsModule);
+        let mut frames: Vec<_> =
+            json.stack.iter().map(|frame| name(frame.split('(').next().unwrap_or(frame))).collect();
+        frames.extend(
+            json.stack_trace
+                .iter()
+                .map(|it| name(&format!("{}.{}", it.class_name, it.method_name))),
+        );
+        // JDK 21 does not mark them.
+        if json.is_virtual || frames.last().is_some_and(|it| &**it == "java.lang.VirtualThread.run")
+        {
+            self.dump.virtual_threads += 1;
+            return;
+        }
+        let thread = Thread {
+            name: json.name.clone().unwrap_or_default(),
+            id: json.tid.as_u64().or_else(|| json.tid.as_str()?.parse().ok()),
+            state: json.state.as_deref().and_then(State::from_name),
+            owner: json.lock_owner_name.clone(),
+            frames,
+            ..Thread::default()
+        };
+        let held = json.monitors_owned.iter().flat_map(|monitors| &monitors.locks).flatten();
+        let held = held.filter_map(|lock| Lock::parse(lock).id).collect();
+        let mut entry = Entry { thread, awaited: None, held };
+        if let Some(lock) = json.blocked_on.as_deref().or(json.park_blocker["object"].as_str()) {
+            entry.wait_for(Lock::parse(lock));
+        }
+        self.entries.push(entry);
+    }
+}

@@ -1,0 +1,103 @@
+//! Lines of any length and with any ending, in bounded memory.
+
+use std::io::{self, Read};
+
+use crate::decode::Input;
+
+/// No line of a dump is near this long. A longer one comes in pieces.
+const CAPACITY: usize = 256 * 1024;
+
+pub struct Lines<'a> {
+    input: Input<'a>,
+    buffer: Box<[u8]>,
+    start: usize,
+    end: usize,
+    exhausted: bool,
+    /// The last line ended in a carriage return, so a line feed may still belong to it.
+    after_return: bool,
+    /// What ended the input early.
+    pub error: Option<io::Error>,
+}
+
+pub struct Line<'a> {
+    pub text: &'a [u8],
+    /// False for a last line that the input ends in.
+    pub ended: bool,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(input: Input<'a>) -> Self {
+        let buffer = vec![0; CAPACITY].into();
+        Lines {
+            input,
+            buffer,
+            start: 0,
+            end: 0,
+            exhausted: false,
+            after_return: false,
+            error: None,
+        }
+    }
+
+    pub fn next_line(&mut self) -> Option<Line<'_>> {
+        self.finish_line_ending();
+        let mut searched = 0;
+        let (length, ending) = loop {
+            let unread = &self.buffer[self.start..self.end];
+            if let Some(at) = memchr::memchr2(b'\n', b'\r', &unread[searched..]) {
+                self.after_return = unread[searched + at] == b'\r';
+                break (searched + at, 1);
+            }
+            searched = unread.len();
+            if !self.read_more() {
+                break (searched, 0);
+            }
+        };
+        let text = &self.buffer[self.start..self.start + length];
+        self.start += length + ending;
+        (length + ending > 0).then_some(Line { text, ended: ending > 0 || !self.exhausted })
+    }
+
+    /// What comes next: at least `wanted` bytes, if there are so many.
+    pub fn peek(&mut self, wanted: usize) -> &[u8] {
+        self.finish_line_ending();
+        while self.end - self.start < wanted && self.read_more() {}
+        &self.buffer[self.start..self.end]
+    }
+
+    pub fn skip(&mut self, peeked: usize) {
+        self.start += peeked;
+    }
+
+    fn finish_line_ending(&mut self) {
+        if std::mem::take(&mut self.after_return) && self.peek(1).first() == Some(&b'\n') {
+            self.start += 1;
+        }
+    }
+
+    fn read_more(&mut self) -> bool {
+        self.buffer.copy_within(self.start..self.end, 0);
+        (self.start, self.end) = (0, self.end - self.start);
+        while !self.exhausted && self.end < CAPACITY {
+            match self.input.read(&mut self.buffer[self.end..]) {
+                Ok(0) => self.exhausted = true,
+                Ok(count) => {
+                    self.end += count;
+                    return true;
+                }
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => (self.error, self.exhausted) = (Some(error), true),
+            }
+        }
+        false
+    }
+}
+
+/// For a JSON document among the lines.
+impl Read for Lines<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.peek(1).read(buffer)?;
+        self.skip(count);
+        Ok(count)
+    }
+}

@@ -1,0 +1,106 @@
+//! A text dump while it is being read: where it ends, and whether it is whole.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::header::{Dialect, Header};
+use crate::locks::{self, Entry};
+use crate::{Dump, Item};
+
+/// Where neither banners nor ids tell dumps apart, this many threads are taken for one.
+const MOST_THREADS: usize = 100_000;
+
+#[derive(Default)]
+pub struct OpenDump {
+    pub time: Option<String>,
+    /// It began with a banner that promises a closing line.
+    pub has_banner: bool,
+    /// The input ends in the middle of a line of this dump.
+    pub broken_line: bool,
+    first_line: u64,
+    /// Its dialect marks a dump's end, and that mark is still to come.
+    awaits_closing: bool,
+    closed: bool,
+    entries: Vec<Entry>,
+    seen: FxHashSet<u64>,
+    virtual_threads: u64,
+    /// From the JVM's report of deadlocks: who waits for whom, and the waiter being described.
+    reported: FxHashMap<String, String>,
+    reported_waiter: Option<String>,
+}
+
+fn identity(header: &Header) -> Option<u64> {
+    let thread = &header.entry.thread;
+    // A javacore gives the Java id only on a later line.
+    thread.native_id.or(thread.id)
+}
+
+impl OpenDump {
+    /// A thread that comes again begins the next dump, if no banner did. Only a javacore repeats one.
+    pub fn cannot_hold(&self, header: &Header) -> bool {
+        let repeated = identity(header).is_some_and(|it| self.seen.contains(&it));
+        repeated && header.dialect != Dialect::Javacore || self.entries.len() >= MOST_THREADS
+    }
+
+    pub fn note_header(&mut self, header: &Header, line: u64) {
+        if self.first_line == 0 {
+            self.first_line = line;
+        }
+        match header.dialect {
+            // HotSpot's own threads come after all of Java's. Before JDK 6 no other mark does.
+            Dialect::HotSpot if header.entry.thread.name == "VM Thread" => self.close(),
+            Dialect::HotSpot | Dialect::Javacore | Dialect::JRockit => {
+                self.awaits_closing = self.has_banner && !self.closed;
+            }
+            _ => {}
+        }
+    }
+
+    pub fn close(&mut self) {
+        self.closed = self.first_line > 0;
+        self.awaits_closing = false;
+    }
+
+    pub fn add(&mut self, header: Header) {
+        if header.is_virtual {
+            self.virtual_threads += 1;
+        } else if !header.entry.thread.frames.is_empty()
+            && identity(&header).is_none_or(|identity| self.seen.insert(identity))
+        {
+            self.entries.push(header.entry);
+        }
+    }
+
+    /// Takes `"waiter":` and `which is held by "owner"`. The report repeats stacks under such
+    /// names, which must not be counted again.
+    pub fn read_deadlock_report(&mut self, line: &str) -> bool {
+        if let Some((_, owner)) = line.split_once("which is held by \"") {
+            let owner = owner.strip_suffix('"').unwrap_or(owner);
+            let waiter = self.reported_waiter.take().filter(|_| self.reported.len() < MOST_THREADS);
+            self.reported.extend(waiter.map(|waiter| (waiter, owner.into())));
+        } else if let Some((_, waiter)) = line.strip_suffix("\":").and_then(|it| it.split_once('"'))
+        {
+            self.reported_waiter = Some(waiter.into());
+        } else {
+            return false;
+        }
+        true
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.awaits_closing || self.broken_line && !self.closed
+    }
+
+    pub fn warning(&self, lost_thread: Option<String>) -> Item {
+        let outcome = match lost_thread {
+            Some(name) => format!("its last thread, {name:?}, is left out"),
+            None => "the threads before the cut were read".into(),
+        };
+        Item::Warning(format!("the dump at line {} is cut short; {outcome}", self.first_line))
+    }
+
+    pub fn finish(self) -> Option<Dump> {
+        let threads = locks::resolve(self.entries, &self.reported);
+        let dump = Dump { time: self.time, threads, virtual_threads: self.virtual_threads };
+        (!dump.threads.is_empty()).then_some(dump)
+    }
+}
