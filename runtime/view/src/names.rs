@@ -22,6 +22,16 @@ pub fn short(name: &str) -> String {
     rest.strip_suffix(".<init>").map_or_else(|| rest.into(), |class| format!("new {class}"))
 }
 
+/// `Cart` of `Shop$Cart`. An anonymous class or a lambda keeps the class around it.
+pub fn innermost(class: &str) -> &str {
+    match class.rsplit_once('$') {
+        Some((outer, inner)) if inner.starts_with(char::is_uppercase) && !outer.ends_with('$') => {
+            inner
+        }
+        _ => class,
+    }
+}
+
 /// The library or product that a name belongs to, as far as its package tells: `java.util`,
 /// `org.h2`, `org.apache.catalina`.
 pub fn family(name: &str) -> &str {

@@ -10,47 +10,62 @@ use crate::{Aggregation, Options, Weight, names};
 
 /// More cannot be read, and would take long to place.
 const MOST_WORDS: usize = 500;
-const LARGEST: f64 = 60.0;
-const SMALLEST: f64 = 11.0;
+const LARGEST: f64 = 72.0;
+const SMALLEST: f64 = 12.0;
 const NARROWEST_PICTURE: f64 = 900.0;
 /// The area in pixels that all words together may take, before the large ones shrink.
-const INK: f64 = 400_000.0;
+const INK: f64 = 460_000.0;
 const LONGEST_PART: usize = 40;
-/// The size of a class's name, against its method's.
-const CLASS_SIZE: f64 = 0.6;
+/// The size of a caption, against its word's.
+const CAPTION_SIZE: f64 = 0.34;
+const SMALLEST_CAPTION: f64 = 8.0;
 
-/// A word as it is drawn: `Shop.` in small letters, then `checkout`.
+/// A word as it is drawn: `checkout`, under the small caption `Shop`.
 struct Label {
-    class: String,
-    method: String,
+    caption: String,
+    word: String,
     size: f64,
 }
 
+/// One line of a label, with its baseline's distance from the label's top.
+struct Line<'a> {
+    text: &'a str,
+    size: f64,
+    baseline: f64,
+}
+
 impl Label {
-    fn new(word: &str) -> Self {
-        let (package, name) = names::split_package(word);
-        let (class, method) = match name.rsplit_once('.') {
-            Some((class, "<init>")) => ("new\u{a0}".into(), class),
-            Some((class, method)) if !package.is_empty() => {
-                (names::clip(&one_line(class), LONGEST_PART) + ".", method)
-            }
-            _ => (String::new(), name),
+    fn new(full_name: &str) -> Self {
+        let (package, name) = names::split_package(full_name);
+        let (caption, word) = match name.rsplit_once('.') {
+            Some((class, "<init>")) => ("new", names::innermost(class)),
+            Some((class, method)) if !package.is_empty() => (names::innermost(class), method),
+            _ => ("", name),
         };
-        Label { class, method: names::clip(&one_line(method), LONGEST_PART), size: SMALLEST }
+        let [caption, word] = [caption, word].map(|it| names::clip(&one_line(it), LONGEST_PART));
+        Label { caption, word, size: SMALLEST }
     }
 
-    fn class_size(&self) -> f64 {
-        (self.size * CLASS_SIZE).round().max(SMALLEST - 2.0)
-    }
-
-    fn text_width(&self) -> f64 {
-        font::width(&self.class, self.class_size()) + font::width(&self.method, self.size)
+    fn lines(&self) -> [Line<'_>; 2] {
+        let small = (self.size * CAPTION_SIZE).round().max(SMALLEST_CAPTION);
+        let small = if self.caption.is_empty() { 0.0 } else { small };
+        let word_top = small * (font::ASCENT + font::DESCENT);
+        [
+            Line { text: &self.caption, size: small, baseline: small * font::ASCENT },
+            Line {
+                text: &self.word,
+                size: self.size,
+                baseline: word_top + self.size * font::ASCENT,
+            },
+        ]
     }
 
     /// With the space around it.
     fn room(&self) -> (i32, i32) {
-        let height = self.size * (font::ASCENT + font::DESCENT) + 3.0;
-        ((self.text_width() + self.size * 0.3 + 8.0).ceil() as i32, height.ceil() as i32)
+        let [caption, word] = self.lines();
+        let width = font::width(caption.text, caption.size).max(font::width(word.text, word.size));
+        let height = word.baseline + word.size * font::DESCENT;
+        ((width + self.size * 0.2 + 10.0).ceil() as i32, (height + 5.0).ceil() as i32)
     }
 }
 
@@ -73,22 +88,20 @@ pub fn draw(data: &Aggregation, options: &Options) -> Picture {
     scale.unit = scale.unit.filter(|_| options.weight == Weight::Value);
     let palette = Palette::new(cloud.words.iter().map(|(word, weight)| (word.as_str(), *weight)));
     for (((word, weight), label), rect) in cloud.words.iter().zip(&labels).zip(&rects) {
-        // `textLength` holds the word to its room in a font that is wider than foreseen.
-        picture.body += &format!(
-            "<g><title>{}: {}</title><text x=\"{:.1}\" y=\"{:.1}\" font-size=\"{}\" fill=\"{}\" \
-             textLength=\"{:.1}\" lengthAdjust=\"spacingAndGlyphs\">\
-             <tspan font-size=\"{}\" fill-opacity=\"0.72\">{}</tspan>{}</text></g>\n",
-            xml(word),
-            scale.show_value(*weight),
-            origin.0 + f64::from(rect.x) + (f64::from(rect.width) - label.text_width()) / 2.0,
-            origin.1 + f64::from(rect.y) + 1.5 + label.size * font::ASCENT,
-            label.size,
-            palette.colour(word),
-            label.text_width(),
-            label.class_size(),
-            xml(&label.class),
-            xml(&label.method),
-        );
+        let (colour, weight) = (palette.colour(word), scale.show_value(*weight));
+        picture.body += &format!("<g fill=\"{colour}\"><title>{}: {weight}</title>", xml(word));
+        for Line { text, size, baseline } in label.lines().into_iter().filter(|it| it.size > 0.0) {
+            let width = font::width(text, size);
+            let x = origin.0 + f64::from(rect.x) + (f64::from(rect.width) - width) / 2.0;
+            let y = origin.1 + f64::from(rect.y) + baseline;
+            // `textLength` holds the word to its room in a font that is wider than foreseen.
+            picture.body += &format!(
+                "<text x=\"{x:.1}\" y=\"{y:.1}\" font-size=\"{size}\" textLength=\"{width:.1}\" \
+                 lengthAdjust=\"spacingAndGlyphs\">{}</text>",
+                xml(text),
+            );
+        }
+        picture.body += "</g>\n";
     }
     picture.add_legend(&palette, 1.0);
     picture

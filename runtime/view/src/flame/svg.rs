@@ -65,9 +65,15 @@ pub fn draw(data: &Aggregation, options: &Options) -> Picture {
     picture
 }
 
+/// The fullest form of the name that fits. The method's name is the last part to go.
 fn label(name: &str, room: f64) -> String {
-    if font::width(name, FONT_SIZE) <= room {
-        return name.into();
+    let (package, short) = (names::split_package(name).0, names::short(name));
+    let (class, method) = short.rsplit_once('.').filter(|_| !package.is_empty()).unzip();
+    let inner =
+        class.zip(method).map(|(class, method)| format!("{}.{method}", names::innermost(class)));
+    let forms = [Some(name), Some(&short), inner.as_deref()];
+    match forms.into_iter().flatten().find(|form| font::width(form, FONT_SIZE) <= room) {
+        Some(form) => form.into(),
+        None => font::fit(method.unwrap_or(&short), FONT_SIZE, room),
     }
-    font::fit(&names::short(name), FONT_SIZE, room)
 }

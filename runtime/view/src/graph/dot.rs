@@ -86,7 +86,9 @@ fn figures(graph: &Graph, vertex: &Vertex) -> Vec<String> {
         Some(own) => {
             let share = percent(scale.weigh(total), *whole);
             lines.push(format!("total {} ({share})", scale.show_weight(total)));
-            lines.push(format!("self {}", scale.show_weight(own)));
+            if scale.weigh(own) > 0.0 {
+                lines.push(format!("self {}", scale.show_weight(own)));
+            }
         }
         None if scale.counts => {}
         None => lines.push(format!("total {}", scale.show_value(total.value))),
