@@ -6,6 +6,7 @@
 mod budget;
 pub mod control;
 mod counters;
+pub mod kept;
 mod lanes;
 mod layout;
 mod memory;

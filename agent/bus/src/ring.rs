@@ -13,7 +13,11 @@ pub enum RecordHead {
     Rule(u32),
     /// The thread ended, so its variables can go.
     ThreadEnded,
+    /// A chunk of what `keep()` kept, of any threads.
+    Kept,
 }
+
+const KEPT: u32 = u32::MAX - 1;
 
 impl RecordHead {
     #[inline]
@@ -21,12 +25,14 @@ impl RecordHead {
         match self {
             RecordHead::Rule(rule) => rule,
             RecordHead::ThreadEnded => u32::MAX,
+            RecordHead::Kept => KEPT,
         }
     }
 
     fn from_code(code: u32) -> Self {
         match code {
             u32::MAX => RecordHead::ThreadEnded,
+            KEPT => RecordHead::Kept,
             rule => RecordHead::Rule(rule),
         }
     }
@@ -69,6 +75,10 @@ impl<'m> Ring<'m> {
     /// A number that changes whenever the reader makes room.
     pub fn progress(self) -> u64 {
         self.tail.load(Relaxed)
+    }
+
+    pub fn is_half_full(self) -> bool {
+        self.head.load(Relaxed).saturating_sub(self.tail.load(Relaxed)) > RING_WORDS as u64 / 2
     }
 
     /// Whether the record found room.

@@ -2,6 +2,7 @@
 //! patterns, and the values that events carry.
 
 mod expr;
+mod kept;
 mod link;
 mod measure;
 pub mod ops;

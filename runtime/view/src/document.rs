@@ -26,7 +26,10 @@ pub struct Document {
 
 impl Document {
     pub fn for_format(format: Format) -> Option<Self> {
-        let whole = matches!(format, Format::Dot | Format::Svg | Format::Folded | Format::Pprof);
+        let whole = matches!(
+            format,
+            Format::Dot | Format::Svg | Format::Folded | Format::Pprof | Format::Html
+        );
         whole.then(|| Document { format, shown: Vec::new() })
     }
 
@@ -85,7 +88,7 @@ impl Document {
     }
 }
 
-fn draw(view: View, data: &Aggregation, options: &Options) -> io::Result<Picture> {
+pub fn draw(view: View, data: &Aggregation, options: &Options) -> io::Result<Picture> {
     match view {
         View::Cloud => Ok(cloud::svg::draw(data, options)),
         View::Flame => Ok(flame::svg::draw(data, options)),

@@ -6,8 +6,13 @@ use std::path::Path;
 use crate::destination::Destination;
 use crate::document::{Document, Shown};
 use crate::graph::{self, dot, graphviz};
-use crate::{Aggregation, Error, Format, Options, Summary, View};
+use crate::html::Page;
+use crate::timeline::{columns::Trace, export};
+use crate::{Aggregation, Error, Format, Options, Summary, Timeline, View};
 use crate::{cloud, flame, json, printable, table, tree};
+
+/// What a script prints beyond this does not go into a page.
+const MOST_PRINTED_BYTES: usize = 2 << 20;
 
 /// A run's results. Dropping it without [`Output::finish`] leaves an existing file as it was.
 pub struct Output {
@@ -18,6 +23,11 @@ pub struct Output {
     document: Option<Document>,
     /// Whether anything has been written that the next view must stand apart from.
     started: bool,
+    /// The lines that go into a page.
+    printed: String,
+    timeline: Timeline,
+    /// The options that `timeline()` was given, once it has been shown.
+    timeline_options: Option<Options>,
 }
 
 impl Output {
@@ -40,7 +50,15 @@ impl Output {
             graphviz::check()?;
         }
         let document = format.and_then(Document::for_format);
-        Ok(Output { destination: Destination::open(path)?, format, document, started: false })
+        Ok(Output {
+            destination: Destination::open(path)?,
+            format,
+            document,
+            started: false,
+            printed: String::new(),
+            timeline: Timeline::default(),
+            timeline_options: None,
+        })
     }
 
     /// The format that was chosen, by name or by the file's extension.
@@ -57,6 +75,13 @@ impl Output {
                 self.destination.write(line)
             }
             Some(Format::Json) => self.destination.write(|out| json::print(out, text)),
+            Some(Format::Html) if self.printed.len() < MOST_PRINTED_BYTES => {
+                self.printed.extend([&*printable(text), "\n"]);
+                if self.printed.len() >= MOST_PRINTED_BYTES {
+                    self.printed += "… the rest went to standard error.";
+                }
+                Ok(())
+            }
             Some(_) => self.aside(line),
         }
     }
@@ -84,6 +109,16 @@ impl Output {
         [&options.note, &remark].into_iter().flatten().try_for_each(|line| self.tell(line))
     }
 
+    /// Takes the events that were kept, at any time before [`Output::finish`].
+    pub fn set_timeline(&mut self, timeline: Timeline) {
+        self.timeline = timeline;
+    }
+
+    /// Has the kept events written at the end.
+    pub fn show_timeline(&mut self, options: &Options) {
+        self.timeline_options = Some(options.clone());
+    }
+
     /// Passes on what has been written so far.
     pub fn flush(&mut self) -> Result<(), Error> {
         self.destination.flush()
@@ -91,18 +126,42 @@ impl Output {
 
     /// Completes the output. The caller shows the summary's text on standard error.
     pub fn finish(mut self, summary: &Summary) -> Result<(), Error> {
-        if self.format == Some(Format::Json) {
-            self.destination.write(|out| json::summary(out, summary))?;
+        let options = self.timeline_options.take();
+        let trace = Trace::new(std::mem::take(&mut self.timeline));
+        let timeline = options.as_ref().map(|options| (&trace, options));
+        match self.format {
+            Some(Format::Json) => self.destination.write(|out| {
+                timeline.map_or(Ok(()), |(trace, _)| export::json_lines(out, trace))?;
+                json::summary(out, summary)
+            })?,
+            Some(Format::Perfetto) => {
+                let title = options.as_ref().and_then(|it| it.title.as_deref()).unwrap_or("JVM");
+                self.destination.write(|out| export::perfetto(out, &trace, title))?;
+            }
+            Some(Format::Html) => {}
+            _ if timeline.is_none() => {}
+            _ => {
+                self.tell("timeline() needs -o FILE.html, -o FILE.perfetto.json or --format json.")?
+            }
         }
         if let Some(document) = self.document.take() {
-            self.write_document(&document)?;
+            let printed = std::mem::take(&mut self.printed);
+            let page = Page { shown: &document.shown, timeline, printed: &printed, summary };
+            let is_page = self.format == Some(Format::Html);
+            self.write_document(&document, || {
+                if is_page { page.render() } else { document.render() }
+            })?;
         }
         self.destination.commit()
     }
 
-    fn write_document(&mut self, document: &Document) -> Result<(), Error> {
+    fn write_document(
+        &mut self,
+        document: &Document,
+        render: impl FnOnce() -> io::Result<Vec<u8>>,
+    ) -> Result<(), Error> {
         let written = self.destination.write(|out| {
-            out.write_all(&document.render()?)?;
+            out.write_all(&render()?)?;
             out.flush()
         });
         for Shown { view, data, options, times } in &document.shown {

@@ -12,6 +12,7 @@ use crate::units::fmt_number;
 const LONGEST_BAR: f64 = 40.0;
 /// A longer run of empty bars is shown as one line of dots.
 const LONGEST_GAP: i64 = 4;
+const GAP: &str = "…";
 
 pub fn write(
     out: &mut dyn Write,
@@ -19,28 +20,39 @@ pub fn write(
     scale: Buckets,
     unit: Option<Unit>,
 ) -> io::Result<()> {
+    let bars = list(measure, scale, unit);
+    let most = bars.iter().map(|(_, count)| *count).max().unwrap_or(1) as f64;
+    let mut grid = Grid::new(2);
+    for (label, count) in bars {
+        match (count as f64 / most * LONGEST_BAR).round() as usize {
+            _ if label == GAP => grid.push([label]),
+            _ if count == 0 => grid.push([label, "0".into()]),
+            0 => grid.push([label, count.to_string(), "▏".into()]),
+            length => grid.push([label, count.to_string(), "█".repeat(length)]),
+        }
+    }
+    grid.write(out)
+}
+
+/// Each bar's label and count.
+pub fn list(measure: &Measure, scale: Buckets, unit: Option<Unit>) -> Vec<(String, u64)> {
     let mut counts: BTreeMap<i64, u64> = BTreeMap::new();
     for (low, _, count) in measure.filled_buckets(scale) {
         let total = counts.entry(bar_of(scale, low)).or_default();
         *total = total.saturating_add(count);
     }
-    let most = counts.values().copied().max().unwrap_or(1) as f64;
-    let mut grid = Grid::new(2);
+    let mut bars = Vec::new();
     let mut next = None;
     for (&bar, &count) in &counts {
         match next {
-            Some(next) if bar - next > LONGEST_GAP => grid.push(["…"]),
-            Some(next) => (next..bar).for_each(|it| grid.push([&label(scale, it, unit), "0"])),
+            Some(next) if bar - next > LONGEST_GAP => bars.push((GAP.into(), 0)),
+            Some(next) => bars.extend((next..bar).map(|it| (label(scale, it, unit), 0))),
             None => {}
         }
-        let drawn = match (count as f64 / most * LONGEST_BAR).round() as usize {
-            0 => "▏".into(),
-            length => "█".repeat(length),
-        };
-        grid.push([label(scale, bar, unit), count.to_string(), drawn]);
+        bars.push((label(scale, bar, unit), count));
         next = Some(bar + 1);
     }
-    grid.write(out)
+    bars
 }
 
 /// Numbers the bars without gaps. A logarithmic bar joins the buckets of one power of two.

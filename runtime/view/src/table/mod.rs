@@ -1,6 +1,6 @@
 //! `table()`: rows, largest first.
 
-mod bars;
+pub mod bars;
 pub mod grid;
 
 use std::io::{self, Write};
@@ -98,7 +98,7 @@ pub fn csv(
     Ok(limit.map(|limit| format!("The top {limit} of {}.", counted(data.len() as u64, "row"))))
 }
 
-fn headings(function: Function) -> Vec<&'static str> {
+pub fn headings(function: Function) -> Vec<&'static str> {
     let stats = ["count", "sum", "min", "avg", "max"];
     match function {
         Function::Stats => stats.into(),
@@ -110,7 +110,7 @@ fn headings(function: Function) -> Vec<&'static str> {
 }
 
 /// One number for each of [`headings`].
-fn numbers(data: &Aggregation, measure: &Measure) -> Vec<(Number, Option<Unit>)> {
+pub fn numbers(data: &Aggregation, measure: &Measure) -> Vec<(Number, Option<Unit>)> {
     let stats = &measure.stats;
     let count = (Number::Int(stats.count.into()), None);
     let mut values = vec![stats.sum, stats.min, Number::Float(stats.avg()), stats.max];

@@ -1,0 +1,47 @@
+//! What `keep()` reads of an event.
+
+use crate::{Field, Form, Probe, Read, Root};
+
+impl Probe {
+    /// Whether its events are about one object each.
+    pub fn is_about_objects(self) -> bool {
+        use Probe::*;
+        matches!(self, Alloc { .. } | Free { .. } | Survivor { .. } | Object { .. })
+    }
+
+    /// The values that the timeline needs of a kept event. Calls are kept in a form of their own,
+    /// and events of the host or the kernel not at all.
+    pub fn kept_reads(self) -> Vec<Read> {
+        use Field::*;
+        let fields: &[Field] = match self {
+            Probe::Begin | Probe::End | Probe::Tick { .. } => &[],
+            Probe::Syscall { .. } | Probe::OffCpu { .. } => &[],
+            Probe::MethodReturn { .. } => &[],
+            Probe::MethodEntry { .. } => &[Ts, ThreadName, Name],
+            Probe::Throw { .. } | Probe::Catch { .. } => {
+                &[Ts, ThreadName, Thrown, Message, Name, Line]
+            }
+            Probe::Line { .. } => &[Ts, ThreadName, Name, Line],
+            Probe::Alloc { .. } => &[Ts, Class, Size, Site],
+            Probe::AllocSample { .. } => &[Ts, ThreadName, Class, Size, Site, Line, Weight],
+            Probe::Free { .. } | Probe::Survivor { .. } | Probe::Object { .. } => &[Class, Size],
+            Probe::Gc => &[Ts, Duration, Cause, HeapUsed],
+            Probe::LockWait => &[Ts, ThreadName, Duration, Class, Owner],
+            Probe::ThreadStart | Probe::ThreadEnd => &[Ts, ThreadName],
+            Probe::ClassLoad { .. } => &[Ts, ThreadName, Class, Loader, Source],
+            Probe::Sample { .. } => &[Ts, ThreadName, State, Lock, Owner, Deadlocked],
+        };
+        let mut reads: Vec<Read> = fields.iter().copied().map(Read::Field).collect();
+        if self.is_about_objects() {
+            reads.push(Read::Target { root: Root::Receiver, steps: Vec::new(), form: Form::Id });
+        }
+        match self {
+            Probe::Survivor { .. } | Probe::Object { .. } => {
+                reads.extend([Read::Retainers, Read::Holds]);
+            }
+            Probe::Sample { .. } => reads.push(Read::Stack { innermost: Some(1) }),
+            _ => {}
+        }
+        reads
+    }
+}

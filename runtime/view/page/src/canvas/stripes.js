@@ -1,0 +1,101 @@
+// Draws one row of calls, in a time that depends on its width and not on their number.
+
+/** @import { Layout } from "../model/calls.js" */
+/** @import { Surface } from "./surface.js" */
+import { firstEndingAfter } from "../model/calls.js";
+
+export const ROW_HEIGHT = 17;
+const NARROWEST_LABEL = 34;
+const NARROWEST_DETAIL = 4;
+
+/**
+ * @typedef {object} Look
+ * @property {(stripe: number) => string} colour
+ * @property {(stripe: number) => string} label
+ * @property {(stripe: number) => boolean} [isHatched]
+ * @property {(stripe: number) => boolean} [isFlagged]
+ */
+
+/** @type {Map<string, CanvasPattern | string>} */
+const hatches = new Map();
+
+/** @param {Surface} surface */
+function hatch({ context, colours: { paper } }) {
+  if (!hatches.has(paper)) {
+    const tile = new OffscreenCanvas(6, 6);
+    const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext("2d"));
+    Object.assign(pen, { fillStyle: paper, globalAlpha: 0.45 });
+    for (let x = 0; x < 6; x++) for (const y of [5 - x, (6 - x) % 6]) pen.fillRect(x, y, 1, 1);
+    hatches.set(paper, context.createPattern(tile, "repeat") ?? paper);
+  }
+  return hatches.get(paper) ?? paper;
+}
+
+/** Writes as much of `text` as fits.
+ * @param {CanvasRenderingContext2D} context @param {string} text
+ * @param {number} x @param {number} y @param {number} room */
+export function drawLabel(context, text, x, y, room) {
+  const { width } = context.measureText(text);
+  const letters = Math.floor((text.length * room) / width) - 2;
+  if (width <= room) context.fillText(text, x, y);
+  else if (letters >= 3) context.fillText(`${text.slice(0, letters)}…`, x, y, room);
+}
+
+/**
+ * @param {Surface} surface @param {Omit<Layout, "rows">} layout @param {number[]} row
+ * @param {number} y @param {Look} look
+ */
+export function drawRow(surface, layout, row, y, look) {
+  const { context, colours } = surface;
+  const height = ROW_HEIGHT - 1;
+  // Neighbouring slivers of one colour are painted together.
+  const run = { colour: "", left: 0, right: 0 };
+  const paintRun = () => {
+    if (run.right === run.left) return;
+    context.fillStyle = run.colour;
+    context.fillRect(run.left, y, run.right - run.left, height);
+    run.left = run.right;
+  };
+
+  let index = firstEndingAfter(layout, row, surface.from);
+  while (index < row.length && layout.start[row[index]] < surface.to) {
+    const stripe = row[index];
+    const left = Math.max(run.right, Math.floor(surface.x(layout.start[stripe])));
+    const end = Math.floor(surface.x(layout.start[stripe] + layout.time[stripe]));
+    const right = Math.max(left + 1, Math.min(surface.width + 1, end));
+    const colour = look.colour(stripe);
+    if (colour !== run.colour || left > run.right) {
+      paintRun();
+      run.colour = colour;
+      run.left = left;
+    }
+    run.right = right;
+    if (right - left >= NARROWEST_DETAIL) {
+      run.right--;
+      paintRun();
+      run.left = run.right = right;
+      if (look.isHatched?.(stripe)) {
+        context.fillStyle = hatch(surface);
+        context.fillRect(left, y, right - left - 1, height);
+      }
+      if (look.isFlagged?.(stripe)) {
+        context.fillStyle = colours.alarm;
+        context.fillRect(right - 4, y, 3, height);
+      }
+      if (right - left >= NARROWEST_LABEL) {
+        context.fillStyle = colours.ink;
+        drawLabel(context, look.label(stripe), left + 4, y + ROW_HEIGHT / 2, right - left - 9);
+      }
+    }
+    index = firstEndingAfter(layout, row, surface.from + right * surface.pixel, index + 1);
+  }
+  paintRun();
+}
+
+/** Pales what has been drawn, so that what is drawn next stands out.
+ * @param {Surface} surface */
+export function veil({ context, colours, width, height }, left = 0, right = width) {
+  Object.assign(context, { fillStyle: colours.paper, globalAlpha: 0.68 });
+  context.fillRect(left, 0, right - left, height);
+  context.globalAlpha = 1;
+}

@@ -1,0 +1,55 @@
+// What tooltips and the side panel say of a call, a mark or an object.
+
+/** @import { Mark } from "../data.js" */
+/** @import { Child } from "../dom.js" */
+/** @import { Trace } from "../model/trace.js" */
+import { counted, formatMoment, formatSize, formatTime } from "../format.js";
+
+/** @typedef {[string, Child][]} Facts */
+
+/** @param {Trace} trace @param {number} call @returns {Facts} */
+export function callFacts(trace, call) {
+  const { calls, data } = trace;
+  const { name, signature = "", source } = calls.method(call);
+  const [merged, time, receiver] = [
+    calls.data.merged[call],
+    calls.data.time[call],
+    trace.receiver(call),
+  ];
+  return [
+    ["Method", name + signature],
+    ["Source", source],
+    ["Merged", merged > 0 && `${counted(merged, "call")}: the total is exact, the place is not`],
+    ["Duration", formatTime(time) + (merged > 1 ? `, ${formatTime(time / merged)} each` : "")],
+    ["Start", !merged && formatMoment(calls.layout.start[call], Math.min(time, 1e6) / 10)],
+    ["Threw", data.thrown[call]],
+    ["Receiver", receiver >= 0 && trace.instanceName(receiver)],
+    ["Thread", data.lanes[calls.lane[call]].name],
+    ["Task", `${trace.task[call]}`],
+  ];
+}
+
+/** @param {Trace} trace @param {Mark} mark @returns {Facts} */
+export function markFacts({ data }, { lane, start, time, details }) {
+  return [
+    ["Start", formatMoment(start, 1000)],
+    ["Duration", time > 0 && formatTime(time)],
+    ["Thread", lane !== null && data.lanes[lane].name],
+    ...details,
+  ];
+}
+
+const FATES = { collected: "Collected", survived: "Still reachable at the end", unknown: "" };
+
+/** @param {Trace} trace @param {number} instance @returns {Facts} */
+export function instanceFacts(trace, instance) {
+  const { count = 1, bytes, made, fate } = trace.data.instances[instance];
+  return [
+    ["Class", trace.typeOf(instance)],
+    ["Merged", count > 1 && counted(count, "object")],
+    ["Size", bytes ? formatSize(bytes) : null],
+    ["Made by", made ? trace.data.names[made.site] : "Nothing that was traced"],
+    ["Made at", made && count === 1 && formatMoment(made.at, 1000)],
+    ["Fate", FATES[fate ?? "unknown"]],
+  ];
+}

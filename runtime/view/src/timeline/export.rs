@@ -1,0 +1,130 @@
+//! The timeline for other programs: as trace events, which Perfetto opens, or as JSON Lines.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::columns::Trace;
+
+#[derive(Default, Serialize)]
+struct CallDetails<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signature: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thrown: Option<&'a str>,
+    /// How many calls a merged entry stands for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    merged: Option<u64>,
+}
+
+fn details(trace: &Trace, call: usize) -> (&str, CallDetails<'_>) {
+    let method = &trace.calls.methods[trace.calls.method[call] as usize];
+    let details = CallDetails {
+        signature: method.signature.as_deref(),
+        source: method.source.as_deref(),
+        thrown: trace.thrown.get(&call).map(|thrown| &**thrown),
+        merged: Some(trace.calls.merged[call]).filter(|&count| count > 0),
+    };
+    (&method.name, details)
+}
+
+/// A complete event. The format counts in microseconds.
+#[derive(Serialize)]
+struct Slice<'a, Details> {
+    ph: &'static str,
+    cat: &'a str,
+    name: &'a str,
+    pid: u32,
+    tid: u64,
+    ts: f64,
+    dur: f64,
+    args: Details,
+}
+
+fn micros(nanos: u64) -> f64 {
+    nanos as f64 / 1000.0
+}
+
+pub fn perfetto(out: &mut dyn Write, trace: &Trace, title: &str) -> io::Result<()> {
+    let pid = trace.pid;
+    // Events that are not calls need not nest, so each lane has a second track for them.
+    let track = |lane: usize| trace.lanes[lane].tid.unwrap_or((1 << 29) + lane as u64);
+    let mark_track = |lane: Option<usize>| (1 << 30) + lane.map_or(0, |lane| lane as u64 + 1);
+    let mut names: BTreeMap<u64, String> = BTreeMap::new();
+
+    out.write_all(b"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n")?;
+    let process = json!({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": title}});
+    serde_json::to_writer(&mut *out, &process)?;
+    for (call, lane) in trace.calls_by_lane() {
+        let (name, args) = details(trace, call);
+        let cat = if args.merged.is_some() { "merged" } else { "call" };
+        let (ts, dur) = (micros(trace.starts[call]), micros(trace.calls.time[call]));
+        let tid = track(lane);
+        names.entry(tid).or_insert_with(|| trace.lanes[lane].name.clone());
+        next(out, &Slice { ph: "X", cat, name, pid, tid, ts, dur, args })?;
+    }
+    for mark in &trace.marks {
+        let args: BTreeMap<_, _> = mark.details.iter().cloned().collect();
+        let (tid, ts, dur) = (mark_track(mark.lane), micros(mark.start), micros(mark.time));
+        let thread = mark.lane.map_or("JVM", |lane| &trace.lanes[lane].name);
+        names.entry(tid).or_insert_with(|| format!("{thread} events"));
+        next(out, &Slice { ph: "X", cat: mark.kind, name: &mark.label, pid, tid, ts, dur, args })?;
+    }
+    for (tid, name) in names {
+        let args = json!({ "name": name });
+        next(
+            out,
+            &json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": args}),
+        )?;
+    }
+    out.write_all(b"\n]}\n")
+}
+
+fn next(out: &mut dyn Write, event: &impl Serialize) -> io::Result<()> {
+    out.write_all(b",\n")?;
+    Ok(serde_json::to_writer(out, event)?)
+}
+
+#[derive(Serialize)]
+struct Line<'a, Details> {
+    r#type: &'static str,
+    kind: &'a str,
+    name: &'a str,
+    tid: Option<u64>,
+    thread_name: Option<&'a str>,
+    ts: u64,
+    duration: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    depth: Option<u32>,
+    details: Details,
+}
+
+pub fn json_lines(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
+    fn line(out: &mut dyn Write, line: &Line<impl Serialize>) -> io::Result<()> {
+        serde_json::to_writer(&mut *out, line)?;
+        out.write_all(b"\n")
+    }
+    let r#type = "kept";
+    let thread = |lane: Option<usize>| {
+        let lane = lane.map(|lane| &trace.lanes[lane]);
+        (lane.and_then(|lane| lane.tid), lane.map(|lane| lane.name.as_str()))
+    };
+    for (call, lane) in trace.calls_by_lane() {
+        let ((name, details), (tid, thread_name)) = (details(trace, call), thread(Some(lane)));
+        let (ts, duration) = (trace.starts[call], trace.calls.time[call]);
+        let (kind, depth) = ("call", Some(trace.calls.depth[call] + 1));
+        line(out, &Line { r#type, kind, name, tid, thread_name, ts, duration, depth, details })?;
+    }
+    for mark in &trace.marks {
+        let key = |name: &str| name.to_lowercase().replace(' ', "_");
+        let details: BTreeMap<_, _> = mark.details.iter().map(|(k, v)| (key(k), v)).collect();
+        let ((tid, thread_name), depth) = (thread(mark.lane), None);
+        let (kind, name, ts, duration) = (mark.kind, mark.label.as_str(), mark.start, mark.time);
+        line(out, &Line { r#type, kind, name, tid, thread_name, ts, duration, depth, details })?;
+    }
+    Ok(())
+}
