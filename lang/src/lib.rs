@@ -1,1 +1,79 @@
-//! Turns a script's text into a plan.
+//! Turns a script's text into a plan for the probe site and Rhai code for the host.
+//!
+//! ```
+//! use jscript_lang::{Options, Script, compile, no_imports};
+//!
+//! let script = Script::new("-e", r#"method-entry("Shop.*") { @[name] = count(); }"#);
+//! let program = compile(script, &[], Options::default(), &no_imports)?;
+//! assert_eq!(program.plan().rules.len(), 1);
+//! # Ok::<(), jscript_lang::Diagnostics>(())
+//! ```
+
+mod clause;
+mod compiler;
+mod declarations;
+mod diagnostic;
+pub mod engine;
+mod help;
+mod modules;
+mod params;
+mod planner;
+mod program;
+mod rewrite;
+mod source;
+mod syntax;
+mod units;
+
+pub use diagnostic::Diagnostics;
+pub use help::{Help, ParamHelp, help};
+pub use modules::{Loader, no_imports};
+pub use program::{HostRule, Input, Program};
+pub use rewrite::intrinsics;
+pub use source::{MAX_SCRIPT_BYTES, Script, Span};
+pub use units::{parse_duration, parse_integer};
+
+use compiler::Compiler;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Whether clauses may run at the probe site.
+    pub pushdown: bool,
+    /// The events come from thread dumps, so there is no probe site.
+    pub dumps: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { pushdown: true, dumps: false }
+    }
+}
+
+type Pass = fn(&mut Compiler) -> Result<(), diagnostic::Errors>;
+
+/// What follows parsing, in order.
+const PASSES: [Pass; 7] = [
+    declarations::name_everything,
+    params::check_given,
+    declarations::compile_functions,
+    declarations::evaluate_constants,
+    declarations::evaluate_variables,
+    clause::compile_all,
+    clause::check_aggregations,
+];
+
+/// `params` are the `name=value` pairs of the command line.
+pub fn compile(
+    script: Script,
+    params: &[(String, String)],
+    options: Options,
+    loader: Loader,
+) -> Result<Program, Diagnostics> {
+    let mut compiler = Compiler::new(params, options);
+    let planned = modules::load(&mut compiler, script, loader)
+        .and_then(|()| PASSES.iter().try_for_each(|pass| pass(&mut compiler)))
+        .and_then(|()| planner::plan(&compiler));
+    match planned {
+        Ok(planned) => Ok(Program::new(compiler, planned)),
+        Err(errors) => Err(Diagnostics::new(&errors, &compiler.sources)),
+    }
+}

@@ -10,6 +10,7 @@ mod path;
 mod pattern;
 mod plan;
 mod probe;
+pub mod table;
 mod value;
 
 pub use expr::{BinaryOp, Context, Expr, Form, Place, Read, Root, Step, Stmt, UnaryOp};

@@ -1,0 +1,88 @@
+//! The texts of a script and its modules, and places in them.
+
+use crate::diagnostic::Diagnostic;
+
+/// A reader need not read more than one byte past this.
+pub const MAX_SCRIPT_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Script {
+    /// What messages call it. Two modules of one name are taken to be the same.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Script {
+    pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Script { name: name.into(), bytes: bytes.into() }
+    }
+}
+
+/// A range of bytes in one of the texts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub(crate) file: usize,
+    pub(crate) start: usize,
+    pub(crate) end: usize,
+}
+
+impl Span {
+    pub(crate) fn to(self, last: Span) -> Span {
+        Span { end: last.end.max(self.end), ..self }
+    }
+}
+
+#[derive(Debug)]
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Sources(pub Vec<Source>);
+
+impl Sources {
+    /// Returns the file's number.
+    pub fn add(&mut self, script: Script) -> Result<usize, Diagnostic> {
+        let Script { name, bytes } = script;
+        if bytes.len() > MAX_SCRIPT_BYTES {
+            return Err(Diagnostic::nowhere(format!("{name} is too large to be a script"))
+                .hint("a script may have 1 MiB; check that this is the right file"));
+        }
+        let text = decode(&bytes).map_err(|line| {
+            Diagnostic::nowhere(format!("{name} is not UTF-8 text, from line {line} on"))
+                .hint("save it as UTF-8, or check that this is the right file")
+        })?;
+        let text = text.strip_prefix('\u{feff}').unwrap_or(&text).replace("\r\n", "\n");
+        self.0.push(Source { name, text });
+        Ok(self.0.len() - 1)
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        &self.0[span.file].text[span.start..span.end]
+    }
+
+    /// The text on one line, for headings and messages.
+    pub fn quote(&self, span: Span) -> String {
+        self.text(span).split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn line(&self, span: Span) -> usize {
+        self.0[span.file].text[..span.start].matches('\n').count() + 1
+    }
+}
+
+/// Fails with the first bad line's number.
+fn decode(bytes: &[u8]) -> Result<String, usize> {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
+        String::from_utf16(&units).map_err(|_| 1)
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ => str::from_utf8(bytes)
+            .map(str::to_owned)
+            .map_err(|error| bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count()),
+    }
+}
