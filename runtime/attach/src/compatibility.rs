@@ -3,31 +3,30 @@
 use elf::endian::AnyEndian;
 use elf::{ElfBytes, abi};
 
-use crate::process::Process;
 use crate::target::Target;
 use crate::{Cause, Library};
 
-/// musl would load the agent and fail on a missing symbol, or later.
-pub(crate) fn check_libc_family(process: &Process) -> Result<(), Cause> {
-    match process.library(|name| {
+/// Whether any agent of this build's kind could run there. What cannot be read passes, here and below:
+/// the JVM's own loader then has the last word.
+pub(crate) fn check_platform(target: &Target, library: &Library) -> Result<(), Cause> {
+    let is_musl = |name: &str| {
         name.starts_with("ld-musl-") || name.starts_with("libc.musl-") || name == "libc.so"
-    }) {
-        Some(_) if cfg!(target_env = "gnu") => Err(Cause::Musl),
+    };
+    if cfg!(target_env = "gnu") && target.process.library(is_musl).is_some() {
+        return Err(Cause::Musl);
+    }
+    let libjvm = target.process.libjvm().and_then(|path| target.root.read_up_to(path, 20));
+    match (libjvm.as_deref().and_then(architecture), architecture(library.bytes)) {
+        (Some(target), Some(agent)) if target != agent => {
+            Err(Cause::Architecture { target, agent })
+        }
         _ => Ok(()),
     }
 }
 
-/// What cannot be read passes: the JVM's own loader then has the last word.
-pub(crate) fn check(target: &Target, library: &Library) -> Result<(), Cause> {
+pub(crate) fn check_versions(target: &Target, library: &Library) -> Result<(), Cause> {
     if let Some(&old @ ..8) = target.version_numbers().first() {
         return Err(Cause::TooOld(old));
-    }
-    let libjvm = target.process.libjvm().and_then(|path| target.root.read_up_to(path, 20));
-    if let (Some(target), Some(agent)) =
-        (libjvm.as_deref().and_then(architecture), architecture(library.bytes))
-        && target != agent
-    {
-        return Err(Cause::Architecture { target, agent });
     }
     let libc = target.process.library(|name| name == "libc.so.6" || name.starts_with("libc-2."));
     let offered = libc.and_then(|path| newest_glibc(&target.root.read(path)?));
@@ -66,6 +65,7 @@ mod tests {
     use std::fs;
 
     use super::*;
+    use crate::process::Process;
 
     #[test]
     fn this_program_fits_its_own_libc() {

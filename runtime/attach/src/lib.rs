@@ -42,7 +42,7 @@ pub struct Connection {
 /// Connects to the agent in a running JVM, and first loads `library` unless `-agentpath` preloaded one.
 pub fn connect(pid: u32, library: &Library) -> Result<Connection, Error> {
     let attach = || {
-        let target = Target::await_started(pid)?;
+        let target = Target::await_started(pid, library)?;
         let (stream, agent) = match preloaded(&target)? {
             Some(found) => found,
             None => load(&target, library)?,
@@ -60,7 +60,7 @@ fn preloaded(target: &Target) -> Result<Option<(UnixStream, PathBuf)>, Cause> {
 }
 
 fn load(target: &Target, library: &Library) -> Result<(UnixStream, PathBuf), Cause> {
-    compatibility::check(target, library)?;
+    compatibility::check_versions(target, library)?;
     let listener = hotspot::Listener::start(target)?;
     let shelf = Shelf::stock(&target.process, &target.root, library)?;
     let socket = shelf.folder.join(socket::unique_name());

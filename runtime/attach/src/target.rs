@@ -8,7 +8,7 @@ use crate::error::failed_to;
 use crate::perf_data::PerfData;
 use crate::process::Process;
 use crate::root::Root;
-use crate::{Cause, options, poll, socket};
+use crate::{Cause, Library, compatibility, options, poll, socket};
 
 /// How long a new process may take to become a JVM, and a JVM without counters is left to start.
 const GRACE: Duration = Duration::from_secs(1);
@@ -32,7 +32,7 @@ impl Target {
     }
 
     /// Waits until `pid` is a JVM that has finished starting: before that, a signal could kill it.
-    pub fn await_started(pid: u32) -> Result<Self, Cause> {
+    pub fn await_started(pid: u32, library: &Library) -> Result<Self, Cause> {
         let started = poll(|| {
             let process = Process::read(pid)?;
             let may_become_a_jvm =
@@ -44,7 +44,7 @@ impl Target {
             if target.process.stopped {
                 return Err(Cause::Stopped);
             }
-            crate::compatibility::check_libc_family(&target.process)?;
+            compatibility::check_platform(&target, library)?;
             Ok(target.has_started().then_some(target))
         });
         started?.ok_or(Cause::Starting)
