@@ -1,3 +1,8 @@
 //! The `jscript` command.
 
-fn main() {}
+mod cli;
+mod library;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

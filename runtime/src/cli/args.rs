@@ -1,0 +1,205 @@
+//! The command line, as typed declarations. The manual page and the completions are made from them.
+
+use std::ffi::OsString;
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueHint};
+use jscript_view::Format;
+
+const EXAMPLES: &str = "\
+Examples:
+  jscript ps                                          Find a JVM
+  jscript run calltree --pid 4242 --for 10s           Who calls whom, how often, for how long?
+  jscript run callgraph root=checkout --pid 4242 -o calls.dot
+  jscript run latency methods='com.acme.*' --name '*shop*'
+  jscript run wordcloud --dumps threads-*.txt -o cloud.svg
+  jscript run calltree -- java -jar app.jar           Trace a program from its start
+  jscript run --pid 4242 -e 'method-entry(\"com.acme.*\") { @[name] = count(); }'
+  jscript list                                        See what else the bundled scripts answer";
+
+const RUN_EXAMPLES: &str = "\
+Examples:
+  jscript run calltree root=checkout depth=5 --pid 4242 --for 10s
+  jscript run ./mine.rhai --pid 4242,4243 -o result.json
+  jscript run --name '*shop*' --listen 9464 -e 'gc { @pause = hist(duration); }'
+  jscript run calltree -- java -jar app.jar";
+
+const EXIT_STATUS: &str = "Exit status: 0; 1 for a target that cannot be traced; 2 for a wrong call or script; \
+                           or the code given to exit().";
+
+const EXAMPLES_FIRST: &str =
+    "{about}\n\n{before-help}{usage-heading} {usage}\n\n{all-args}{after-help}";
+
+/// DTrace for the JVM: exact answers from a running JVM, with no restart and no flags
+#[derive(Parser)]
+#[command(name = "jscript", version, before_help = EXAMPLES, after_help = EXIT_STATUS, help_template = EXAMPLES_FIRST)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a script on JVMs, or on thread dumps
+    #[command(
+        before_help = RUN_EXAMPLES,
+        after_help = EXIT_STATUS,
+        help_template = EXAMPLES_FIRST,
+        override_usage = "jscript run SCRIPT [name=value ...] TARGET [options]\n       \
+                          jscript run -e CLAUSES [name=value ...] TARGET [options]"
+    )]
+    Run(Box<RunArgs>),
+    /// Show a script's errors, and where each clause will run and why; needs no JVM
+    Check(ScriptArgs),
+    /// List the JVMs that can be traced
+    Ps,
+    /// List the methods that a pattern matches, and their jars
+    Probes {
+        /// The JVM
+        #[arg(long, value_name = "N", value_parser = pid)]
+        pid: u32,
+        /// Such as 'com.acme.*' or 'Shop.checkout'
+        pattern: String,
+    },
+    /// List the scripts that can be run by name
+    List,
+    /// Show a script's help, params and text
+    Show {
+        /// A file, or a name from `jscript list`
+        #[arg(value_hint = ValueHint::FilePath)]
+        script: String,
+    },
+    /// Add scripts to your library, or update them
+    Add {
+        /// A git URL, a folder or a file
+        #[arg(value_hint = ValueHint::AnyPath)]
+        source: String,
+        /// The branch, tag or commit to take from a git repository
+        #[arg(long, value_name = "REVISION")]
+        rev: Option<String>,
+    },
+    /// Remove what `jscript add` added
+    Remove {
+        /// The name that `jscript list` shows it under
+        name: String,
+    },
+    /// Print the path of the agent library, for -agentpath
+    AgentPath,
+}
+
+#[derive(Args)]
+pub struct ScriptArgs {
+    /// The script (a file, or a name from `jscript list`) and its params
+    #[arg(value_name = "SCRIPT | name=value", value_hint = ValueHint::FilePath)]
+    pub words: Vec<String>,
+    /// The script's text, in place of SCRIPT
+    #[arg(short = 'e', value_name = "CLAUSES")]
+    pub inline: Option<String>,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub script: ScriptArgs,
+    /// Stop after that long, such as 10s or 5m; otherwise at Ctrl-C, exit() or the target's end
+    #[arg(long = "for", value_name = "TIME", value_parser = duration, allow_hyphen_values = true)]
+    pub duration: Option<Duration>,
+    /// Write the results to a file, in the format of its extension
+    #[arg(short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// text, json, csv, dot, svg, folded, pprof, html or perfetto
+    #[arg(long)]
+    pub format: Option<Format>,
+    /// Make the target wait rather than drop an event
+    #[arg(long)]
+    pub lossless: bool,
+    /// Run every clause in the host
+    #[arg(long)]
+    pub no_pushdown: bool,
+    /// Disarm the hottest probes when tracing costs more than that, such as 2%
+    #[arg(long, value_name = "PERCENT", value_parser = share, conflicts_with = "dumps")]
+    pub budget: Option<f64>,
+    /// Serve the aggregations as Prometheus metrics; a bare port binds loopback
+    #[arg(long, value_name = "ADDR", value_parser = address, conflicts_with = "dumps")]
+    pub listen: Option<SocketAddr>,
+    #[command(flatten)]
+    pub target: TargetArgs,
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+#[command(next_help_heading = "Target")]
+pub struct TargetArgs {
+    /// Running JVMs, by process id
+    #[arg(long, value_name = "N[,N...]", value_delimiter = ',', value_parser = pid)]
+    pub pid: Vec<u32>,
+    /// Every running JVM whose main class or jar matches
+    #[arg(long, value_name = "GLOB")]
+    pub name: Option<String>,
+    /// Thread dumps, in place of a JVM
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub dumps: Vec<PathBuf>,
+    /// A command to start and trace from its first class
+    #[arg(last = true, value_name = "java")]
+    pub command: Vec<OsString>,
+}
+
+fn pid(text: &str) -> Result<u32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&pid| pid > 0)
+        .ok_or("a pid is a positive number; `jscript ps` lists the JVMs")
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    let duration = jscript_lang::parse_duration(text)?;
+    if duration.is_zero() {
+        Err("give a time above 0, or leave --for out to trace until Ctrl-C".into())
+    } else {
+        Ok(duration)
+    }
+}
+
+/// A percentage, as a fraction of 1.
+fn share(text: &str) -> Result<f64, &'static str> {
+    let percent = text.strip_suffix('%').and_then(|number| number.parse::<f64>().ok());
+    let plausible = percent.filter(|&percent| percent > 0.0 && percent <= 100.0);
+    plausible
+        .map(|percent| percent / 100.0)
+        .ok_or("give a percentage above 0 and up to 100, such as 2%")
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    if let Ok(port) = text.parse::<u16>() {
+        return Ok((Ipv4Addr::LOCALHOST, port).into());
+    }
+    let resolved = text.to_socket_addrs().ok().and_then(|mut addresses| addresses.next());
+    resolved.ok_or(
+        "give a port for loopback, such as 9464, or an address and a port, such as 0.0.0.0:9464",
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_declarations_are_consistent() {
+        Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn values_need_their_units() {
+        assert_eq!(duration("1.5s"), Ok(Duration::from_millis(1500)));
+        assert!(["10", "0s", "-1s"].iter().all(|text| duration(text).is_err()));
+        assert_eq!(share("2%"), Ok(0.02));
+        assert!(["2", "0%", "101%", "NaN%"].iter().all(|text| share(text).is_err()));
+        assert_eq!(address("9464").unwrap().to_string(), "127.0.0.1:9464");
+        assert_eq!(address("[::1]:80").unwrap().to_string(), "[::1]:80");
+        assert!(address("70000").is_err());
+    }
+}
