@@ -44,8 +44,12 @@ pub struct Settings {
     pub pid: u32,
     /// When tracing began, on the host's monotonic clock, in nanoseconds before this was sent.
     pub elapsed: u64,
+    /// The host's time zone, in seconds east of UTC.
+    pub utc_offset: i32,
     /// Whether the kernel trusts the processor's cycle counter.
     pub cycle_counter: bool,
+    /// Whether the JVM is held at its start, with none of the application loaded.
+    pub is_launch: bool,
     pub lossless: bool,
     /// The share of the target's time that probes may take.
     pub budget: Option<f64>,

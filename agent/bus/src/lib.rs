@@ -23,7 +23,7 @@ pub use layout::{
     BUS_BYTES, Bus, COUNTERS, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, RINGS, SLOT_BYTES, SLOTS, Slot,
     Tally, Word,
 };
-pub use memory::{Mapping, blank_over, create_memory, map_over, reserve_addresses};
+pub use memory::{Mapping, blank_over, create_memory, map_over, reserve_addresses, view_at};
 pub use names::{NameId, NameWriter};
 pub use paths::{NodeId, PathTree};
 pub use ring::{Record, RecordHead, Ring};

@@ -39,6 +39,7 @@ unsafe fn map(memory: impl AsFd, address: *mut u8) -> io::Result<NonNull<Word>> 
 
 /// # Safety
 /// `start` must begin a writable mapping of [`BUS_BYTES`] that lasts for `'m`.
+#[inline(always)]
 unsafe fn view<'m>(start: NonNull<Word>) -> Bus<'m> {
     // SAFETY: the caller vouches for the mapping, and any bits are a valid atomic word.
     let words =
@@ -84,6 +85,14 @@ pub fn reserve_addresses(buses: usize) -> io::Result<usize> {
 pub unsafe fn map_over(address: usize, memory: impl AsFd) -> io::Result<Bus<'static>> {
     // SAFETY: the addresses are ours, and from now on always mapped: to a bus or to blank pages.
     unsafe { map(memory, address as *mut u8).map(|start| view(start)) }
+}
+
+/// # Safety
+/// `address` must have been given to [`map_over`].
+#[inline(always)]
+pub unsafe fn view_at(address: usize) -> Bus<'static> {
+    // SAFETY: such an address is not 0, and stays mapped.
+    unsafe { view(NonNull::new_unchecked(address as *mut Word)) }
 }
 
 /// Gives a bus's memory back. Woven code that still runs then finds zeros rather than a fault.

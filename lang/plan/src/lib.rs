@@ -10,8 +10,10 @@ mod path;
 mod pattern;
 mod plan;
 mod probe;
+mod reads;
 pub mod table;
 mod value;
+mod walltime;
 
 pub use expr::{BinaryOp, Context, Expr, Form, Place, Read, Root, Step, Stmt, UnaryOp};
 pub use link::Link;
@@ -24,3 +26,4 @@ pub use pattern::{
 pub use plan::{Aggregation, ContextId, MAX_CONTEXTS, PatternId, Plan, Rule};
 pub use probe::{Field, Probe};
 pub use value::{CallNode, Contents, Key, Object, Text, Value};
+pub use walltime::walltime;

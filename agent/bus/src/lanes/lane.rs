@@ -75,6 +75,7 @@ impl Lane {
         if self.rows >= usual_load && !self.grow(pool) {
             let has_spare = self.rows < usual_load + spare_rows(self.index.len());
             if !(head.is_overflow() && has_spare) {
+                pool.ask_for_collection();
                 return Err(TableFull);
             }
         }
@@ -106,10 +107,7 @@ impl Lane {
         key: &[u64],
         value: u64,
     ) -> Result<u32, TableFull> {
-        let len = 1 + key.len() + CELLS;
-        if len >= CHUNK_WORDS {
-            return Err(TableFull);
-        }
+        let len = row_words(key).ok_or(TableFull)?;
         let last = match self.chunks.last() {
             Some(&last) if self.used + len < CHUNK_WORDS => last,
             _ => {
@@ -131,6 +129,11 @@ impl Lane {
         pool.budget.give_back(self.index.len().saturating_sub(FIRST_INDEX_LEN) * size_of::<u32>());
         std::mem::take(self).chunks
     }
+}
+
+/// `None` if no chunk could hold the row.
+pub fn row_words(key: &[u64]) -> Option<usize> {
+    Some(1 + key.len() + CELLS).filter(|&len| len < CHUNK_WORDS)
 }
 
 #[inline(always)]

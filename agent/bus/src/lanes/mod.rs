@@ -79,6 +79,16 @@ impl<'m> Tables<'m> {
         chunks
     }
 
+    /// Whether a row with this key fits a chunk.
+    pub fn can_hold(&self, key: &[u64]) -> bool {
+        lane::row_words(key).is_some()
+    }
+
+    /// A number that changes whenever the host makes room.
+    pub fn progress(&self) -> u64 {
+        self.pool.recyclings()
+    }
+
     /// Takes back collected chunks that the host has read.
     pub fn recycle(&self, chunks: Vec<u32>) {
         self.pool.recycle(chunks);

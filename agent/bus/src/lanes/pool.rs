@@ -21,6 +21,7 @@ struct Chunks {
     free: Vec<u32>,
     made: usize,
     from_reserve: usize,
+    recyclings: u64,
 }
 
 impl<'m> Pool<'m> {
@@ -53,7 +54,16 @@ impl<'m> Pool<'m> {
     pub fn recycle(&self, mut read: Vec<u32>) {
         let mut chunks = self.lock();
         chunks.free.append(&mut read);
+        chunks.recyclings += 1;
         self.publish(&chunks);
+    }
+
+    pub fn recyclings(&self) -> u64 {
+        self.lock().recyclings
+    }
+
+    pub fn ask_for_collection(&self) {
+        self.bus.tally(Tally::Crowded).store(1, Relaxed);
     }
 
     /// Asks for collection once a third of the room is taken, which leaves the host time to act.

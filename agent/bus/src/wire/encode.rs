@@ -44,6 +44,19 @@ pub fn text(out: &mut Words, text: &str) {
     }
 }
 
+/// As [`text`], for the first `len` of these UTF-16 units, after which the rest are 0. False, and
+/// nothing is written, unless they are ASCII.
+#[inline]
+pub fn ascii(out: &mut Words, units: &[u16], len: usize) -> bool {
+    let eights = &units.as_chunks::<8>().0[..len.div_ceil(8)];
+    let is_ascii = eights.iter().flatten().fold(0, |bits, unit| bits | unit) < 0x80;
+    if is_ascii {
+        out.push(head(tag::TEXT, len as u64));
+        eights.iter().for_each(|eight| out.push(u64::from_le_bytes(eight.map(|unit| unit as u8))));
+    }
+    is_ascii
+}
+
 pub fn value(out: &mut Words, value: &Value) {
     match value {
         Value::Unit => out.push(head(tag::UNIT, 0)),

@@ -1,0 +1,227 @@
+package java.lang;
+
+/**
+ * What woven code calls. It lives in java.lang, which every loader and module can see.
+ *
+ * <p>Woven code names a trace and one of its sites with three 16-bit constants, which the JIT folds.
+ * A handle, for the agent, packs the trace (24 bits), the site (22) and the thread's slot (18). A
+ * token, which a traced frame keeps, has the frame's depth in place of the site, and is 0 if the
+ * frame is not traced. Nothing here calls Java code, allocates, or throws.
+ */
+public final class JscriptHelper {
+    private static final StandInUnsafe MEMORY = StandInUnsafe.getUnsafe();
+    private static final long TID = threadIdOffset();
+
+    private static final long FIRST_BUS = layout(0);
+    private static final long SEATS = layout(1);
+    private static final long BUS_BYTES = layout(2);
+    private static final long DIRECTORY = layout(3);
+    private static final long DIRECTORY_ENTRIES = layout(4);
+
+    private static final int SLOT_SHIFT = 7;
+    private static final long SLOT_MASK = (1 << 18) - 1;
+    private static final long GATE = 8;
+    private static final long DELEGATE = 16;
+    private static final long COUNTERS = 48;
+
+    /** For each seat, probes that had no stack to run on. A plain store is all that is left then. */
+    private static final int[] MISSED = new int[(int) SEATS];
+
+    static {
+        // Linking a native method runs Java code, which must not happen inside a probe.
+        claim(0, 0);
+        entered(0);
+        enteredWith(0, 0, 0, 0, 0, null, null, null, null);
+        exited(0);
+        exitedWith(0, 0, 0, 0, 0, null, null, null, null);
+        unwound(0, 0, 0, 0, 0, null, null, null, null);
+        caught(0);
+        reached(0, 0, 0, 0, 0, 0, null, null, null, null);
+    }
+
+    private JscriptHelper() {}
+
+    /** Adds one to a counter, if the gate is open. */
+    @StandInInline
+    public static void count(int high, int middle, int gate, int counter) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            long slot = openSlot(trace, gate);
+            if (slot != 0) {
+                long address = bus(trace) + slot + COUNTERS + 8L * counter;
+                MEMORY.putLong(null, address, MEMORY.getLong(null, address) + 1);
+            }
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & SEATS - 1)]++;
+        }
+    }
+
+    @StandInInline
+    public static long enter(int high, int middle, int low, int gate) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            long slot = openSlot(trace, gate);
+            return slot == 0 ? 0 : entered(handle(trace, middle, low, slot));
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & SEATS - 1)]++;
+            return 0;
+        }
+    }
+
+    @StandInInline
+    public static long enter(
+            int high, int middle, int low, int gate,
+            long a, long b, long c, long d, Object p, Object q, Object r, Object s) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            long slot = openSlot(trace, gate);
+            return slot == 0 ? 0 : enteredWith(handle(trace, middle, low, slot), a, b, c, d, p, q, r, s);
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & SEATS - 1)]++;
+            return 0;
+        }
+    }
+
+    /** For more than four primitives or four objects. */
+    public static long enter(int high, int middle, int low, int gate, long[] longs, Object[] objects) {
+        return enter(high, middle, low, gate, 0, 0, 0, 0, longs, objects, null, null);
+    }
+
+    @StandInInline
+    public static void exit(long token) {
+        try {
+            if (token != 0) exited(token);
+        } catch (StackOverflowError e) {
+            // The frame below finds this one left over, and counts it as lost.
+        }
+    }
+
+    @StandInInline
+    public static void exit(
+            long token, long a, long b, long c, long d, Object p, Object q, Object r, Object s) {
+        try {
+            if (token != 0) exitedWith(token, a, b, c, d, p, q, r, s);
+        } catch (StackOverflowError e) {
+            // As above.
+        }
+    }
+
+    public static void exit(long token, long[] longs, Object[] objects) {
+        exit(token, 0, 0, 0, 0, longs, objects, null, null);
+    }
+
+    public static void unwind(
+            long token, long a, long b, long c, long d, Object p, Object q, Object r, Object s) {
+        try {
+            if (token != 0) unwound(token, a, b, c, d, p, q, r, s);
+        } catch (StackOverflowError e) {
+            // As above.
+        }
+    }
+
+    public static void unwind(long token, long[] longs, Object[] objects) {
+        unwind(token, 0, 0, 0, 0, longs, objects, null, null);
+    }
+
+    /** A handler begins, so the token's frame is the top one again. */
+    public static void recover(long token) {
+        try {
+            if (token != 0) caught(token);
+        } catch (StackOverflowError e) {
+            // The frame's exit recovers instead.
+        }
+    }
+
+    /** Notes which constructor the token's frame is about to call; 0 once that has returned. */
+    @StandInInline
+    public static void delegate(long token, int high, int low) {
+        try {
+            if (token == 0) return;
+            long trace = token >>> 40;
+            long slot = bus(trace) + ((token & SLOT_MASK) << SLOT_SHIFT);
+            if ((MEMORY.getLong(null, slot) & 0xffffff) == trace) {
+                MEMORY.putLong(null, slot + DELEGATE, (high & 0xffffL) << 16 | low & 0xffffL);
+            }
+        } catch (StackOverflowError e) {
+            // The constructor's call will overflow too.
+        }
+    }
+
+    /** A place inside a method: a line, a handler or an allocation. */
+    @StandInInline
+    public static void reach(
+            int high, int middle, int low, int gate, int line,
+            long a, long b, long c, long d, Object p, Object q, Object r, Object s) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            long slot = openSlot(trace, gate);
+            if (slot != 0) reached(handle(trace, middle, low, slot), line, a, b, c, d, p, q, r, s);
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & SEATS - 1)]++;
+        }
+    }
+
+    public static void reach(
+            int high, int middle, int low, int gate, int line, long[] longs, Object[] objects) {
+        reach(high, middle, low, gate, line, 0, 0, 0, 0, longs, objects, null, null);
+    }
+
+    /** The offset of this thread's slot; 0 if the trace is not live or none of the gate's bits is set. */
+    @StandInInline
+    private static long openSlot(long trace, int gate) {
+        long bus = bus(trace);
+        long tid = MEMORY.getLong(Thread.currentThread(), TID);
+        long slot = MEMORY.getLong(null, bus + DIRECTORY + 8 * (tid & DIRECTORY_ENTRIES - 1));
+        if (MEMORY.getLong(null, bus + slot) != (tid << 24 | trace)) slot = claim(trace, tid);
+        return gate == 0 || (MEMORY.getLong(null, bus + slot + GATE) & gate) != 0 ? slot : 0;
+    }
+
+    @StandInInline
+    private static long bus(long trace) {
+        return FIRST_BUS + (trace & SEATS - 1) * BUS_BYTES;
+    }
+
+    @StandInInline
+    private static long handle(long trace, int middle, int low, long slot) {
+        return trace << 40 | (middle & 0x3fL) << 34 | (low & 0xffffL) << 18 | slot >>> SLOT_SHIFT;
+    }
+
+    private static long threadIdOffset() {
+        try {
+            return MEMORY.objectFieldOffset(Thread.class.getDeclaredField("tid"));
+        } catch (NoSuchFieldException e) {
+            throw new LinkageError("Thread has no field tid", e);
+        }
+    }
+
+    private static int takeMissed(int seat) {
+        int missed = MISSED[seat];
+        if (missed != 0) MISSED[seat] -= missed;
+        return missed;
+    }
+
+    /** Runs a host's session in whichever copy of the agent library the JVM bound this class to. */
+    private static native void serve(int socket, int heldUntilLive);
+
+    private static native long layout(int which);
+
+    private static native long claim(long trace, long tid);
+
+    private static native long entered(long handle);
+
+    private static native long enteredWith(
+            long handle, long a, long b, long c, long d, Object p, Object q, Object r, Object s);
+
+    private static native void exited(long token);
+
+    private static native void exitedWith(
+            long token, long a, long b, long c, long d, Object p, Object q, Object r, Object s);
+
+    private static native void unwound(
+            long token, long a, long b, long c, long d, Object p, Object q, Object r, Object s);
+
+    private static native void caught(long token);
+
+    private static native void reached(
+            long handle, int line, long a, long b, long c, long d, Object p, Object q, Object r, Object s);
+}

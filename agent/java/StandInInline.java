@@ -1,0 +1,8 @@
+package java.lang;
+
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+
+/** The agent renames it to the JDK's own ForceInline. */
+@Retention(RetentionPolicy.RUNTIME)
+@interface StandInInline {}

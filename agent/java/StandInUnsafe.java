@@ -1,0 +1,17 @@
+package java.lang;
+
+import java.lang.reflect.Field;
+
+/**
+ * Lets the helper compile once for all JDKs. The agent renames it to the JDK's own Unsafe. All that
+ * probes use of it is native there, so none of it can be traced.
+ */
+final class StandInUnsafe {
+    static native StandInUnsafe getUnsafe();
+
+    native long objectFieldOffset(Field field);
+
+    native long getLong(Object base, long offset);
+
+    native void putLong(Object base, long offset, long value);
+}

@@ -1,0 +1,239 @@
+//! Tells the weaver which of the helper's methods to call, and with what.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use jscript_plan::{MethodFacts, PatternId, Root, TypeFacts, java_signature, java_type_name};
+use jscript_weaver::{Advice, Argument, Call, ClassFile, Local, Method, Point, Source, Wants};
+
+use super::obstacles::obstacle;
+use super::planning::{Declared, MethodPlan, NoRoom, delegation_mark, exception_input, reads_root};
+use super::skip;
+use crate::lock;
+use crate::site::{CallSite, Input, Inputs, PointKind, Selection};
+use crate::trace::Trace;
+
+const NO_ROOM: &str =
+    "tracing it would pass the bound on memory; raise --memory or narrow the pattern";
+
+pub struct Adviser<'a> {
+    trace: &'a Trace,
+    file: &'a ClassFile<'a>,
+    /// For each method of the file.
+    plans: Vec<Option<Arc<MethodPlan>>>,
+    current: usize,
+    /// The `finally` handlers met so far in the current method.
+    handlers: Cell<u64>,
+}
+
+impl<'a> Adviser<'a> {
+    /// `None` if there is nothing to weave.
+    pub fn new(
+        trace: &'a Trace,
+        file: &'a ClassFile<'a>,
+        class: &TypeFacts,
+        patterns: &[PatternId],
+    ) -> Option<Self> {
+        let wants_annotations =
+            class.in_jdk || patterns.iter().any(|&id| trace.patterns[id].needs_annotations());
+        let mut matched_any = Vec::new();
+        let plan = |method: &Method| {
+            let annotations =
+                if wants_annotations { file.method_annotations(method) } else { Vec::new() };
+            let annotations: &Vec<_> =
+                &annotations.iter().map(|name| java_type_name(name)).collect();
+            let (name, descriptor) = (&*method.name, &*method.descriptor);
+            let facts =
+                MethodFacts { name, descriptor, is_bridge: method.is_bridge(), annotations };
+            let matches = |&id: &PatternId| {
+                !method.is_abstract() && trace.patterns[id].matches_method(class, &facts)
+            };
+            let patterns = &Some(patterns.iter().copied().filter(matches).collect::<Vec<_>>())
+                .filter(|ids| !ids.is_empty())?;
+            matched_any.extend(patterns);
+            let declared = Declared {
+                class: class.name,
+                name,
+                descriptor,
+                is_static: method.is_static(),
+                patterns,
+            };
+            let planned = match obstacle(class, &facts, method.access) {
+                Some(reason) => Err(reason),
+                None => {
+                    lock(&trace.classes.planner).method(trace, &declared).map_err(|NoRoom| NO_ROOM)
+                }
+            };
+            planned
+                .map_err(|reason| {
+                    skip(
+                        trace,
+                        format!("{}.{name}{}", class.name, java_signature(descriptor)),
+                        reason,
+                    )
+                })
+                .ok()?
+        };
+        let plans: Vec<_> = file.methods().iter().map(plan).collect();
+        lock(&trace.classes.record).matched_patterns.extend::<Vec<PatternId>>(matched_any);
+        plans.iter().any(Option::is_some).then_some(Adviser {
+            trace,
+            file,
+            plans,
+            current: 0,
+            handlers: Cell::new(0),
+        })
+    }
+
+    /// How many of these methods of the file were not woven before.
+    pub fn count_new(&self, woven: &[usize]) -> u64 {
+        woven
+            .iter()
+            .filter_map(|&at| self.plans[at].as_ref())
+            .filter(|plan| plan.method.count())
+            .count() as u64
+    }
+
+    /// The three constants that name a site; see the helper class.
+    fn site_arguments(&self, site: usize) -> [Argument; 3] {
+        let both = u64::from(self.trace.seat.number) << 24 | site as u64;
+        [32, 16, 0].map(|shift| Argument::Short((both >> shift) as i16))
+    }
+
+    fn entry(&self, plan: &MethodPlan, site: Option<&CallSite>) -> Vec<Call> {
+        let enter = plan.call.zip(site).map(|(id, site)| {
+            let gate = Argument::Short(plan.gate as i16);
+            let arguments =
+                self.site_arguments(id).into_iter().chain([gate]).chain(values(&site.entry.inputs));
+            Call { method: "enter", arguments: arguments.collect(), sets_token: true }
+        });
+        // After `enter`, which may open a counter's gate.
+        let counts = plan.counts.iter().map(|&(gate, counter)| {
+            let [high, middle, _] = self.site_arguments(0);
+            call(
+                "count",
+                [high, middle, Argument::Short(gate as i16), Argument::Short(counter as i16)],
+            )
+        });
+        enter.into_iter().chain(counts).collect()
+    }
+
+    fn reach(
+        &self,
+        plan: &MethodPlan,
+        kind: PointKind,
+        rules: &Selection,
+        inputs: Inputs,
+        line: Argument,
+    ) -> Option<Call> {
+        if rules.is_empty() {
+            return None;
+        }
+        // Handlers of one method differ in their place, which tells one throw from the next.
+        let place = if kind == PointKind::Finally {
+            self.handlers.replace(self.handlers.get() + 1)
+        } else {
+            0
+        };
+        let values = inputs.arguments();
+        let site = lock(&self.trace.classes.planner).point(
+            self.trace,
+            &plan.method,
+            kind,
+            rules,
+            inputs,
+            place,
+        );
+        let site =
+            site.map_err(|NoRoom| skip(self.trace, plan.method.full_name(), NO_ROOM)).ok()?;
+        // An exception counts as shown even where no rule's predicate holds.
+        let gate = rules.gate(&self.trace.plan).filter(|_| kind == PointKind::Line).unwrap_or(0);
+        let arguments =
+            self.site_arguments(site).into_iter().chain([Argument::Short(gate as i16), line]);
+        Some(call("reach", arguments.chain(values)))
+    }
+
+    fn exception(&self, plan: &MethodPlan, kind: PointKind) -> Option<Call> {
+        let inner = plan.inner.as_ref()?;
+        let mut rules = inner.throws.clone();
+        if kind == PointKind::Catch {
+            rules.0.extend(inner.catches.0.iter().cloned());
+        }
+        self.reach(plan, kind, &rules, [exception_input()].into_iter().collect(), Argument::Line)
+    }
+
+    fn line(&self, plan: &MethodPlan, line: u16, locals: &[Local]) -> Option<Call> {
+        let rules = &plan.inner.as_ref()?.lines;
+        let input = |&Local { ref name, slot, kind }| Input {
+            root: Root::Local(name.clone()),
+            source: Source::Local { slot, kind },
+            kind,
+            is_string: false,
+        };
+        let inputs =
+            locals.iter().map(input).filter(|input| reads_root(self.trace, rules, &input.root));
+        self.reach(plan, PointKind::Line, rules, inputs.collect(), Argument::Short(line as i16))
+    }
+}
+
+fn call(method: &'static str, arguments: impl IntoIterator<Item = Argument>) -> Call {
+    Call { method, arguments: arguments.into_iter().collect(), sets_token: false }
+}
+
+fn values(inputs: &Inputs) -> Vec<Argument> {
+    if inputs.is_empty() { Vec::new() } else { inputs.arguments() }
+}
+
+fn with_token(method: &'static str, arguments: impl IntoIterator<Item = Argument>) -> Call {
+    call(method, [Argument::Token].into_iter().chain(arguments))
+}
+
+fn delegate(mark: u32) -> Call {
+    with_token("delegate", [mark >> 16, mark].map(|half| Argument::Short(half as i16)))
+}
+
+impl Advice for Adviser<'_> {
+    fn begin(&mut self, method: &Method) -> Option<Wants> {
+        let is_it =
+            |known: &Method| known.name == method.name && known.descriptor == method.descriptor;
+        // Methods are begun in the order of the file.
+        self.current += self.file.methods()[self.current..].iter().position(is_it)?;
+        self.handlers.set(0);
+        let inner = &self.plans[self.current].as_ref()?.inner;
+        Some(Wants {
+            lines: inner.as_ref().is_some_and(|inner| !inner.lines.is_empty()),
+            allocations: false,
+        })
+    }
+
+    fn calls(&mut self, point: Point) -> Vec<Call> {
+        let Some(plan) = &self.plans[self.current] else { return Vec::new() };
+        let site = plan.call.and_then(|id| self.trace.sites.call(id));
+        let framed = site.filter(|site| site.has_frame);
+        // `Object`'s constructor can neither throw nor call anything.
+        let marks = |class: &str| framed.filter(|_| class != "java/lang/Object");
+        let calls = match point {
+            Point::Entry => return self.entry(plan, site),
+            Point::Return => {
+                [framed.map(|site| with_token("exit", values(&site.exit.inputs))), None]
+            }
+            Point::Unwind => [
+                self.exception(plan, PointKind::Unwind),
+                framed.map(|site| with_token("unwind", site.unwind.inputs.arguments())),
+            ],
+            Point::Handler { typed } => [
+                framed.map(|_| with_token("recover", [])),
+                self.exception(plan, if typed { PointKind::Catch } else { PointKind::Finally }),
+            ],
+            Point::BeforeDelegation { class, descriptor } => [
+                marks(class)
+                    .map(|_| delegate(delegation_mark(&class.replace('/', "."), descriptor))),
+                None,
+            ],
+            Point::AfterDelegation { class } => [marks(class).map(|_| delegate(0)), None],
+            Point::Line { line, locals } => [self.line(plan, line, locals), None],
+            Point::Allocation { .. } => [None, None],
+        };
+        calls.into_iter().flatten().collect()
+    }
+}

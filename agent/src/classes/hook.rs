@@ -1,0 +1,127 @@
+//! Weaves a class when the JVM loads or retransforms it.
+
+use std::hash::BuildHasher;
+use std::sync::atomic::Ordering::Acquire;
+
+use jscript_bus::Tally;
+use jscript_plan::{Pattern, PatternId, TypeFacts, java_signature, java_type_name};
+use jscript_weaver::{ClassFile, weave};
+use rustc_hash::FxBuildHasher;
+
+use super::advice::Adviser;
+use super::loaded::is_jdk_loader;
+use super::{LoadedClass, is_hidden, retransform, skip};
+use crate::jvm::{HELPER_CLASS, Jni, Ref, calls};
+use crate::trace::{Flag, Trace};
+use crate::{lock, site, values};
+
+pub struct ClassBytes<'a> {
+    /// In the JVM's form. A loader need not say.
+    pub name: Option<String>,
+    pub bytes: &'a [u8],
+    pub loader: Option<Ref<'a>>,
+    /// The class, unless this is its first loading.
+    pub redefined: Option<Ref<'a>>,
+}
+
+pub fn transform(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> {
+    if !trace.classes.is_weaving.load(Acquire) {
+        return None;
+    }
+    let name = class.name.or_else(|| Some(ClassFile::parse(class.bytes).ok()?.name().into()))?;
+    if is_hidden(&format!("L{name};")) {
+        return None;
+    }
+    let name = name.replace('/', ".");
+    let loaded = class
+        .redefined
+        .and_then(|class| LoadedClass::new(&trace.tool, jni, class, &trace.patterns));
+    let supertypes = loaded.map(|loaded| loaded.supertypes).unwrap_or_default();
+    let in_jdk = is_jdk_loader(&trace.tool, jni, class.loader);
+    let mut facts = TypeFacts { name: &name, in_jdk, supertypes: &supertypes, annotations: &[] };
+    let possible = |&pattern: &PatternId| trace.patterns[pattern].may_match_methods_of(&facts);
+    let patterns: Vec<_> = trace.classes.method_patterns.iter().copied().filter(possible).collect();
+    if patterns.is_empty() {
+        return None;
+    }
+    if class.redefined.is_none() {
+        let identity = identity(trace, &name, class.loader);
+        lock(&trace.classes.record).seen_loading.insert(identity);
+    }
+
+    let file =
+        ClassFile::parse(class.bytes).map_err(|error| skip(trace, name.clone(), error)).ok()?;
+    let annotations: Vec<_> = file.annotations().iter().map(|name| java_type_name(name)).collect();
+    facts.annotations = &annotations;
+    let mut adviser = Adviser::new(trace, &file, &facts, &patterns)?;
+    if !sees_helper(trace, jni, class.loader) {
+        skip(trace, name, "its class loader hides the JDK's classes that it does not know");
+        return None;
+    }
+    let woven = weave(&file, HELPER_CLASS, &mut adviser)
+        .map_err(|error| skip(trace, name.clone(), error))
+        .ok()?;
+    for (method, reason) in &woven.skipped {
+        let method = &file.methods()[*method];
+        skip(
+            trace,
+            format!("{name}.{}{}", method.name, java_signature(&method.descriptor)),
+            reason,
+        );
+    }
+    trace.bus.count(Tally::Methods, adviser.count_new(&woven.woven));
+    let bytes = woven.bytes?;
+    if lock(&trace.classes.record).woven.insert(name.into()) {
+        trace.bus.count(Tally::Classes, 1);
+    }
+    Some(bytes)
+}
+
+fn identity(trace: &Trace, name: &str, loader: Option<Ref>) -> u64 {
+    FxBuildHasher.hash_one((name, loader.map(|loader| trace.tool.identity_hash(loader))))
+}
+
+/// Whether woven code in this loader's classes would link.
+pub(super) fn sees_helper(trace: &Trace, jni: Jni, loader: Option<Ref>) -> bool {
+    thread_local! {
+        static IS_ASKING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+    }
+    let Some(loader) = loader else { return true };
+    if trace.tags.has(&trace.tool, loader, Flag::SEES_HELPER) {
+        return true;
+    }
+    // A loader that loads classes of its own in order to answer is not asked again meanwhile.
+    if trace.tags.has(&trace.tool, loader, Flag::HIDES_HELPER) || IS_ASKING.replace(true) {
+        return false;
+    }
+    let sees = trace.threads.muted(trace, jni, || calls::loader_sees_helper(jni, loader));
+    IS_ASKING.set(false);
+    trace.tags.set(&trace.tool, loader, if sees { Flag::SEES_HELPER } else { Flag::HIDES_HELPER });
+    sees
+}
+
+/// The JVM has linked a class, and none of its code has run yet.
+pub fn prepared(trace: &Trace, jni: Jni, class: Ref) {
+    values::notice_class(trace, jni, class);
+    if !trace.classes.is_weaving.load(Acquire) {
+        return;
+    }
+    let describe = || LoadedClass::new(&trace.tool, jni, class, &trace.patterns);
+    // An interface that is not linked yet tells its own interfaces only through Java code.
+    let may_run_java = trace.patterns.iter().any(Pattern::needs_supertypes) && !site::is_muted();
+    let loaded = if may_run_java { trace.threads.muted(trace, jni, describe) } else { describe() };
+    let Some(loaded) = loaded else { return };
+    let identity = identity(trace, &loaded.name, loaded.loader);
+    let was_seen = lock(&trace.classes.record).seen_loading.remove(&identity);
+    let undecided = |pattern: &&Pattern| !was_seen || pattern.needs_supertypes();
+    let patterns: Vec<_> = trace
+        .classes
+        .method_patterns
+        .iter()
+        .map(|&id| &trace.patterns[id])
+        .filter(undecided)
+        .collect();
+    if loaded.has_match(&trace.tool, &patterns) && retransform::claim(trace, jni, &loaded) {
+        retransform::weave_batch(trace, &[class]);
+    }
+}

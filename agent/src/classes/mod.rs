@@ -1,0 +1,77 @@
+//! Decides which classes to weave, weaves them, and puts them back.
+//!
+//! A class is woven as it loads. One that was loaded before, or whose supertypes decide the match,
+//! is retransformed, but never before the JVM has linked it: that would load other classes.
+
+mod advice;
+mod app;
+mod hook;
+mod listing;
+mod loaded;
+mod obstacles;
+mod planning;
+mod retransform;
+mod warnings;
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+
+use jscript_bus::control::Note;
+use jscript_plan::{PatternId, Plan, Probe};
+use rustc_hash::FxHashSet;
+
+pub use app::resolve_patterns;
+pub use hook::{ClassBytes, prepared, transform};
+pub use listing::matching_methods;
+pub use loaded::{LoadedClass, is_hidden, source};
+pub use retransform::{restore, reweave, weave_loaded};
+
+use crate::lock;
+use crate::trace::Trace;
+
+pub struct Classes {
+    /// The patterns that choose methods.
+    method_patterns: Vec<PatternId>,
+    is_weaving: AtomicBool,
+    record: Mutex<Record>,
+    planner: Mutex<planning::Planner>,
+}
+
+#[derive(Default)]
+struct Record {
+    woven: FxHashSet<Arc<str>>,
+    /// Classes that the hook saw loading and that are not linked yet, by a hash of name and loader.
+    seen_loading: FxHashSet<u64>,
+    skipped: FxHashSet<String>,
+    matched_patterns: FxHashSet<PatternId>,
+}
+
+impl Classes {
+    pub fn new(plan: &Plan) -> Self {
+        let of_probes = plan.rules.iter().filter_map(|rule| woven_methods(rule.probe));
+        let mut method_patterns: Vec<_> = of_probes.chain(plan.contexts.iter().copied()).collect();
+        method_patterns.sort_unstable();
+        method_patterns.dedup();
+        let (is_weaving, record, planner) = Default::default();
+        Classes { method_patterns, is_weaving, record, planner }
+    }
+}
+
+/// The methods that a probe is woven into.
+fn woven_methods(probe: Probe) -> Option<PatternId> {
+    match probe {
+        Probe::MethodEntry { methods }
+        | Probe::MethodReturn { methods }
+        | Probe::Throw { methods }
+        | Probe::Catch { methods }
+        | Probe::Line { methods } => Some(methods),
+        _ => None,
+    }
+}
+
+/// Tells the host, once, of something that matches but cannot be traced.
+fn skip(trace: &Trace, name: String, reason: impl ToString) {
+    if lock(&trace.classes.record).skipped.insert(name.clone()) {
+        trace.note(Note::Skipped { name, reason: reason.to_string() });
+    }
+}

@@ -1,0 +1,316 @@
+//! Works out what each matched method needs: which rules, which values, and whether a frame.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use jscript_bus::{COUNTERS, NameId, RowHead, Words, describe_counter, encode};
+use jscript_plan::{Context, Expr, Field, PatternId, Probe, Read, Root, Stmt};
+use jscript_weaver::{Kind, Source};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::woven_methods;
+use crate::jvm::kind_of;
+use crate::site::{
+    CALLS_GATE, CallSite, Datum, Input, Inputs, Method, PointKind, PointSite, Program, Selected,
+    Selection,
+};
+use crate::trace::Trace;
+
+/// There is no room for another site within the bound on memory.
+pub struct NoRoom;
+
+/// What to weave into one method.
+pub struct MethodPlan {
+    pub method: Arc<Method>,
+    /// Its call site, if its entry calls the agent.
+    pub call: Option<usize>,
+    /// Its entry skips the agent unless one of these gate bits is set; 0 for always.
+    pub gate: u16,
+    /// The gate and the number of each inlined counter that its entry adds to.
+    pub counts: Vec<(u16, usize)>,
+    /// Its rules for places inside it.
+    pub inner: Option<Box<Inner>>,
+}
+
+pub struct Inner {
+    pub lines: Selection,
+    pub throws: Selection,
+    pub catches: Selection,
+}
+
+/// Remembers its answers, so that transforming a class again, for whatever reason, gives the same
+/// sites, and so that methods with the same needs share one program.
+#[derive(Default)]
+pub struct Planner {
+    methods: FxHashMap<(NameId, u64), Arc<MethodPlan>>,
+    points: FxHashMap<(usize, PointKind, u64), usize>,
+    programs: FxHashMap<Selection, Vec<Arc<Program>>>,
+    counters: Vec<(RowHead, Words)>,
+}
+
+/// A method as its class file declares it.
+pub struct Declared<'a> {
+    pub class: &'a str,
+    pub name: &'a str,
+    pub descriptor: &'a str,
+    pub is_static: bool,
+    /// The patterns that it matches.
+    pub patterns: &'a [PatternId],
+}
+
+impl Planner {
+    /// `None` if the method can neither fire a rule nor change what one reads.
+    pub fn method(
+        &mut self,
+        trace: &Trace,
+        declared: &Declared,
+    ) -> Result<Option<Arc<MethodPlan>>, NoRoom> {
+        let name =
+            trace.names.intern(&format!("{}.{}", declared.class, declared.name)).ok_or(NoRoom)?;
+        let key = (
+            name.id,
+            FxBuildHasher.hash_one((declared.descriptor, declared.is_static, declared.patterns)),
+        );
+        if let Some(known) = self.methods.get(&key) {
+            return Ok(Some(known.clone()).filter(|known| !known.method.is_disarmed()));
+        }
+        let class = trace.names.intern(declared.class).ok_or(NoRoom)?;
+        let planned = self
+            .plan(trace, declared, Method::new(name, class, declared.descriptor))?
+            .map(Arc::new);
+        self.methods.extend(planned.clone().map(|planned| (key, planned)));
+        Ok(planned)
+    }
+
+    fn plan(
+        &mut self,
+        trace: &Trace,
+        declared: &Declared,
+        method: Method,
+    ) -> Result<Option<MethodPlan>, NoRoom> {
+        let (plan, needs) = (&trace.plan, &trace.needs);
+        let is_here = |probe| {
+            woven_methods(probe).is_some_and(|pattern| declared.patterns.contains(&pattern))
+        };
+        let known = |field| method.field(field).map(|datum| datum.into_value(trace));
+        let select = |is_kind: fn(Probe) -> bool| {
+            Selection::new(plan, |probe| is_kind(probe) && is_here(probe), &known)
+        };
+        let is_on_calls =
+            |probe| matches!(probe, Probe::MethodEntry { .. } | Probe::MethodReturn { .. });
+        let mut entries = select(|probe| matches!(probe, Probe::MethodEntry { .. }));
+        let returns = select(|probe| matches!(probe, Probe::MethodReturn { .. }));
+        let inner = Inner {
+            lines: select(|probe| matches!(probe, Probe::Line { .. })),
+            throws: select(|probe| matches!(probe, Probe::Throw { .. })),
+            catches: select(|probe| matches!(probe, Probe::Catch { .. })),
+        };
+        let has_inner =
+            [&inner.lines, &inner.throws, &inner.catches].iter().any(|rules| !rules.is_empty());
+
+        let mut counts = Vec::new();
+        entries.0.retain(|rule| {
+            self.inline_counts(trace, rule, &method).map(|more| counts.extend(more)).is_none()
+        });
+
+        let matched = plan
+            .contexts
+            .iter()
+            .enumerate()
+            .filter(|(_, pattern)| declared.patterns.contains(pattern));
+        let contexts = matched.fold(0, |bits, (context, _)| bits | 1 << context);
+        let collects = returns.reads(plan, |read| matches!(read, Read::Context(Context::Calls(_))));
+        let opens = contexts & needs.roots | if collects { CALLS_GATE } else { 0 };
+        let is_on_stack = contexts != 0
+            || plan.rules.iter().any(|rule| is_on_calls(rule.probe) && is_here(rule.probe));
+        let is_read = needs.whole || needs.scopes != 0;
+        let has_frame = !returns.is_empty() || opens != 0 || (is_on_stack && is_read);
+        let calls_agent = has_frame || !entries.is_empty();
+        if !calls_agent && counts.is_empty() && !has_inner {
+            return Ok(None);
+        }
+
+        let method = trace.sites.add_method(trace, method).ok_or(NoRoom)?;
+        counts.iter().for_each(|&(_, counter)| method.feed(counter));
+        let can_be_gated = !needs.whole && contexts & needs.roots == 0;
+        let gates = entries.gate(plan).zip(returns.gate(plan)).filter(|_| can_be_gated);
+        let gate = gates.map_or(0, |(entries, returns)| entries | returns | needs.scopes);
+        let reads_field = |field| returns.reads(plan, |read| *read == Read::Field(field));
+        let site = calls_agent.then(|| CallSite {
+            name: method.name.id,
+            contexts,
+            opens,
+            has_frame,
+            is_timed: needs.times_all || reads_field(Field::Duration) || returns.reads_event(plan),
+            reads_cpu_time: reads_field(Field::CpuTime),
+            delegation_mark: if declared.name == "<init>" {
+                delegation_mark(declared.class, declared.descriptor)
+            } else {
+                0
+            },
+            entry: self.program(
+                trace,
+                &entries,
+                call_inputs(trace, &entries, declared, Exit::None),
+            ),
+            exit: self.program(
+                trace,
+                &returns,
+                call_inputs(trace, &returns, declared, Exit::Return),
+            ),
+            unwind: self.program(
+                trace,
+                &returns,
+                call_inputs(trace, &returns, declared, Exit::Exception),
+            ),
+            method: method.clone(),
+        });
+        let call = site.map(|site| trace.sites.add_call(site).ok_or(NoRoom)).transpose()?;
+        Ok(Some(MethodPlan {
+            method,
+            call,
+            gate,
+            counts,
+            inner: has_inner.then(|| Box::new(inner)),
+        }))
+    }
+
+    /// The site for a place inside a method.
+    pub fn point(
+        &mut self,
+        trace: &Trace,
+        method: &Arc<Method>,
+        kind: PointKind,
+        rules: &Selection,
+        inputs: Inputs,
+        place: u64,
+    ) -> Result<usize, NoRoom> {
+        let program = self.program(trace, rules, inputs);
+        let key = (
+            Arc::as_ptr(method) as usize,
+            kind,
+            FxBuildHasher.hash_one((Arc::as_ptr(&program), place)),
+        );
+        if let Some(&known) = self.points.get(&key) {
+            return Ok(known);
+        }
+        let id = trace
+            .sites
+            .add_point(trace, PointSite { method: method.clone(), kind, program })
+            .ok_or(NoRoom)?;
+        self.points.insert(key, id);
+        Ok(id)
+    }
+
+    fn program(&mut self, trace: &Trace, rules: &Selection, inputs: Inputs) -> Arc<Program> {
+        let programs = self.programs.entry(rules.clone()).or_default();
+        programs.iter().find(|program| program.inputs == inputs).cloned().unwrap_or_else(|| {
+            let program = Arc::new(Program::new(&trace.plan, &trace.needs, rules, inputs));
+            programs.push(program.clone());
+            program
+        })
+    }
+
+    /// The gates and counters for a rule that only counts, under keys that the method settles.
+    fn inline_counts(
+        &mut self,
+        trace: &Trace,
+        rule: &Selected,
+        method: &Method,
+    ) -> Option<Vec<(u16, usize)>> {
+        let gate = match rule.conjuncts(&trace.plan).collect::<Vec<_>>()[..] {
+            [] => 0,
+            [Expr::Read(Read::Context(Context::Within(context)))] => 1 << context,
+            _ => return None,
+        };
+        let count = |stmt: &Stmt| {
+            let Stmt::Aggregate { aggregation, keys, value: None, .. } = stmt else { return None };
+            let mut key = Words::new();
+            for part in keys {
+                match part {
+                    Expr::Constant(value) => encode::value(&mut key, value),
+                    Expr::Read(Read::Field(field)) => {
+                        Datum::encode(&method.field(*field)?, &mut key)
+                    }
+                    _ => return None,
+                }
+            }
+            Some((gate, self.counter(trace, RowHead::new(*aggregation as u16), key)?))
+        };
+        trace.plan.rules[rule.rule].action.iter().map(count).collect()
+    }
+
+    /// `None` once all counters are taken.
+    fn counter(&mut self, trace: &Trace, head: RowHead, key: Words) -> Option<usize> {
+        if let Some(known) =
+            self.counters.iter().position(|(known, words)| *known == head && *words == key)
+        {
+            return Some(known);
+        }
+        let new = self.counters.len();
+        (new < COUNTERS && describe_counter(trace.bus, new, head, &key)).then(|| {
+            self.counters.push((head, key));
+            new
+        })
+    }
+}
+
+/// Names a constructor in 32 bits that are never all 0.
+pub fn delegation_mark(class: &str, descriptor: &str) -> u32 {
+    (FxBuildHasher.hash_one((class, descriptor)) >> 16) as u32 | 1
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Exit {
+    None,
+    Return,
+    Exception,
+}
+
+/// Whether these rules read a value that starts at this root.
+pub fn reads_root(trace: &Trace, rules: &Selection, wanted: &Root) -> bool {
+    rules.reads(&trace.plan, |read| match read {
+        Read::Target { root, .. } => {
+            root == wanted || matches!((root, wanted), (Root::Args, Root::Arg(_)))
+        }
+        _ => false,
+    })
+}
+
+pub fn exception_input() -> Input {
+    Input { root: Root::Exception, source: Source::Top, kind: Kind::Object, is_string: false }
+}
+
+fn call_inputs(trace: &Trace, rules: &Selection, declared: &Declared, exit: Exit) -> Inputs {
+    let input = |root, source, descriptor: &str| Input {
+        root,
+        source,
+        kind: kind_of(descriptor),
+        is_string: descriptor == "Ljava/lang/String;",
+    };
+    let (parameters, result) =
+        declared.descriptor.trim_start_matches('(').rsplit_once(')').unwrap_or_default();
+    let arguments = split_descriptors(parameters)
+        .enumerate()
+        .map(|(at, descriptor)| input(Root::Arg(at), Source::Parameter(at), descriptor));
+    let receiver = (!declared.is_static).then(|| input(Root::Receiver, Source::This, "L"));
+    let retval =
+        (exit == Exit::Return && result != "V").then(|| input(Root::Retval, Source::Top, result));
+    let read = arguments
+        .chain(receiver)
+        .chain(retval)
+        .filter(|input| reads_root(trace, rules, &input.root));
+    // Even with no rule here, a delegating constructor's rules may need the exception.
+    read.chain((exit == Exit::Exception).then(exception_input)).collect()
+}
+
+fn split_descriptors(mut parameters: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let element = parameters.find(|letter| letter != '[')?;
+        let last =
+            if parameters[element..].starts_with('L') { parameters.find(';')? } else { element };
+        let (first, rest) = parameters.split_at_checked(last + 1)?;
+        parameters = rest;
+        Some(first)
+    })
+}

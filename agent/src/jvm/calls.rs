@@ -1,0 +1,158 @@
+//! The few things that only Java code can tell. None of it runs in a probe. On a thread of the
+//! target the caller mutes that thread first, so that these calls are not traced.
+
+use std::os::fd::RawFd;
+
+use jni::objects::{JClass, JObject, JObjectArray, JString, JValue};
+use jni::strings::JNIString;
+use jni::{AttachGuard, Env, jni_sig, jni_str};
+
+use super::{HELPER_CLASS, Jni, Ref};
+
+type Outcome<T> = jni::errors::Result<T>;
+
+/// Runs `body`, and leaves no exception pending.
+fn attempt<T>(jni: Jni, body: impl FnOnce(&mut Env) -> Outcome<T>) -> Option<T> {
+    // SAFETY: the environment is this thread's, and the guard does not leave this function.
+    let mut guard = unsafe { AttachGuard::from_unowned(jni.env) };
+    let outcome = body(guard.borrow_env_mut());
+    jni.clear_exception();
+    outcome.ok()
+}
+
+fn borrow<'a>(env: &Env<'a>, object: Ref) -> JObject<'a> {
+    // SAFETY: the reference outlives the call that it is passed to, and is not deleted.
+    unsafe { JObject::from_raw(env, object.raw()) }
+}
+
+fn text(env: &mut Env, string: JObject) -> Outcome<String> {
+    env.cast_local::<JString>(string)?.try_to_string(env)
+}
+
+fn helper<'a>(env: &mut Env<'a>) -> Outcome<JClass<'a>> {
+    env.find_class(JNIString::new(HELPER_CLASS))
+}
+
+/// Defines the helper class unless it is there, and initialises it.
+pub fn define_helper(jni: Jni, bytes: &[u8]) -> bool {
+    jni.define_boot_class(bytes);
+    attempt(jni, |env| helper(env).map(drop)).is_some()
+}
+
+/// Hands both descriptors to the copy of this library that the helper is bound to.
+pub fn serve(jni: Jni, socket: RawFd, held_until_live: RawFd) {
+    attempt(jni, |env| {
+        let (helper, arguments) = (helper(env)?, [socket, held_until_live].map(JValue::Int));
+        env.call_static_method(helper, jni_str!("serve"), jni_sig!("(II)V"), &arguments).map(drop)
+    });
+}
+
+/// Probes of this seat that found no stack to run on, since the last call.
+pub fn take_missed(jni: Jni, seat: usize) -> u64 {
+    let take = |env: &mut Env| {
+        let (helper, seat) = (helper(env)?, JValue::Int(seat as i32));
+        env.call_static_method(helper, jni_str!("takeMissed"), jni_sig!("(I)I"), &[seat])?.i()
+    };
+    jni.frame(|jni| attempt(jni, take)).map_or(0, |missed| missed.max(0) as u64)
+}
+
+/// Asks the loader for the helper, as the JVM would at the first probe. It remembers a yes.
+pub fn loader_sees_helper(jni: Jni, loader: Ref) -> bool {
+    let ask = |env: &mut Env| {
+        let name = env.new_string(HELPER_CLASS.replace('/', "."))?;
+        let arguments =
+            [JValue::Object(&name), JValue::Bool(false), JValue::Object(&borrow(env, loader))];
+        let signature = jni_sig!("(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;");
+        env.call_static_method(
+            jni_str!("java/lang/Class"),
+            jni_str!("forName"),
+            signature,
+            &arguments,
+        )
+        .map(drop)
+    };
+    jni.frame(|jni| attempt(jni, ask)).is_some()
+}
+
+/// For a class that is not prepared yet.
+pub fn interfaces<'a>(jni: Jni<'a>, class: Ref) -> Vec<Ref<'a>> {
+    let ask = |env: &mut Env| {
+        let signature = jni_sig!("()[Ljava/lang/Class;");
+        let array =
+            env.call_method(borrow(env, class), jni_str!("getInterfaces"), signature, &[])?.l()?;
+        let array = env.cast_local::<JObjectArray>(array)?;
+        (0..array.len(env)?).map(|at| Ok(array.get_element(env, at)?.into_raw())).collect()
+    };
+    let interfaces: Vec<_> = attempt(jni, ask).unwrap_or_default();
+    interfaces.into_iter().filter_map(|raw| jni.local(raw)).collect()
+}
+
+pub fn protection_domain<'a>(jni: Jni<'a>, class: Ref) -> Option<Ref<'a>> {
+    let ask = |env: &mut Env| {
+        let (name, signature) =
+            (jni_str!("getProtectionDomain"), jni_sig!("()Ljava/security/ProtectionDomain;"));
+        Ok(env.call_method(borrow(env, class), name, signature, &[])?.l()?.into_raw())
+    };
+    jni.local(attempt(jni, ask)?)
+}
+
+/// The first of these main attributes that a jar's manifest has.
+pub fn manifest_attribute(jni: Jni, jar: &str, attributes: &[&str]) -> Option<String> {
+    let look_up = |env: &mut Env, jar: &JObject| {
+        let signature = jni_sig!("()Ljava/util/jar/Manifest;");
+        let manifest = env.call_method(jar, jni_str!("getManifest"), signature, &[])?.l()?;
+        let signature = jni_sig!("()Ljava/util/jar/Attributes;");
+        let main = env.call_method(manifest, jni_str!("getMainAttributes"), signature, &[])?.l()?;
+        for attribute in attributes {
+            let (name, signature) =
+                (env.new_string(attribute)?, jni_sig!("(Ljava/lang/String;)Ljava/lang/String;"));
+            let value = env
+                .call_method(&main, jni_str!("getValue"), signature, &[JValue::Object(&name)])?
+                .l()?;
+            if !value.is_null() {
+                return text(env, value).map(Some);
+            }
+        }
+        Ok(None)
+    };
+    let read = |env: &mut Env| {
+        let (path, signature) = (env.new_string(jar)?, jni_sig!("(Ljava/lang/String;)V"));
+        let jar =
+            env.new_object(jni_str!("java/util/jar/JarFile"), signature, &[JValue::Object(&path)])?;
+        let value = look_up(env, &jar);
+        env.exception_clear();
+        env.call_method(&jar, jni_str!("close"), jni_sig!("()V"), &[])?;
+        value
+    };
+    jni.frame(|jni| attempt(jni, read)).flatten()
+}
+
+/// The class's file, as its loader finds it.
+pub fn class_file(jni: Jni, class: Ref, name: &str) -> Option<Vec<u8>> {
+    const CHUNK: usize = 1 << 16;
+    let read = |env: &mut Env| {
+        let path = env.new_string(format!("/{}.class", name.replace('.', "/")))?;
+        let (method, signature) = (
+            jni_str!("getResourceAsStream"),
+            jni_sig!("(Ljava/lang/String;)Ljava/io/InputStream;"),
+        );
+        let stream = env
+            .call_method(borrow(env, class), method, signature, &[JValue::Object(&path)])?
+            .l()?;
+        let (buffer, mut bytes) = (env.new_byte_array(CHUNK)?, Vec::new());
+        while let Ok(len) = usize::try_from(
+            env.call_method(
+                &stream,
+                jni_str!("read"),
+                jni_sig!("([B)I"),
+                &[JValue::Object(&buffer)],
+            )?
+            .i()?,
+        ) {
+            bytes.extend(&env.convert_byte_array(&buffer)?[..len]);
+        }
+        env.call_method(&stream, jni_str!("close"), jni_sig!("()V"), &[])?;
+        Ok(bytes)
+    };
+    jni.frame(|jni| attempt(jni, read))
+}

@@ -1,0 +1,64 @@
+//! The functions through which the JVM loads the agent.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::OnceLock;
+
+use jni::sys::JavaVM;
+
+use super::{Event, Tool, Vm, shielded};
+use crate::session::listener;
+
+/// What `-agentpath` asked for, until the JVM is ready for it.
+static AT_START: OnceLock<(String, Tool)> = OnceLock::new();
+
+/// # Safety
+/// `options` must be null or end in NUL.
+unsafe fn begin(vm: *mut JavaVM, options: *const c_char) -> String {
+    Vm::remember(vm);
+    // The target's standard error is not ours to write to.
+    std::panic::set_hook(Box::new(|panic| crate::trace::report_panic(&panic.to_string())));
+    // SAFETY: the caller vouches for the pointer.
+    (!options.is_null())
+        .then(|| unsafe { CStr::from_ptr(options) }.to_string_lossy().into())
+        .unwrap_or_default()
+}
+
+/// Returns 0 or an `errno`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn Agent_OnAttach(
+    vm: *mut JavaVM,
+    options: *const c_char,
+    _: *mut c_void,
+) -> i32 {
+    // SAFETY: the JVM passes null or a C string.
+    let outcome = shielded(|| Some(listener::start(&unsafe { begin(vm, options) })));
+    match outcome {
+        Some(Ok(())) => 0,
+        Some(Err(error)) => error.raw_os_error().unwrap_or(libc::EINVAL),
+        None => libc::EINVAL,
+    }
+}
+
+/// Always succeeds, since a failure would stop the JVM from starting.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _: *mut c_void) -> i32 {
+    shielded(|| {
+        // SAFETY: the JVM passes null or a C string.
+        let options = unsafe { begin(vm, options) };
+        let tool = Vm::new_tool()?;
+        tool.set_callbacks(&[(Event::VmInit, vm_init as *const ())]).ok()?;
+        tool.enable(Event::VmInit).ok()?;
+        // A launched JVM may also preload the agent; the launch comes first on its command line.
+        AT_START.set((options, tool)).ok()
+    });
+    0
+}
+
+extern "C" fn vm_init(_: *mut c_void, _: *mut c_void, _: *mut c_void) {
+    shielded(|| listener::start(&AT_START.get()?.0).ok());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn Agent_OnUnload(_: *mut JavaVM) {
+    shielded(listener::stop);
+}

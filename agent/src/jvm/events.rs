@@ -1,0 +1,105 @@
+//! JVMTI's callbacks. Each finds its trace and hands over to safe code.
+
+use std::ffi::{CStr, c_char};
+use std::mem::ManuallyDrop;
+use std::ptr::null_mut;
+
+use jni::sys::{JNIEnv, jobject};
+use jvmti_sys::jvmtiEnv;
+
+use super::tool::{decode, jvmti};
+use super::{Event, Jni, Ref, Tool, shielded};
+use crate::classes::{self, ClassBytes};
+use crate::trace::{Trace, seats};
+use crate::{probes, session};
+
+pub fn callbacks() -> Vec<(Event, *const ())> {
+    vec![
+        (Event::VmDeath, vm_death as *const ()),
+        (Event::ThreadStart, thread_start as *const ()),
+        (Event::ThreadEnd, thread_end as *const ()),
+        (Event::VirtualThreadStart, thread_start as *const ()),
+        (Event::VirtualThreadEnd, thread_end as *const ()),
+        (Event::ClassFileLoad, class_file_load as *const ()),
+        (Event::ClassLoad, class_load as *const ()),
+        (Event::ClassPrepare, class_prepare as *const ()),
+    ]
+}
+
+/// Runs `body` with the trace that owns the environment, unless that trace has ended.
+pub(super) fn with_trace(env: *mut jvmtiEnv, jni: *mut JNIEnv, body: impl FnOnce(&Trace, Jni)) {
+    shielded(|| {
+        let (tool, mut number) = (ManuallyDrop::new(Tool::from_raw(env)), 0usize);
+        jvmti!(tool, GetEnvironmentLocalStorage(&raw mut number)).ok()?;
+        let trace = seats::find(number as u32)?;
+        // SAFETY: a callback gets its thread's environment, and a frame that lasts until it returns.
+        body(&trace, unsafe { Jni::from_raw(jni) });
+        Some(())
+    });
+}
+
+fn with_object(env: *mut jvmtiEnv, jni: *mut JNIEnv, object: jobject, body: fn(&Trace, Jni, Ref)) {
+    with_trace(env, jni, |trace, jni| {
+        if let Some(object) = jni.local(object) {
+            body(trace, jni, object);
+        }
+    });
+}
+
+extern "C" fn vm_death(env: *mut jvmtiEnv, jni: *mut JNIEnv) {
+    with_trace(env, jni, session::target_exits);
+}
+
+extern "C" fn thread_start(env: *mut jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
+    with_object(env, jni, thread, probes::thread::started);
+}
+
+extern "C" fn thread_end(env: *mut jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
+    with_object(env, jni, thread, probes::thread::ended);
+}
+
+extern "C" fn class_load(env: *mut jvmtiEnv, jni: *mut JNIEnv, _thread: jobject, class: jobject) {
+    with_object(env, jni, class, probes::class_load::loaded);
+}
+
+extern "C" fn class_prepare(
+    env: *mut jvmtiEnv,
+    jni: *mut JNIEnv,
+    _thread: jobject,
+    class: jobject,
+) {
+    with_object(env, jni, class, classes::prepared);
+}
+
+extern "C" fn class_file_load(
+    env: *mut jvmtiEnv,
+    jni: *mut JNIEnv,
+    redefined: jobject,
+    loader: jobject,
+    name: *const c_char,
+    _protection_domain: jobject,
+    len: i32,
+    bytes: *const u8,
+    new_len: *mut i32,
+    new_bytes: *mut *mut u8,
+) {
+    with_trace(env, jni, |trace, jni| {
+        let class = ClassBytes {
+            // SAFETY: the JVM passes null or a C string.
+            name: (!name.is_null()).then(|| decode(unsafe { CStr::from_ptr(name) })),
+            // SAFETY: the JVM passes this many bytes, which last for the call.
+            bytes: unsafe { std::slice::from_raw_parts(bytes, len as usize) },
+            loader: jni.local(loader),
+            redefined: jni.local(redefined),
+        };
+        let Some(woven) = classes::transform(trace, jni, class) else { return };
+        let mut copy = null_mut::<u8>();
+        if jvmti!(trace.tool, Allocate(woven.len() as i64, &raw mut copy)).is_ok() {
+            // SAFETY: `copy` has that room, and the JVM passes the two pointers to be written to.
+            unsafe {
+                copy.copy_from_nonoverlapping(woven.as_ptr(), woven.len());
+                (*new_len, *new_bytes) = (woven.len() as i32, copy);
+            }
+        }
+    });
+}

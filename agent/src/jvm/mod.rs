@@ -1,0 +1,27 @@
+//! The one doorway to the JVM: JNI and JVMTI going out, and the JVM's calls coming in.
+//!
+//! Nothing here loads or initialises a class or runs Java code, except for [`calls`]. Callers keep
+//! one rule that types do not: a field, an array or a string is read only from an object that is
+//! known to be of that kind.
+#![allow(unsafe_code)]
+
+pub mod calls;
+mod entry;
+mod events;
+mod jni;
+mod natives;
+mod reflect;
+mod tool;
+mod vm;
+
+pub use self::jni::{Field, Jni, Ref, Weak, char_value};
+pub use natives::HELPER_CLASS;
+pub use reflect::{Frame, MethodId, kind_of};
+pub use tool::{Capability, Error, Event, Tool};
+pub use vm::Vm;
+
+/// No panic may cross into the JVM.
+#[inline(always)]
+fn shielded<T: Default>(body: impl FnOnce() -> T) -> T {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(body)).unwrap_or_default()
+}

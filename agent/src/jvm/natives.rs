@@ -1,0 +1,88 @@
+//! The helper class's native methods. The JVM finds them by name, which, unlike
+//! `RegisterNatives`, logs no warning in the target.
+
+use std::os::fd::{FromRawFd, OwnedFd};
+
+use jni::sys::{JNIEnv, jclass, jobject};
+use jscript_bus::{BUS_BYTES, DIRECTORY_ENTRIES, DIRECTORY_OFFSET};
+
+use super::{Jni, Ref, shielded};
+use crate::probes::{method, point};
+use crate::session;
+use crate::site::{Handle, Passed, Thread};
+use crate::trace::{Trace, seats};
+
+pub const HELPER_CLASS: &str = concat!("java/lang/", env!("HELPER_NAME"));
+
+/// Exports a static native method of the helper, whose body no panic escapes.
+macro_rules! native {
+    ($name:literal, |$jni:pat_param $(, $argument:ident: $type:ty)*| -> $result:ty $body:block) => {
+        const _: () = {
+            #[unsafe(export_name = concat!("Java_java_lang_", env!("HELPER_NAME"), "_", $name))]
+            extern "system" fn exported(env: *mut JNIEnv, _: jclass $(, $argument: $type)*) -> $result {
+                // SAFETY: a native method gets its thread's environment and a frame of its own.
+                let $jni = unsafe { Jni::from_raw(env) };
+                shielded(|| $body)
+            }
+        };
+    };
+}
+
+/// As `native!`, for a method that ends with four primitives and four objects.
+macro_rules! native_with_values {
+    ($name:literal, |$jni:ident $(, $argument:ident: $type:ty)*; $passed:ident| -> $result:ty $body:block) => {
+        native!($name, |$jni $(, $argument: $type)*, a: i64, b: i64, c: i64, d: i64, p: jobject, q: jobject, r: jobject, s: jobject| -> $result {
+            // SAFETY: arguments are null or references that last for the call.
+            let objects = [p, q, r, s].map(|raw| unsafe { Ref::from_raw(raw) });
+            let $passed = &Passed { longs: [a, b, c, d], objects };
+            $body
+        });
+    };
+}
+
+#[inline(always)]
+fn probe<T: Default>(handle: u64, body: impl FnOnce(&Trace, &mut Thread, Handle) -> T) -> T {
+    let handle = Handle(handle);
+    seats::with_thread(handle, |trace, thread| body(trace, thread, handle)).unwrap_or_default()
+}
+
+native!("serve", |jni, socket: i32, held_until_live: i32| -> () {
+    // SAFETY: the listener gave up these descriptors; the second is -1 if nothing is held.
+    let own = |descriptor| (descriptor >= 0).then(|| unsafe { OwnedFd::from_raw_fd(descriptor) });
+    if let (Some(socket), held) = (own(socket), own(held_until_live)) {
+        session::serve(jni, socket.into(), held);
+    }
+});
+
+native!("layout", |_, which: i32| -> usize {
+    [seats::first_bus(), seats::SEATS, BUS_BYTES, DIRECTORY_OFFSET, DIRECTORY_ENTRIES]
+        [which as usize]
+});
+
+native!("claim", |_, trace: u64, tid: u64| -> usize { seats::claim_offset(trace as u32, tid) });
+
+native!("entered", |jni, handle: u64| -> u64 {
+    probe(handle, |trace, thread, handle| method::enter(trace, jni, thread, handle, &Passed::NONE))
+});
+
+native_with_values!("enteredWith", |jni, handle: u64; passed| -> u64 {
+    probe(handle, |trace, thread, handle| method::enter(trace, jni, thread, handle, passed))
+});
+
+native!("exited", |jni, token: u64| -> () {
+    probe(token, |trace, thread, token| method::exit(trace, jni, thread, token, &Passed::NONE))
+});
+
+native_with_values!("exitedWith", |jni, token: u64; passed| -> () {
+    probe(token, |trace, thread, token| method::exit(trace, jni, thread, token, passed))
+});
+
+native_with_values!("unwound", |jni, token: u64; passed| -> () {
+    probe(token, |trace, thread, token| method::unwind(trace, jni, thread, token, passed))
+});
+
+native!("caught", |_, token: u64| -> () { probe(token, method::recover) });
+
+native_with_values!("reached", |jni, handle: u64, line: i32; passed| -> () {
+    probe(handle, |trace, thread, handle| point::reach(trace, jni, thread, handle, line, passed))
+});

@@ -1,0 +1,63 @@
+//! The JVM itself, and the agent's own threads in it.
+
+use std::ffi::CStr;
+use std::io;
+use std::ptr::{self, null_mut};
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::thread::JoinHandle;
+
+use jni::sys::{JNI_OK, JNI_VERSION_1_8, JavaVM, JavaVMAttachArgs};
+
+use super::{Jni, Tool, shielded};
+
+static VM: AtomicPtr<JavaVM> = AtomicPtr::new(null_mut());
+
+pub struct Vm;
+
+impl Vm {
+    pub(super) fn remember(vm: *mut JavaVM) {
+        VM.store(vm, Relaxed);
+    }
+
+    fn environment<T>(version: i32) -> Option<*mut T> {
+        let (vm, mut env) = (VM.load(Relaxed), null_mut());
+        // SAFETY: the JVM gave this pointer to our entry point, before any other code of ours ran.
+        let status = unsafe { ((**vm).v1_2.GetEnv)(vm, &mut env, version) };
+        (status == JNI_OK).then_some(env.cast())
+    }
+
+    /// A new JVMTI environment, with capabilities, callbacks and tags of its own.
+    pub fn new_tool() -> Option<Tool> {
+        Self::environment(jvmti_sys::JVMTI_VERSION_1_2 as i32).map(Tool::from_raw)
+    }
+
+    /// `None` on a thread that the JVM does not know.
+    pub fn with_current<T>(body: impl FnOnce(Jni) -> T) -> Option<T> {
+        // SAFETY: the environment is this thread's, and does not outlive `body`.
+        Self::environment(JNI_VERSION_1_8).map(|env| body(unsafe { Jni::from_raw(env) }))
+    }
+
+    /// Starts a daemon thread of the JVM, whose own calls are never traced.
+    pub fn spawn(
+        name: &'static CStr,
+        body: impl FnOnce(Jni) + Send + 'static,
+    ) -> io::Result<JoinHandle<()>> {
+        std::thread::Builder::new().name(name.to_string_lossy().into()).spawn(move || {
+            crate::site::mute_for_good();
+            let (vm, mut env) = (VM.load(Relaxed), null_mut());
+            let mut arguments = JavaVMAttachArgs {
+                version: JNI_VERSION_1_8,
+                name: name.as_ptr().cast_mut(),
+                group: null_mut(),
+            };
+            // SAFETY: as in `environment`; the thread has no Java frames when it detaches.
+            unsafe {
+                let attach = (**vm).v1_4.AttachCurrentThreadAsDaemon;
+                if attach(vm, &mut env, ptr::from_mut(&mut arguments).cast()) == JNI_OK {
+                    shielded(|| body(Jni::from_raw(env.cast())));
+                    ((**vm).v1_1.DetachCurrentThread)(vm);
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! One module for each kind of probe. Each turns what the JVM reports into a `Subject`, and fires
+//! the plan's rules for it.
+
+pub mod class_load;
+mod exception;
+pub mod method;
+pub mod point;
+pub mod thread;
+
+use std::sync::Once;
+
+use jscript_plan::{Plan, Probe};
+
+pub use exception::Flight;
+
+use crate::jvm::{Jni, Tool};
+use crate::site::ProcessCpu;
+use crate::trace::Trace;
+
+/// The state of the probes that need some.
+pub struct Probes {
+    pub threads: thread::ThreadProbes,
+    pub process_cpu: ProcessCpu,
+    exceptions: exception::Exceptions,
+    finished: Once,
+}
+
+impl Probes {
+    /// Fails, before anything is woven, if this JVM cannot serve one of the plan's probes.
+    pub fn new(jni: Jni, tool: &Tool, plan: &Plan) -> Result<Self, String> {
+        Ok(Probes {
+            threads: thread::ThreadProbes::new(jni, tool, plan)?,
+            process_cpu: ProcessCpu::default(),
+            exceptions: exception::Exceptions::new(plan)?,
+            finished: Once::new(),
+        })
+    }
+}
+
+/// Whether the probe's events come from somewhere other than the agent.
+pub fn fires_in_host(probe: Probe) -> bool {
+    matches!(
+        probe,
+        Probe::Begin
+            | Probe::End
+            | Probe::Tick { .. }
+            | Probe::Syscall { .. }
+            | Probe::OffCpu { .. }
+    )
+}
+
+/// Starts the probes that are not woven. Called just before the trace is armed.
+pub fn start(trace: &Trace, jni: Jni) -> Result<(), String> {
+    thread::start(trace)?;
+    class_load::start(trace, jni)
+}
+
+/// Runs once, while the trace is still armed, when the host stops it or the JVM exits.
+pub fn finish(trace: &Trace, jni: Jni) {
+    trace.probes.finished.call_once(|| {
+        let missed = crate::jvm::calls::take_missed(jni, trace.seat.index());
+        trace.bus.count(jscript_bus::Tally::Lost, missed);
+    });
+}

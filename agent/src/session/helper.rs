@@ -1,0 +1,37 @@
+//! Defines the helper class, fitted to this JDK.
+
+use std::sync::OnceLock;
+
+use jscript_weaver::replace_in_constants;
+
+use crate::jvm::{HELPER_CLASS, Jni, Vm, calls};
+
+const BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/java/lang/JscriptHelper.class"));
+
+pub fn is_jdk_8() -> bool {
+    static IS_JDK_8: OnceLock<bool> = OnceLock::new();
+    let version = || Vm::new_tool()?.property(c"java.vm.specification.version");
+    *IS_JDK_8.get_or_init(|| version().is_some_and(|version| version == "1.8"))
+}
+
+pub fn define(jni: Jni) -> Result<(), String> {
+    static IS_DEFINED: OnceLock<()> = OnceLock::new();
+    if IS_DEFINED.get().is_some() {
+        return Ok(());
+    }
+    let (memory, inline) = match is_jdk_8() {
+        true => ("sun/misc/Unsafe", "java/lang/invoke/ForceInline"),
+        false => ("jdk/internal/misc/Unsafe", "jdk/internal/vm/annotation/ForceInline"),
+    };
+    let names = [
+        ("java/lang/JscriptHelper", HELPER_CLASS),
+        ("java/lang/StandInUnsafe", memory),
+        ("java/lang/StandInInline", inline),
+    ];
+    let bytes = replace_in_constants(BYTES, &names).map_err(|error| error.to_string())?;
+    if !calls::define_helper(jni, &bytes) {
+        return Err("the JVM did not accept the agent's helper class; it may be out of memory, or not HotSpot 8 to 25".into());
+    }
+    let _ = IS_DEFINED.set(());
+    Ok(())
+}

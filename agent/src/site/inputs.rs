@@ -1,0 +1,107 @@
+//! The values that woven code passes to a probe: only those that its rules read.
+
+use jscript_plan::{Root, Value};
+use jscript_weaver::{Argument, Kind, Source};
+
+use crate::jvm::{Jni, Ref, char_value};
+use crate::values::Java;
+
+/// How many primitives, and how many objects, fit a call to the helper. More go in two arrays.
+const DIRECT: usize = 4;
+
+/// The arguments of one call to the helper.
+pub struct Passed<'a> {
+    pub longs: [i64; DIRECT],
+    pub objects: [Option<Ref<'a>>; DIRECT],
+}
+
+impl Passed<'_> {
+    pub const NONE: Passed<'static> = Passed { longs: [0; DIRECT], objects: [None; DIRECT] };
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    pub root: Root,
+    pub source: Source,
+    pub kind: Kind,
+    /// Declared as `String`.
+    pub is_string: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Inputs {
+    primitives: Vec<Input>,
+    objects: Vec<Input>,
+}
+
+impl FromIterator<Input> for Inputs {
+    fn from_iter<I: IntoIterator<Item = Input>>(inputs: I) -> Self {
+        let (objects, primitives) =
+            inputs.into_iter().partition(|input| input.kind == Kind::Object);
+        Inputs { primitives, objects }
+    }
+}
+
+impl Inputs {
+    pub const NONE: &Inputs = &Inputs { primitives: Vec::new(), objects: Vec::new() };
+
+    pub fn is_empty(&self) -> bool {
+        self.primitives.is_empty() && self.objects.is_empty()
+    }
+
+    fn is_packed(&self) -> bool {
+        self.primitives.len() > DIRECT || self.objects.len() > DIRECT
+    }
+
+    /// What the woven call passes after its other arguments.
+    pub fn arguments(&self) -> Vec<Argument> {
+        let sources =
+            |inputs: &[Input]| inputs.iter().map(|input| input.source).collect::<Vec<_>>();
+        let (primitives, objects) = (sources(&self.primitives), sources(&self.objects));
+        if self.is_packed() {
+            return vec![Argument::Longs(primitives), Argument::Objects(objects)];
+        }
+        let longs = (0..DIRECT).map(|at| Argument::Long(primitives.get(at).copied()));
+        longs.chain((0..DIRECT).map(|at| Argument::Object(objects.get(at).copied()))).collect()
+    }
+
+    /// Where among [`Passed::longs`] an integer lies.
+    pub fn integer_index(&self, root: &Root) -> Option<usize> {
+        let at = self.primitives.iter().position(|input| input.root == *root)?;
+        let is_integer =
+            matches!(self.primitives[at].kind, Kind::Byte | Kind::Short | Kind::Int | Kind::Long);
+        (is_integer && !self.is_packed()).then_some(at)
+    }
+
+    /// Where among [`Passed::objects`] a string lies.
+    pub fn string_index(&self, root: &Root) -> Option<usize> {
+        let at = self.objects.iter().position(|input| input.root == *root && input.is_string);
+        at.filter(|_| !self.is_packed())
+    }
+
+    /// `None` if this place has no such value.
+    pub fn get<'a>(&self, jni: Jni<'a>, passed: &Passed<'a>, root: &Root) -> Option<Java<'a>> {
+        let find = |inputs: &[Input]| inputs.iter().position(|input| input.root == *root);
+        if let Some(at) = find(&self.objects) {
+            let object = match self.is_packed() {
+                true => jni.object_element(passed.objects[1]?, at),
+                false => passed.objects[at],
+            };
+            return Some(Java::of(object, self.objects[at].is_string));
+        }
+        let at = find(&self.primitives)?;
+        let bits = match self.is_packed() {
+            true => match jni.primitive_element(passed.objects[0]?, Kind::Long, at) {
+                Value::Int(bits) => bits,
+                _ => return None,
+            },
+            false => passed.longs[at],
+        };
+        Some(Java::Plain(match self.primitives[at].kind {
+            Kind::Boolean => Value::Bool(bits != 0),
+            Kind::Char => char_value(bits as u16),
+            Kind::Float | Kind::Double => Value::Float(f64::from_bits(bits as u64)),
+            _ => Value::Int(bits),
+        }))
+    }
+}

@@ -1,0 +1,79 @@
+//! Where a rule's results go: into a table, or to the host. What finds no room is counted.
+
+use std::time::{Duration, Instant};
+
+use jscript_bus::{Record, RecordHead, Ring, RowHead, Tally};
+
+use super::Thread;
+use crate::trace::Trace;
+
+/// How long `--lossless` waits for a host that reads nothing.
+const PATIENCE: Duration = Duration::from_secs(2);
+const PAUSE: Duration = Duration::from_micros(200);
+
+#[inline(always)]
+pub fn aggregate(trace: &Trace, thread: &mut Thread, head: RowHead, key: &[u64], value: u64) {
+    if trace.tables.add(&mut thread.lane, head, key, value).is_err() {
+        aggregate_when_full(trace, thread, head, key, value);
+    }
+}
+
+#[cold]
+fn aggregate_when_full(trace: &Trace, thread: &mut Thread, head: RowHead, key: &[u64], value: u64) {
+    let mut add = |head, key: &[u64]| trace.tables.add(&mut thread.lane, head, key, value).is_ok();
+    let can_fit = trace.tables.can_hold(key);
+    let waited = can_fit && wait_for_host(trace, || trace.tables.progress(), || add(head, key));
+    if !waited && !add(head.overflow(), &[]) {
+        trace.bus.count(Tally::Dropped, 1);
+    }
+}
+
+#[inline]
+pub fn send(trace: &Trace, thread: &mut Thread, head: RecordHead, payload: &[u64]) {
+    let ring = Ring::new(trace.bus, thread.tid as usize);
+    let record = Record { head, tid: thread.tid, payload };
+    thread.has_sent = true;
+    if !ring.write(&record) {
+        send_when_full(trace, ring, &record);
+    }
+}
+
+#[cold]
+fn send_when_full(trace: &Trace, ring: Ring, record: &Record) {
+    if !wait_for_host(trace, || ring.progress(), || ring.write(record))
+        && record.head != RecordHead::ThreadEnded
+    {
+        trace.bus.count(Tally::Dropped, 1);
+    }
+}
+
+/// With `--lossless`, tries again for as long as the host makes progress. After one wait in vain
+/// no thread waits until the host has moved.
+fn wait_for_host(
+    trace: &Trace,
+    progress: impl Fn() -> u64,
+    mut attempt: impl FnMut() -> bool,
+) -> bool {
+    if !trace.settings.lossless {
+        return false;
+    }
+    let (mut seen, mut since) = (progress(), Instant::now());
+    while trace.seat.is_armed() && !trace.faults.is_stalled_at(host_progress(trace)) {
+        std::thread::sleep(PAUSE);
+        if attempt() {
+            return true;
+        }
+        if progress() != seen {
+            (seen, since) = (progress(), Instant::now());
+        } else if since.elapsed() > PATIENCE {
+            trace.faults.stall_at(host_progress(trace));
+        }
+    }
+    false
+}
+
+/// A number that changes whenever the host reads anything.
+fn host_progress(trace: &Trace) -> u64 {
+    let rings = (0..jscript_bus::RINGS).map(|ring| Ring::new(trace.bus, ring).progress());
+    rings.sum::<u64>() + trace.tables.progress()
+}

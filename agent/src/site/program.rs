@@ -1,0 +1,158 @@
+//! Narrows the plan to the rules that can fire at one place, and to the tests still open there.
+
+use jscript_plan::{ContextId, Expr, Field, Plan, Probe, Read, Rule, Value, ops};
+
+use super::needs::{conjuncts, reads_event, required_context};
+use super::quick::{Action, Test};
+use super::{Inputs, StackNeeds};
+
+/// A rule, and which of its conjuncts remain to be tested.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Selected {
+    pub rule: usize,
+    open: Vec<usize>,
+}
+
+impl Selected {
+    pub fn conjuncts<'p>(&self, plan: &'p Plan) -> impl Iterator<Item = &'p Expr> {
+        self.open.iter().map(|&at| &conjuncts(&plan.rules[self.rule])[at])
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Selection(pub Vec<Selected>);
+
+impl Selection {
+    /// One rule for each clause that has a `wanted` probe, unless the `known` fields refute it.
+    pub fn new(
+        plan: &Plan,
+        wanted: impl Fn(Probe) -> bool,
+        known: &dyn Fn(Field) -> Option<Value>,
+    ) -> Self {
+        let mut rules: Vec<_> =
+            plan.rules.iter().enumerate().filter(|(_, rule)| wanted(rule.probe)).collect();
+        rules.dedup_by_key(|(_, rule)| rule.clause);
+        let select =
+            |(index, rule)| Some(Selected { rule: index, open: open_conjuncts(rule, known)? });
+        Selection(rules.into_iter().filter_map(select).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn rules<'p>(&self, plan: &'p Plan) -> impl Iterator<Item = &'p Rule> {
+        self.0.iter().map(|selected| &plan.rules[selected.rule])
+    }
+
+    pub fn reads(&self, plan: &Plan, wanted: impl Fn(&Read) -> bool) -> bool {
+        self.rules(plan).any(|rule| rule.reads().into_iter().any(&wanted))
+    }
+
+    /// Whether a rule passes the whole event on, by `usdt()` or `keep()`.
+    pub fn reads_event(&self, plan: &Plan) -> bool {
+        self.rules(plan).any(|rule| reads_event(&rule.action))
+    }
+
+    /// Gate bits, one of which is set whenever a rule can fire; `None` if one always can.
+    pub fn gate(&self, plan: &Plan) -> Option<u16> {
+        let bit = |context: ContextId| 1 << context;
+        self.0
+            .iter()
+            .try_fold(0, |gate, rule| Some(gate | bit(required_context(rule.conjuncts(plan))?)))
+    }
+}
+
+/// `None` if the predicate is surely false.
+fn open_conjuncts(rule: &Rule, known: &dyn Fn(Field) -> Option<Value>) -> Option<Vec<usize>> {
+    let (mut open, mut may_fail) = (Vec::new(), false);
+    for (at, conjunct) in conjuncts(rule).iter().enumerate() {
+        match fold(conjunct, known) {
+            Some(Value::Bool(true)) => {}
+            Some(Value::Bool(false)) if !may_fail => return None,
+            _ => {
+                may_fail |= !conjunct.is_plain_test();
+                open.push(at);
+            }
+        }
+    }
+    Some(open)
+}
+
+/// The expression's value, if the known fields settle it without an error.
+pub fn fold(expr: &Expr, known: &dyn Fn(Field) -> Option<Value>) -> Option<Value> {
+    let first_that_is = |decisive: bool, parts: &[Expr]| {
+        for part in parts {
+            match fold(part, known)? {
+                Value::Bool(flag) if flag == decisive => return Some(Value::Bool(decisive)),
+                Value::Bool(_) => {}
+                _ => return None,
+            }
+        }
+        Some(Value::Bool(!decisive))
+    };
+    match expr {
+        Expr::Constant(value) => Some(value.clone()),
+        Expr::Read(Read::Field(field)) => known(*field),
+        Expr::Unary(op, operand, _) => ops::unary(*op, &fold(operand, known)?).ok(),
+        Expr::Binary(op, operands, _) => {
+            ops::binary(*op, &fold(&operands[0], known)?, &fold(&operands[1], known)?).ok()
+        }
+        Expr::All(parts, _) => first_that_is(false, parts),
+        Expr::Any(parts, _) => first_that_is(true, parts),
+        _ => None,
+    }
+}
+
+pub struct Step {
+    pub rule: usize,
+    pub conjuncts: Box<[Expr]>,
+    /// The leading conjuncts that have a quick form.
+    pub tests: Box<[Test]>,
+    /// The action's quick form, if all conjuncts have one too.
+    pub action: Option<Action>,
+}
+
+#[derive(Default)]
+pub struct Program {
+    pub steps: Box<[Step]>,
+    pub inputs: Inputs,
+    /// Its cost is high and varies, so it is timed at every firing rather than sampled.
+    pub is_heavy: bool,
+}
+
+impl Program {
+    /// For a place in woven code.
+    pub fn new(plan: &Plan, needs: &StackNeeds, selection: &Selection, inputs: Inputs) -> Self {
+        let step = |selected: &Selected| {
+            let conjuncts: Box<[Expr]> = selected.conjuncts(plan).cloned().collect();
+            let tests: Box<[Test]> =
+                conjuncts.iter().map_while(|part| Test::new(part, &inputs)).collect();
+            let action = (tests.len() == conjuncts.len())
+                .then(|| Action::new(plan, needs, selected.rule, &inputs));
+            Step { rule: selected.rule, conjuncts, tests, action: action.flatten() }
+        };
+        let is_heavy = selection.reads(plan, |read| match read {
+            Read::Target { root, .. } => {
+                inputs.integer_index(root).or(inputs.string_index(root)).is_none()
+            }
+            Read::Field(field) => matches!(
+                field,
+                Field::CalledFrom | Field::CpuTime | Field::ThreadName | Field::Walltime
+            ),
+            Read::Context(_) => false,
+            _ => true,
+        });
+        Program { steps: selection.0.iter().map(step).collect(), inputs, is_heavy }
+    }
+
+    /// For a probe that JVMTI reports.
+    pub fn of(plan: &Plan, wanted: impl Fn(Probe) -> bool) -> Self {
+        let selection = Selection::new(plan, wanted, &|_| None);
+        Program::new(plan, &StackNeeds::default(), &selection, Inputs::default())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+}

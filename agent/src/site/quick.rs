@@ -1,0 +1,252 @@
+//! The common forms of rules on calls: range tests on integers, and one aggregation or one event
+//! whose parts are each at hand. They run without building a value or walking an expression.
+
+use jscript_bus::{RecordHead, RowHead, Words, encode};
+use jscript_plan::{
+    BinaryOp, Buckets, Context, ContextId, Expr, Field, Form, Function, Plan, Read, Stmt, Value,
+};
+
+use super::firing::fire_step;
+use super::{CallSite, Inputs, Passed, Program, StackNeeds, Thread, output};
+use crate::jvm::{Jni, Ref};
+use crate::trace::Trace;
+use crate::values;
+
+/// One entry to, or exit from, a woven method.
+pub struct Call<'a> {
+    pub site: &'a CallSite,
+    pub inputs: &'a Inputs,
+    pub passed: &'a Passed<'a>,
+    pub duration: u64,
+    pub self_time: u64,
+    pub cpu_time: Option<u64>,
+    pub exception: Option<Ref<'a>>,
+}
+
+/// An integer that every call has at hand.
+#[derive(Clone, Copy)]
+enum Integer {
+    Duration,
+    SelfTime,
+    Tid,
+    Depth,
+    DepthFrom(ContextId),
+    Task(ContextId),
+    Passed(usize),
+}
+
+impl Integer {
+    fn new(read: &Read, inputs: &Inputs) -> Option<Self> {
+        Some(match read {
+            Read::Field(Field::Duration) => Integer::Duration,
+            Read::Field(Field::SelfTime) => Integer::SelfTime,
+            Read::Field(Field::Tid) => Integer::Tid,
+            Read::Context(Context::Depth(None)) => Integer::Depth,
+            Read::Context(Context::Depth(Some(context))) => Integer::DepthFrom(*context),
+            Read::Context(Context::Task(context)) => Integer::Task(*context),
+            Read::Target { root, steps, form: Form::Copy } if steps.is_empty() => {
+                Integer::Passed(inputs.integer_index(root)?)
+            }
+            _ => return None,
+        })
+    }
+
+    #[inline(always)]
+    fn get(self, thread: &Thread, call: &Call) -> i64 {
+        match self {
+            Integer::Duration => call.duration as i64,
+            Integer::SelfTime => call.self_time as i64,
+            Integer::Tid => thread.tid as i64,
+            Integer::Depth => thread.stack.depth(None) as i64,
+            Integer::DepthFrom(context) => thread.stack.depth(Some(context)) as i64,
+            Integer::Task(context) => thread.stack.task(context) as i64,
+            Integer::Passed(at) => call.passed.longs[at % call.passed.longs.len()],
+        }
+    }
+}
+
+/// Holds if the integer lies at most `span` above `low`, counting round the ends.
+pub struct Test {
+    integer: Integer,
+    low: i64,
+    span: u64,
+}
+
+impl Test {
+    pub fn new(conjunct: &Expr, inputs: &Inputs) -> Option<Self> {
+        let between = |integer, low: i64, high: i64| Test {
+            integer,
+            low,
+            span: high.wrapping_sub(low) as u64,
+        };
+        let (op, read, bound) = match conjunct {
+            Expr::Read(Read::Context(Context::Within(context))) => {
+                return Some(between(Integer::DepthFrom(*context), 1, i64::MAX));
+            }
+            Expr::Binary(op, operands, _) => match &**operands {
+                [Expr::Read(read), Expr::Constant(Value::Int(bound))] => (op, read, *bound),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let (low, high) = match op {
+            BinaryOp::Equal => (bound, bound),
+            BinaryOp::NotEqual => (bound.wrapping_add(1), bound.wrapping_sub(1)),
+            BinaryOp::Less => (i64::MIN, bound.checked_sub(1)?),
+            BinaryOp::LessOrEqual => (i64::MIN, bound),
+            BinaryOp::Greater => (bound.checked_add(1)?, i64::MAX),
+            BinaryOp::GreaterOrEqual => (bound, i64::MAX),
+            _ => return None,
+        };
+        Some(between(Integer::new(read, inputs)?, low, high))
+    }
+
+    #[inline(always)]
+    fn holds(&self, thread: &Thread, call: &Call) -> bool {
+        self.integer.get(thread, call).wrapping_sub(self.low) as u64 <= self.span
+    }
+}
+
+/// A part of a key or an event.
+#[derive(Clone, Copy)]
+enum Part {
+    Integer(Integer),
+    Name,
+    Class,
+    /// The path that frames remember.
+    Path,
+    /// A string among the passed objects.
+    String(usize),
+}
+
+impl Part {
+    fn new(read: &Read, needs: &StackNeeds, inputs: &Inputs) -> Option<Self> {
+        Integer::new(read, inputs).map(Part::Integer).or_else(|| match read {
+            Read::Field(Field::Name) => Some(Part::Name),
+            Read::Field(Field::Class) => Some(Part::Class),
+            Read::Context(Context::Path(from)) if needs.cached_path == Some(*from) => {
+                Some(Part::Path)
+            }
+            Read::Target { root, steps, form: Form::Copy } if steps.is_empty() => {
+                inputs.string_index(root).map(Part::String)
+            }
+            _ => None,
+        })
+    }
+
+    /// The part, if it is one word.
+    #[inline(always)]
+    fn word(self, trace: &Trace, thread: &mut Thread, call: &Call) -> Option<u64> {
+        match self {
+            Part::Path => thread.stack.cached_node(trace).map(encode::node),
+            Part::Name => Some(encode::name(call.site.name)),
+            Part::Integer(integer) => encode::small_int(integer.get(thread, call)),
+            Part::Class => Some(encode::name(call.site.method.class.id)),
+            Part::String(_) => None,
+        }
+    }
+}
+
+pub struct Action {
+    parts: Box<[Part]>,
+    target: Target,
+}
+
+enum Target {
+    Row { head: RowHead, value: Option<Integer>, buckets: Option<Buckets> },
+    Host { rule: u32 },
+}
+
+impl Action {
+    pub fn new(plan: &Plan, needs: &StackNeeds, rule: usize, inputs: &Inputs) -> Option<Self> {
+        fn read(expr: &Expr) -> Option<&Read> {
+            if let Expr::Read(read) = expr { Some(read) } else { None }
+        }
+        let part = |read| Part::new(read, needs, inputs);
+        match &plan.rules[rule].action[..] {
+            [Stmt::Send(reads)] => Some(Action {
+                parts: reads.iter().map(part).collect::<Option<_>>()?,
+                target: Target::Host { rule: rule as u32 },
+            }),
+            [Stmt::Aggregate { aggregation, keys, value, .. }] => Some(Action {
+                parts: keys.iter().map(|key| part(read(key)?)).collect::<Option<_>>()?,
+                target: Target::Row {
+                    head: RowHead::new(*aggregation as u16),
+                    value: match value {
+                        Some(value) => Some(Integer::new(read(value)?, inputs)?),
+                        None => None,
+                    },
+                    buckets: match plan.aggregations[*aggregation].function {
+                        Function::Histogram(buckets) => Some(buckets),
+                        _ => None,
+                    },
+                },
+            }),
+            _ => None,
+        }
+    }
+
+    /// `None`, and nothing is done, if this call's parts have no quick form after all.
+    #[inline(always)]
+    fn run(&self, trace: &Trace, jni: Jni, thread: &mut Thread, call: &Call) -> Option<()> {
+        // Each length gets its own copy of the table's code, free of loops.
+        match *self.parts {
+            [] => self.finish(trace, thread, call, &[]),
+            [part] if !matches!(part, Part::String(_)) => {
+                let word = part.word(trace, thread, call)?;
+                self.finish(trace, thread, call, &[word]);
+            }
+            _ => self.run_long(trace, jni, thread, call)?,
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn run_long(&self, trace: &Trace, jni: Jni, thread: &mut Thread, call: &Call) -> Option<()> {
+        let mut words = Words::new();
+        for &part in &self.parts {
+            match part {
+                Part::String(at) => {
+                    values::encode_string(jni, call.passed.objects[at]?, &mut words)
+                }
+                _ => words.push(part.word(trace, thread, call)?),
+            }
+        }
+        self.finish(trace, thread, call, &words);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn finish(&self, trace: &Trace, thread: &mut Thread, call: &Call, words: &[u64]) {
+        match self.target {
+            Target::Row { head, value, buckets } => {
+                let value = value.map_or(0, |value| value.get(thread, call));
+                let head = buckets.map_or(head, |buckets| head.in_bucket(buckets.index_of(value)));
+                output::aggregate(trace, thread, head, words, value as u64);
+            }
+            Target::Host { rule } => output::send(trace, thread, RecordHead::Rule(rule), words),
+        }
+    }
+}
+
+/// Runs a program for one call.
+#[inline(always)]
+pub fn run<'a>(
+    trace: &'a Trace,
+    jni: Jni<'a>,
+    thread: &mut Thread,
+    program: &Program,
+    call: &Call<'a>,
+) {
+    for step in &program.steps {
+        if step.tests.iter().all(|test| test.holds(thread, call))
+            && step
+                .action
+                .as_ref()
+                .and_then(|action| action.run(trace, jni, thread, call))
+                .is_none()
+        {
+            fire_step(trace, jni, thread, step, step.tests.len(), call);
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The real Java stack, as names.
+
+use std::sync::{PoisonError, RwLock};
+
+use jscript_bus::NameId;
+use rustc_hash::FxHashMap;
+
+use crate::classes::is_hidden;
+use crate::jvm::{Frame, Jni, MethodId};
+use crate::trace::{Name, Trace};
+
+/// The deepest stack that is told in full.
+const MAX_FRAMES: usize = 1024;
+/// Room for frames that are left out: the helper's, and those of hidden classes.
+const SLACK: usize = 16;
+const ENTRY_BYTES: usize = 64;
+
+/// `None` stands for a method that no stack trace shows.
+#[derive(Default)]
+pub struct MethodNames(RwLock<FxHashMap<MethodId, Option<Name>>>);
+
+impl MethodNames {
+    /// `None` for the helper's methods and those of hidden classes, such as a lambda's wrapper.
+    pub fn get(&self, trace: &Trace, jni: Jni, method: MethodId) -> Option<Name> {
+        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&method) {
+            return known.clone();
+        }
+        let name = jni.frame(|jni| {
+            let class = trace.tool.class_descriptor(trace.tool.method_class(jni, method)?);
+            if is_hidden(&class) {
+                return None;
+            }
+            let name = format!(
+                "{}.{}",
+                jscript_plan::java_type_name(&class),
+                trace.tool.method_name(method)?.0
+            );
+            Some(trace.names.intern(&name).unwrap_or_else(|| trace.names.unknown.clone()))
+        });
+        if trace.budget.take(ENTRY_BYTES) {
+            self.0.write().unwrap_or_else(PoisonError::into_inner).insert(method, name.clone());
+        }
+        name
+    }
+
+    /// The current thread's frames that a stack trace would show, innermost first.
+    pub fn current_frames(&self, trace: &Trace, jni: Jni, at_most: usize) -> Vec<(Name, Frame)> {
+        let mut asked = at_most + SLACK;
+        loop {
+            let frames = trace.tool.current_frames(asked);
+            let named = frames
+                .iter()
+                .filter_map(|&frame| Some((self.get(trace, jni, frame.method)?, frame)));
+            let named: Vec<_> = named.take(at_most).collect();
+            if named.len() == at_most || frames.len() < asked {
+                return named;
+            }
+            asked *= 2;
+        }
+    }
+
+    /// Outermost first. A stack that is too deep starts with a name that says so.
+    pub fn current_stack(&self, trace: &Trace, jni: Jni, innermost: Option<usize>) -> Vec<NameId> {
+        let wanted = innermost.unwrap_or(usize::MAX).min(MAX_FRAMES + 1);
+        let frames = self.current_frames(trace, jni, wanted);
+        let mut names: Vec<_> = frames.into_iter().rev().map(|(name, _)| name.id).collect();
+        if names.len() > MAX_FRAMES {
+            names[0] = trace
+                .names
+                .intern("(more frames)")
+                .unwrap_or_else(|| trace.names.unknown.clone())
+                .id;
+        }
+        names
+    }
+}

@@ -1,0 +1,248 @@
+//! A thread's traced stack.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use jscript_bus::{NameId, NodeId, Slot, Tally};
+use jscript_plan::{CallNode, ContextId};
+
+use super::calls::Recorder;
+use super::{CALLS_GATE, CallSite, MIDDLE_MAX};
+use crate::trace::{Name, Trace};
+
+const FIRST_CAPACITY: usize = 4;
+
+/// How a frame relates to the one below it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Entered {
+    ByCall,
+    /// By `super(...)` or `this(...)`. No handler of the caller covers that, so an exception here
+    /// ends the caller's frame too.
+    ByDelegation,
+    /// From an untraced constructor that the caller is delegating to.
+    DuringDelegation,
+}
+
+#[derive(Clone, Copy)]
+pub struct Frame {
+    pub site: u32,
+    name: NameId,
+    /// Its node of the cached path, or 0 until that is asked for.
+    node: NodeId,
+    /// The gate bits that it set.
+    opened: u16,
+    pub entered: Entered,
+    /// On the thread's own clock, in nanoseconds.
+    pub start: u64,
+    pub in_callees: u64,
+}
+
+/// Where a context pattern's outermost frame is, while its gate bit is set.
+#[derive(Clone, Copy, Default)]
+struct Root {
+    index: u32,
+    task: u64,
+}
+
+pub struct Stack {
+    frames: Vec<Frame>,
+    gate: u16,
+    roots: Box<[Root]>,
+    slot: Slot<'static>,
+    recorder: Option<Box<Recorder>>,
+}
+
+impl Stack {
+    pub fn new(trace: &Trace, slot: Slot<'static>) -> Self {
+        let roots = vec![Root::default(); trace.plan.contexts.len()].into();
+        Stack { frames: Vec::new(), gate: 0, roots, slot, recorder: None }
+    }
+
+    /// What its frames have taken from the budget.
+    pub fn bytes(&self) -> usize {
+        self.frames.capacity() * size_of::<Frame>()
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.frames.len()
+    }
+
+    #[inline(always)]
+    pub fn top(&self) -> Option<&Frame> {
+        self.frames.last()
+    }
+
+    /// False if there is no room for the frame.
+    #[inline(always)]
+    pub fn push(
+        &mut self,
+        trace: &Trace,
+        id: usize,
+        site: &CallSite,
+        entered: Entered,
+        start: u64,
+    ) -> bool {
+        if self.frames.len() == self.frames.capacity() && !self.grow(trace) {
+            return false;
+        }
+        let opened = site.opens & !self.gate;
+        self.frames.push(Frame {
+            site: id as u32,
+            name: site.name,
+            node: 0,
+            opened,
+            entered,
+            start,
+            in_callees: 0,
+        });
+        if opened != 0 {
+            self.open(trace, opened);
+        }
+        if self.gate & CALLS_GATE != 0 {
+            let collects = site.opens & CALLS_GATE != 0;
+            self.recorder.get_or_insert_default().enter(trace, id as u32, collects);
+        }
+        true
+    }
+
+    #[cold]
+    fn grow(&mut self, trace: &Trace) -> bool {
+        let more = self.frames.len().max(FIRST_CAPACITY);
+        let has_room =
+            self.frames.len() + more <= MIDDLE_MAX && trace.budget.take(more * size_of::<Frame>());
+        if has_room {
+            self.frames.reserve_exact(more);
+        }
+        has_room
+    }
+
+    fn open(&mut self, trace: &Trace, opened: u16) {
+        for (context, root) in
+            self.roots.iter_mut().enumerate().filter(|(at, _)| opened & 1 << at != 0)
+        {
+            root.index = self.frames.len() as u32 - 1;
+            if trace.needs.numbered & 1 << context != 0 {
+                root.task = trace.tasks[context].fetch_add(1, Relaxed) + 1;
+            }
+        }
+        self.set_gate(self.gate | opened);
+    }
+
+    fn set_gate(&mut self, gate: u16) {
+        self.gate = gate;
+        self.slot.gate().store(gate.into(), Relaxed);
+    }
+
+    /// Counts the top frame's call as made, before its rules run.
+    #[inline(always)]
+    pub fn complete(&mut self, duration: u64) {
+        if self.gate & CALLS_GATE != 0
+            && let Some(recorder) = &mut self.recorder
+        {
+            recorder.complete(duration);
+        }
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self, trace: &Trace, duration: u64) {
+        let Some(frame) = self.frames.pop() else { return };
+        if let Some(caller) = self.frames.last_mut() {
+            caller.in_callees += duration;
+        }
+        if self.gate & CALLS_GATE != 0
+            && let Some(recorder) = &mut self.recorder
+        {
+            recorder.leave(trace);
+        }
+        if frame.opened != 0 {
+            self.set_gate(self.gate & !frame.opened);
+        }
+        if frame.entered == Entered::DuringDelegation {
+            self.slot.delegate().store(u64::MAX, Relaxed);
+        }
+    }
+
+    /// Drops frames whose exits were never seen, down to this depth.
+    #[cold]
+    pub fn lose_above(&mut self, trace: &Trace, depth: usize) {
+        while self.frames.len() > depth {
+            trace.bus.count(Tally::Lost, 1);
+            self.slot.delegate().store(0, Relaxed);
+            self.pop(trace, 0);
+        }
+    }
+
+    /// The index of the outermost frame that a path or depth counts; the length if there is none.
+    #[inline(always)]
+    fn start(&self, from: Option<ContextId>) -> usize {
+        match from {
+            None => 0,
+            Some(context) => {
+                self.root(context).map_or(self.frames.len(), |root| root.index as usize)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn root(&self, context: ContextId) -> Option<&Root> {
+        self.roots.get(context).filter(|_| self.gate >> (context % 16) & 1 != 0)
+    }
+
+    #[inline(always)]
+    pub fn depth(&self, from: Option<ContextId>) -> usize {
+        self.frames.len() - self.start(from)
+    }
+
+    #[inline(always)]
+    pub fn task(&self, context: ContextId) -> u64 {
+        self.root(context).map_or(0, |root| root.task)
+    }
+
+    pub fn names(&self, from: Option<ContextId>) -> impl Iterator<Item = NameId> {
+        self.frames[self.start(from)..].iter().map(|frame| frame.name)
+    }
+
+    pub fn caller<'t>(&self, trace: &'t Trace) -> Option<&'t Name> {
+        let below = self.frames.iter().nth_back(1)?;
+        Some(&trace.sites.call(below.site as usize)?.method.name)
+    }
+
+    /// `None` if the path is new and the tree is full.
+    pub fn node(&mut self, trace: &Trace, from: Option<ContextId>) -> Option<NodeId> {
+        if trace.needs.cached_path == Some(from) {
+            return self.cached_node(trace);
+        }
+        let paths = trace.paths.as_ref()?;
+        self.names(from).try_fold(0, |node, name| paths.child(node, name))
+    }
+
+    #[inline(always)]
+    pub fn cached_node(&mut self, trace: &Trace) -> Option<NodeId> {
+        // A frame has a node only if it is on the path, so then the top one is too.
+        match &mut self.frames[..] {
+            [.., top] if top.node != 0 => Some(top.node),
+            [.., below, top] if below.node != 0 => {
+                top.node = trace.paths.as_ref()?.child(below.node, top.name)?;
+                Some(top.node)
+            }
+            _ => self.find_nodes(trace),
+        }
+    }
+
+    #[inline(never)]
+    fn find_nodes(&mut self, trace: &Trace) -> Option<NodeId> {
+        let (paths, start) = (trace.paths.as_ref()?, self.start(trace.needs.cached_path?));
+        let path = &mut self.frames[start..];
+        let known = path.iter().rposition(|frame| frame.node != 0);
+        let mut node = known.map_or(0, |known| path[known].node);
+        for frame in &mut path[known.map_or(0, |known| known + 1)..] {
+            node = paths.child(node, frame.name)?;
+            frame.node = node;
+        }
+        Some(node)
+    }
+
+    pub fn calls(&self, trace: &Trace, context: ContextId) -> Vec<CallNode> {
+        self.recorder.as_ref().map(|recorder| recorder.tree(trace, context)).unwrap_or_default()
+    }
+}

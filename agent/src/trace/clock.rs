@@ -1,0 +1,85 @@
+//! Time. Durations come from the processor's cycle counter where the kernel trusts it, which is
+//! less than half the cost of asking the kernel's clock.
+#![allow(unsafe_code)]
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use jscript_bus::control::Settings;
+use rustix::time::{ClockId, clock_gettime};
+
+const ONE: u64 = 1 << 32;
+
+pub struct Clock {
+    uses_cycles: bool,
+    /// In units of 2^-32.
+    nanos_per_tick: u64,
+    /// The monotonic clock when tracing began.
+    origin: u64,
+}
+
+impl Clock {
+    pub fn new(settings: &Settings) -> Self {
+        static CYCLE_RATE: OnceLock<u64> = OnceLock::new();
+        let origin = read(ClockId::Monotonic).wrapping_sub(settings.elapsed);
+        let uses_cycles = settings.cycle_counter && cfg!(target_arch = "x86_64");
+        let nanos_per_tick =
+            if uses_cycles { *CYCLE_RATE.get_or_init(measure_cycle_rate) } else { ONE };
+        Clock { uses_cycles, nanos_per_tick, origin }
+    }
+
+    #[inline(always)]
+    pub fn ticks(&self) -> u64 {
+        if self.uses_cycles { cycles() } else { read(ClockId::Monotonic) }
+    }
+
+    #[inline(always)]
+    pub fn to_nanos(&self, ticks: u64) -> u64 {
+        ((u128::from(ticks) * u128::from(self.nanos_per_tick)) >> 32) as u64
+    }
+
+    pub fn to_ticks(&self, nanos: u64) -> u64 {
+        ((u128::from(nanos) << 32) / u128::from(self.nanos_per_tick)) as u64
+    }
+
+    /// Nanoseconds since tracing began.
+    pub fn timestamp(&self) -> u64 {
+        read(ClockId::Monotonic).wrapping_sub(self.origin)
+    }
+}
+
+pub fn process_cpu_time() -> u64 {
+    read(ClockId::ProcessCPUTime)
+}
+
+fn read(clock: ClockId) -> u64 {
+    let now = clock_gettime(clock);
+    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn cycles() -> u64 {
+    // SAFETY: every x86-64 processor has the instruction.
+    unsafe { std::arch::x86_64::_rdtsc() }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn cycles() -> u64 {
+    read(ClockId::Monotonic)
+}
+
+fn measure_cycle_rate() -> u64 {
+    // Of several readings, the quickest was the least disturbed.
+    let both_clocks = || {
+        let readings = (0..16).map(|_| (cycles(), read(ClockId::Monotonic), cycles()));
+        let (before, nanos, after) =
+            readings.min_by_key(|(a, _, b)| b.wrapping_sub(*a)).unwrap_or_default();
+        (before.midpoint(after), nanos)
+    };
+    let start = both_clocks();
+    std::thread::sleep(Duration::from_millis(3));
+    let end = both_clocks();
+    let (cycles, nanos) = (end.0.saturating_sub(start.0).max(1), end.1 - start.1);
+    (((u128::from(nanos) << 32) / u128::from(cycles)) as u64).max(1)
+}

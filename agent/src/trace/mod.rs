@@ -1,0 +1,120 @@
+//! One trace: a plan, and all the state that running it takes.
+
+mod clock;
+mod names;
+pub mod overhead;
+pub mod seats;
+mod tags;
+
+use std::os::fd::OwnedFd;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use jscript_bus::control::{Message, Note, Settings};
+use jscript_bus::{Budget, Bus, PathTree, Ring, Tables};
+use jscript_plan::{MAX_CONTEXTS, Pattern, Plan, Stmt};
+
+pub use clock::{Clock, process_cpu_time};
+pub use names::{Name, Names};
+pub use tags::{Flag, Tags};
+
+use crate::classes::Classes;
+use crate::jvm::{Jni, Tool};
+use crate::probes::Probes;
+use crate::session::Outbox;
+use crate::site::{Faults, Sites, StackNeeds, Threads};
+use crate::values::Values;
+use seats::Seat;
+
+/// What tables, threads and sites get however low the bound on memory is set.
+const LEAST_BUDGET: usize = 1 << 20;
+/// The thread directory, the tables' reserve and other parts of a fixed size.
+const FIXED_BYTES: usize = 5 << 20;
+
+pub struct Trace {
+    pub plan: Plan,
+    pub settings: Settings,
+    /// The plan's patterns, with `:app` resolved.
+    pub patterns: Vec<Pattern>,
+    pub needs: StackNeeds,
+    pub clock: Clock,
+    pub bus: Bus<'static>,
+    pub budget: Arc<Budget>,
+    pub names: Names,
+    /// Only if the plan reads paths.
+    pub paths: Option<PathTree<'static>>,
+    pub tables: Tables<'static>,
+    /// For each context pattern, the tasks begun so far.
+    pub tasks: [AtomicU64; MAX_CONTEXTS],
+    pub sites: Sites,
+    pub threads: Threads,
+    pub faults: Faults,
+    pub classes: Classes,
+    pub values: Values,
+    pub probes: Probes,
+    pub tags: Tags,
+    pub outbox: Arc<Outbox>,
+    pub tool: Tool,
+    /// Last, so that the memory is blanked after all that points into it is gone.
+    pub seat: Seat,
+}
+
+impl Trace {
+    pub fn new(
+        jni: Jni,
+        tool: Tool,
+        plan: Plan,
+        settings: Settings,
+        memory: OwnedFd,
+        outbox: Arc<Outbox>,
+    ) -> Result<Arc<Trace>, String> {
+        let patterns = crate::classes::resolve_patterns(jni, &tool, &plan.patterns, &outbox)?;
+        let (seat, bus) = Seat::take(memory)?;
+        let needs = StackNeeds::of(&plan);
+        let sends = |stmt: &Stmt| matches!(stmt, Stmt::Send(_));
+        let in_target = plan.rules.iter().filter(|rule| !crate::probes::fires_in_host(rule.probe));
+        let streams = in_target.flat_map(|rule| &rule.action).any(sends);
+        let has_paths = needs.cached_path.is_some();
+        let fixed = FIXED_BYTES
+            + usize::from(streams) * Ring::BYTES
+            + usize::from(has_paths) * PathTree::BYTES;
+        let budget = Arc::new(Budget::new(settings.memory.saturating_sub(fixed).max(LEAST_BUDGET)));
+        let trace = Arc::new(Trace {
+            clock: Clock::new(&settings),
+            names: Names::new(bus, budget.clone()),
+            paths: has_paths.then(|| PathTree::new(bus)),
+            tables: Tables::new(bus, budget.clone()),
+            tasks: Default::default(),
+            sites: Sites::new(budget.left()),
+            threads: Threads::default(),
+            faults: Faults::default(),
+            classes: Classes::new(&plan),
+            values: Values::new(&plan),
+            probes: Probes::new(jni, &tool, &plan)?,
+            tags: Tags::default(),
+            plan,
+            settings,
+            patterns,
+            needs,
+            bus,
+            budget,
+            outbox,
+            tool,
+            seat,
+        });
+        seats::publish(&trace);
+        Ok(trace)
+    }
+
+    pub fn note(&self, note: Note) {
+        self.outbox.send(&Message::Note(note));
+    }
+}
+
+/// Tells every host of a bug in the agent. The probe that met it is abandoned.
+pub fn report_panic(description: &str) {
+    for trace in seats::all() {
+        let message = || format!("a bug in the agent, so numbers may be wrong: {description}");
+        trace.faults.warn_once(&trace, "panic", message);
+    }
+}

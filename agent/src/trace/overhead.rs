@@ -1,0 +1,98 @@
+//! Estimates what tracing costs the target, and keeps that within `--budget`.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jscript_bus::control::Note;
+use jscript_bus::{COUNTERS, CounterReader, Tally};
+
+use super::{Trace, process_cpu_time};
+use crate::classes;
+use crate::jvm::Jni;
+use crate::site::Method;
+
+/// Long enough for the sampled costs of a method that matters to be steady.
+const WINDOW_NANOS: u64 = 200_000_000;
+/// What an inlined count adds to a call.
+const COUNT_NANOS: u64 = 1;
+/// Woven code also costs what no probe can time: spilled registers, and calls no longer inlined.
+/// So probes are cut to this part of the budget.
+const HEADROOM: f64 = 0.6;
+
+pub struct Watch {
+    wall: u64,
+    cpu: u64,
+    counts: [u64; COUNTERS],
+}
+
+impl Watch {
+    pub fn start(trace: &Trace) -> Self {
+        Watch { wall: trace.clock.timestamp(), cpu: process_cpu_time(), counts: [0; COUNTERS] }
+    }
+
+    /// Takes stock if a window has passed.
+    pub fn look(&mut self, trace: &Trace, jni: Jni) {
+        if trace.clock.timestamp() - self.wall < WINDOW_NANOS {
+            return;
+        }
+        let (costs, busy) = self.account(trace);
+        if let Some(budget) = trace.settings.budget {
+            disarm_hottest(trace, jni, costs, busy, budget);
+        }
+    }
+
+    /// Each method's cost since the last call, and the time that this is a share of: the target's
+    /// CPU time, or one core's if it used less, so that an idle target has room for its probes.
+    pub fn account(&mut self, trace: &Trace) -> (Vec<(u64, Arc<Method>)>, u64) {
+        let now = Watch { counts: CounterReader::totals(trace.bus), ..Watch::start(trace) };
+        let busy = (now.wall - self.wall).max(now.cpu.saturating_sub(self.cpu));
+        let mut feeders = [0; COUNTERS];
+        let armed = || trace.sites.methods().filter(|method| !method.is_disarmed());
+        armed().flat_map(|method| method.counters()).for_each(|counter| feeders[counter] += 1);
+        let counting = |counter: usize| {
+            now.counts[counter].saturating_sub(self.counts[counter]) * COUNT_NANOS
+                / feeders[counter].max(1)
+        };
+        let cost = |method: &Method| {
+            trace.clock.to_nanos(method.ticks.swap(0, Relaxed))
+                + method.counters().map(counting).sum::<u64>()
+        };
+        let costs: Vec<_> =
+            armed().map(|method| (cost(method), method)).filter(|&(cost, _)| cost > 0).collect();
+        let costs: Vec<_> =
+            costs.into_iter().map(|(cost, method)| (cost, method.clone())).collect();
+        trace
+            .bus
+            .count(Tally::ProbeTime, costs.iter().map(|(cost, _)| cost).sum::<u64>().min(busy));
+        trace.bus.count(Tally::BusyTime, busy);
+        *self = now;
+        (costs, busy)
+    }
+}
+
+fn disarm_hottest(
+    trace: &Trace,
+    jni: Jni,
+    mut costs: Vec<(u64, Arc<Method>)>,
+    busy: u64,
+    budget: f64,
+) {
+    let mut total: u64 = costs.iter().map(|(cost, _)| cost).sum();
+    // Once probes are gone the target does more in the same time, and the rest fire more often.
+    let useful = busy.saturating_sub(total).max(busy / 20);
+    let allowed = (useful as f64 * budget * HEADROOM) as u64;
+    if total as f64 <= useful as f64 * budget {
+        return;
+    }
+    costs.sort_by_key(|&(cost, _)| cost);
+    let mut changed = Vec::new();
+    while total > allowed
+        && let Some((cost, method)) = costs.pop()
+    {
+        total -= cost;
+        method.disarm();
+        trace.note(Note::Disarmed { name: method.full_name() });
+        changed.push(method.class.text.clone());
+    }
+    classes::reweave(trace, jni, &changed.into_iter().collect());
+}

@@ -1,0 +1,221 @@
+//! Finds a trace, and a thread's state in it, from the numbers that woven code carries.
+//!
+//! Woven frames outlive their trace, so the addresses that they touch stay mapped for ever: a trace
+//! takes one of a few seats, and leaves blank pages in it. A trace's number is never used again, so
+//! an old frame finds no slot of its own in a seat that a later trace has taken.
+#![allow(unsafe_code)]
+
+use std::os::fd::OwnedFd;
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, compiler_fence};
+use std::sync::{Arc, Mutex, Once, PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+use jscript_bus::{BUS_BYTES, Bus, SLOT_BYTES, Slot};
+use rustix::thread::{MembarrierCommand, membarrier};
+
+use super::Trace;
+use crate::lock;
+use crate::site::{Handle, Thread};
+
+/// How many traces can run at once.
+pub const SEATS: usize = 16;
+/// Woven code has 24 bits for it.
+const LAST_NUMBER: u32 = (1 << 24) - 1;
+/// How long a thread may take to leave a probe before its trace's memory is left in place.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+struct Place {
+    /// The number of the trace while its probes are live, or else 0.
+    armed: AtomicU32,
+    /// Valid while armed, and until the threads that saw it so have left their probes.
+    address: AtomicPtr<Trace>,
+    trace: RwLock<Option<Arc<Trace>>>,
+}
+
+static PLACES: [Place; SEATS] = [const {
+    Place {
+        armed: AtomicU32::new(0),
+        address: AtomicPtr::new(null_mut()),
+        trace: RwLock::new(None),
+    }
+}; SEATS];
+static FIRST_BUS: AtomicUsize = AtomicUsize::new(0);
+/// The last number given out, and which seats are taken.
+static TAKEN: Mutex<(u32, [bool; SEATS])> = Mutex::new((0, [false; SEATS]));
+
+#[inline(always)]
+fn place(number: u32) -> &'static Place {
+    &PLACES[number as usize % SEATS]
+}
+
+/// The address of the first seat; 0 if there is no room for them.
+pub fn first_bus() -> usize {
+    static RESERVE: Once = Once::new();
+    RESERVE
+        .call_once(|| FIRST_BUS.store(jscript_bus::reserve_addresses(SEATS).unwrap_or(0), Relaxed));
+    FIRST_BUS.load(Relaxed)
+}
+
+pub struct Seat {
+    pub number: u32,
+}
+
+impl Seat {
+    pub fn take(memory: OwnedFd) -> Result<(Seat, Bus<'static>), String> {
+        if first_bus() == 0 {
+            return Err("the JVM has too little address space left; raise its `ulimit -v`".into());
+        }
+        let seat = {
+            let (last, taken) = &mut *lock(&TAKEN);
+            let mut numbers = (*last + 1..=LAST_NUMBER).take(SEATS);
+            let free = numbers.find(|&number| !taken[number as usize % SEATS]);
+            *last = free.ok_or(format!("{SEATS} traces of this JVM are running; end one first"))?;
+            taken[*last as usize % SEATS] = true;
+            Seat { number: *last }
+        };
+        // SAFETY: the address is one of the reserved ones, and ours while we hold the seat.
+        let bus = unsafe { jscript_bus::map_over(seat.address(), memory) };
+        Ok((seat, bus.map_err(|error| format!("cannot map the shared memory: {error}"))?))
+    }
+
+    pub fn index(&self) -> usize {
+        self.number as usize % SEATS
+    }
+
+    pub fn address(&self) -> usize {
+        first_bus() + self.index() * BUS_BYTES
+    }
+
+    pub fn is_armed(&self) -> bool {
+        place(self.number).armed.load(Acquire) == self.number
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        // SAFETY: as in `take`.
+        if unsafe { jscript_bus::blank_over(self.address()) }.is_ok() {
+            lock(&TAKEN).1[self.index()] = false;
+        }
+    }
+}
+
+/// Lets callbacks find the trace.
+pub fn publish(trace: &Arc<Trace>) {
+    let place = place(trace.seat.number);
+    place.address.store(Arc::as_ptr(trace).cast_mut(), Release);
+    *place.trace.write().unwrap_or_else(PoisonError::into_inner) = Some(trace.clone());
+}
+
+pub fn find(number: u32) -> Option<Arc<Trace>> {
+    let trace = place(number).trace.read().unwrap_or_else(PoisonError::into_inner);
+    trace.as_ref().filter(|trace| trace.seat.number == number).cloned()
+}
+
+pub fn all() -> impl Iterator<Item = Arc<Trace>> {
+    PLACES.iter().filter_map(|place| place.trace.try_read().ok()?.clone())
+}
+
+pub fn arm(trace: &Trace) {
+    place(trace.seat.number).armed.store(trace.seat.number, SeqCst);
+}
+
+/// Stops all probes at once. False if some thread is still inside one.
+pub fn disarm(trace: &Trace) -> bool {
+    place(trace.seat.number).armed.store(0, SeqCst);
+    trace.threads.hide_all(trace.bus);
+    // Probes mark themselves busy without a fence. This puts one into every running thread.
+    let fenced = membarrier(MembarrierCommand::RegisterPrivateExpedited)
+        .and_then(|()| membarrier(MembarrierCommand::PrivateExpedited));
+    if fenced.is_err() {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    wait_until(|| trace.threads.slots(trace.bus).all(|slot| slot.busy().load(Acquire) == 0))
+}
+
+/// Frees the trace, unless a thread is stuck in it, as under a debugger.
+pub fn retire(trace: Arc<Trace>) {
+    let is_quiet = disarm(&trace);
+    *place(trace.seat.number).trace.write().unwrap_or_else(PoisonError::into_inner) = None;
+    if !(is_quiet && wait_until(|| Arc::strong_count(&trace) == 1)) {
+        return std::mem::forget(trace);
+    }
+    // SAFETY: no probe is running, and none can start.
+    trace.threads.slots(trace.bus).for_each(|slot| drop(unsafe { take_state(slot) }));
+}
+
+fn wait_until(condition: impl Fn() -> bool) -> bool {
+    let start = Instant::now();
+    while !condition() {
+        if start.elapsed() > PATIENCE {
+            return false;
+        }
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    true
+}
+
+/// For the helper: the offset of the current thread's slot, or 0.
+pub fn claim_offset(number: u32, tid: u64) -> usize {
+    if number == 0 || place(number).armed.load(Acquire) != number {
+        return 0;
+    }
+    find(number)
+        .and_then(|trace| trace.threads.claim(&trace, tid))
+        .map_or(0, |slot| slot * SLOT_BYTES)
+}
+
+/// Gives a slot its thread's state.
+pub fn put_state(slot: Slot, thread: Thread) {
+    slot.state().store(Box::into_raw(Box::new(thread)) as u64, Release);
+}
+
+/// # Safety
+/// No probe may be running on the slot.
+unsafe fn take_state(slot: Slot) -> Option<Box<Thread>> {
+    let state = slot.state().swap(0, Acquire) as *mut Thread;
+    // SAFETY: `put_state` made the pointer from a box, and the swap took it once.
+    (!state.is_null()).then(|| unsafe { Box::from_raw(state) })
+}
+
+/// Takes back the state of the current thread, which is ending.
+pub fn take_own_state(slot: Slot) -> Option<Box<Thread>> {
+    // SAFETY: only the slot's thread runs probes on it, and it marks the slot while it does.
+    (slot.busy().load(Relaxed) == 0).then(|| unsafe { take_state(slot) }).flatten()
+}
+
+/// Runs a probe with the current thread's state, if the handle's trace is live.
+#[inline(always)]
+pub fn with_thread<T>(handle: Handle, body: impl FnOnce(&Trace, &mut Thread) -> T) -> Option<T> {
+    struct Busy(Slot<'static>);
+    impl Drop for Busy {
+        #[inline(always)]
+        fn drop(&mut self) {
+            self.0.busy().store(0, Release);
+        }
+    }
+
+    let (number, place) = (handle.trace(), place(handle.trace()));
+    if number == 0 || place.armed.load(Acquire) != number {
+        return None;
+    }
+    let bus = FIRST_BUS.load(Relaxed) + number as usize % SEATS * BUS_BYTES;
+    // SAFETY: a seat that was ever armed stays mapped.
+    let slot = unsafe { jscript_bus::view_at(bus) }.slot(handle.slot());
+    if slot.busy().load(Relaxed) != 0 {
+        return None;
+    }
+    slot.busy().store(1, Relaxed);
+    let _busy = Busy(slot);
+    compiler_fence(SeqCst);
+    let state = slot.state().load(Relaxed) as *mut Thread;
+    if place.armed.load(Relaxed) != number || state.is_null() {
+        return None;
+    }
+    // SAFETY: the trace was armed after the slot was marked, so `retire` waits for us. The handle
+    // names this thread's slot, and the mark keeps a nested probe from borrowing the state again.
+    let (trace, thread) = unsafe { (&*place.address.load(Relaxed), &mut *state) };
+    Some(body(trace, thread))
+}

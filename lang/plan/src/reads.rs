@@ -1,0 +1,62 @@
+//! Questions about what a rule does.
+
+use crate::{BinaryOp, Context, Expr, Read, Rule, Stmt};
+
+impl Rule {
+    /// Everything that its predicate and its action read.
+    pub fn reads(&self) -> Vec<&Read> {
+        let mut reads = Vec::new();
+        self.predicate.iter().for_each(|(predicate, _)| predicate.collect_reads(&mut reads));
+        self.action.iter().for_each(|stmt| stmt.collect_reads(&mut reads));
+        reads
+    }
+}
+
+impl Stmt {
+    fn collect_reads<'a>(&'a self, reads: &mut Vec<&'a Read>) {
+        match self {
+            Stmt::Aggregate { keys, value, .. } => {
+                keys.iter().chain(value).for_each(|expr| expr.collect_reads(reads));
+            }
+            Stmt::SetThreadVariable(_, expr) | Stmt::SetVariable(_, expr) => {
+                expr.collect_reads(reads)
+            }
+            Stmt::If { condition, then, otherwise, .. } => {
+                condition.collect_reads(reads);
+                then.iter().chain(otherwise).for_each(|stmt| stmt.collect_reads(reads));
+            }
+            Stmt::Send(sent) => reads.extend(sent),
+            Stmt::Usdt | Stmt::Keep => {}
+        }
+    }
+}
+
+impl Expr {
+    fn collect_reads<'a>(&'a self, reads: &mut Vec<&'a Read>) {
+        let operands = match self {
+            Expr::Read(read) => return reads.push(read),
+            Expr::Constant(_) | Expr::ThreadVariable(_) | Expr::Variable(_) => return,
+            Expr::Unary(_, operand, _) => std::slice::from_ref(&**operand),
+            Expr::Binary(_, operands, _) => &operands[..],
+            Expr::All(operands, _) | Expr::Any(operands, _) => operands,
+            Expr::Choose(operands, _) => &operands[..],
+        };
+        operands.iter().for_each(|operand| operand.collect_reads(reads));
+    }
+
+    /// Whether it is surely true or false, with no error: skipping it then changes nothing.
+    pub fn is_plain_test(&self) -> bool {
+        use BinaryOp::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
+        match self {
+            Expr::Read(Read::Context(Context::Within(_))) => true,
+            Expr::Binary(
+                Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual,
+                operands,
+                _,
+            ) => {
+                matches!(**operands, [Expr::Read(_) | Expr::ThreadVariable(_), Expr::Constant(_)])
+            }
+            _ => false,
+        }
+    }
+}
