@@ -1,15 +1,18 @@
 //! Compiles the helper class, and names it after this build.
 
+mod fingerprint;
+
 use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
 fn main() {
-    println!("cargo::rerun-if-changed=java");
-    println!("cargo::rerun-if-env-changed=JSCRIPT_BUILD_ID");
-    // The id is part of the helper's name, so agents of different builds can share a JVM.
-    let id = env::var("JSCRIPT_BUILD_ID").unwrap_or_else(|_| "0".into());
-    println!("cargo::rustc-env=HELPER_NAME=Jscript{id}");
+    // With the sources in the helper's name, agents of different versions can share a JVM.
+    let sources = ["java", "src", "bus/src", "weaver/src", "../lang/plan/src", "../usdt/src"];
+    println!(
+        "cargo::rustc-env=HELPER_NAME=Jscript{:08x}",
+        fingerprint::fingerprint(&sources) as u32
+    );
 
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     let sources =

@@ -2,6 +2,8 @@
 
 mod cli;
 mod library;
+mod source;
+mod trace;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -1,5 +1,5 @@
-//! Messages on the socket. The host first sends one byte with the shared memory attached; after
-//! that each message is a 32-bit length and its `postcard` encoding.
+//! Messages on the socket. The host first sends the protocol's version with the shared memory
+//! attached; after that each message is a 32-bit length and its `postcard` encoding.
 
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
@@ -15,6 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Corrupt;
 
+/// A preloaded agent may be of another version than the host.
+const PROTOCOL: &[u8] = env!("PROTOCOL").as_bytes();
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
 /// From the host. A request that has an answer gets it before the next is read.
@@ -23,7 +25,10 @@ pub enum Request {
     /// Weave, but fire nothing yet. Answered by [`Message::Ready`] or [`Message::Refused`].
     Prepare(Box<Plan>, Settings),
     /// Make every probe live at once. Answered by [`Message::Done`] or [`Message::Refused`].
-    Arm,
+    Arm {
+        /// Nanoseconds since tracing began.
+        elapsed: u64,
+    },
     /// Answered by [`Message::Collected`].
     Collect,
     /// The host has read the chunks last collected.
@@ -42,8 +47,6 @@ pub enum Request {
 pub struct Settings {
     /// The target's pid as the user knows it.
     pub pid: u32,
-    /// When tracing began, on the host's monotonic clock, in nanoseconds before this was sent.
-    pub elapsed: u64,
     /// The host's time zone, in seconds east of UTC.
     pub utc_offset: i32,
     /// Whether the kernel trusts the processor's cycle counter.
@@ -60,9 +63,10 @@ pub struct Settings {
 /// From the agent: a note, at any time, or the answer to a request.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Message {
+    /// First in every version, so that any host understands it.
+    Refused(String),
     Note(Note),
     Ready,
-    Refused(String),
     Done,
     Collected(Vec<u32>),
     /// As words, which the host decodes with care.
@@ -144,16 +148,28 @@ pub fn send_memory(socket: impl AsFd, memory: impl AsFd) -> io::Result<()> {
     let mut attached = SendAncillaryBuffer::new(&mut space);
     let descriptors = [memory.as_fd()];
     attached.push(SendAncillaryMessage::ScmRights(&descriptors));
-    sendmsg(socket, &[IoSlice::new(&[0])], &mut attached, SendFlags::NOSIGNAL)?;
+    sendmsg(socket, &[IoSlice::new(PROTOCOL)], &mut attached, SendFlags::NOSIGNAL)?;
     Ok(())
 }
 
 pub fn receive_memory(socket: impl AsFd) -> io::Result<OwnedFd> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
     let mut attached = RecvAncillaryBuffer::new(&mut space);
+    let mut version = [0; PROTOCOL.len()];
     rustix::io::retry_on_intr(|| {
-        recvmsg(&socket, &mut [IoSliceMut::new(&mut [0])], &mut attached, RecvFlags::CMSG_CLOEXEC)
+        recvmsg(
+            &socket,
+            &mut [IoSliceMut::new(&mut version)],
+            &mut attached,
+            RecvFlags::CMSG_CLOEXEC,
+        )
     })?;
+    if version != PROTOCOL {
+        return Err(io::Error::other(
+            "its agent belongs to another version of jscript; use that version, or restart the JVM \
+             with this one's `jscript agent-path`",
+        ));
+    }
     let memory = attached.drain().find_map(|message| match message {
         RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
         _ => None,

@@ -27,7 +27,7 @@ pub use memory::{Mapping, blank_over, create_memory, map_over, reserve_addresses
 pub use names::{NameId, NameWriter};
 pub use paths::{NodeId, PathTree};
 pub use ring::{Record, RecordHead, Ring};
-pub use rows::{Row, RowHead, read_chunk};
+pub use rows::{Row, RowHead, read_chunk, used_chunks};
 pub use wire::{Decoder, Words, encode};
 
 /// The shared memory holds something that no agent writes.

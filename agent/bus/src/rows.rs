@@ -120,6 +120,11 @@ pub(crate) fn chunk(bus: Bus<'_>, index: u32) -> &[Word] {
     &bus.tables()[index as usize % CHUNKS * CHUNK_WORDS..][..CHUNK_WORDS]
 }
 
+/// Every chunk that may hold rows.
+pub fn used_chunks(bus: Bus) -> std::ops::Range<u32> {
+    0..bus.tally(crate::Tally::Chunks).load(Relaxed).min(CHUNKS as u64) as u32
+}
+
 /// Passes on a chunk's rows and marks it empty, so that no row is ever read twice.
 pub fn read_chunk(
     bus: Bus,

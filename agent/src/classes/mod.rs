@@ -25,6 +25,7 @@ pub use hook::{ClassBytes, prepared, transform};
 pub use listing::matching_methods;
 pub use loaded::{LoadedClass, is_hidden, source};
 pub use retransform::{restore, reweave, weave_loaded};
+pub use warnings::{loaded_names, no_match};
 
 use crate::lock;
 use crate::trace::Trace;

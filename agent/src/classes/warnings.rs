@@ -6,7 +6,7 @@ use jscript_bus::control::Note;
 use jscript_plan::{Probe, nearest_names};
 
 use super::LoadedClass;
-use crate::jvm::Jni;
+use crate::jvm::{Jni, Tool};
 use crate::lock;
 use crate::trace::Trace;
 
@@ -49,30 +49,29 @@ pub fn about_idle_patterns(trace: &Trace, jni: Jni) {
     if idle.is_empty() || trace.settings.is_launch {
         return;
     }
-    let names = loaded_names(trace, jni);
+    let names = loaded_names(&trace.tool, jni);
     for &pattern in idle {
-        let text = &trace.plan.patterns[pattern];
-        let near = nearest_names(text, names.iter().map(String::as_str), NAMES_SHOWN);
-        let hint = if near.is_empty() {
-            String::new()
-        } else {
-            format!("; the nearest loaded names are {}", near.join(", "))
-        };
-        trace.note(Note::Warning(format!("`{}` matches no method yet{hint}", text.join(", "))));
+        trace.note(no_match(&trace.plan.patterns[pattern], &names));
     }
 }
 
+pub fn no_match(pattern: &[String], loaded: &BTreeSet<String>) -> Note {
+    let mut warning = format!("`{}` matches no method yet", pattern.join(", "));
+    let near = nearest_names(pattern, loaded.iter().map(String::as_str), NAMES_SHOWN);
+    if !near.is_empty() {
+        warning += &format!("; the nearest loaded names are {}", near.join(", "));
+    }
+    Note::Warning(warning)
+}
+
 /// All classes, and the methods of those outside the JDK.
-fn loaded_names(trace: &Trace, jni: Jni) -> BTreeSet<String> {
+pub fn loaded_names(tool: &Tool, jni: Jni) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
-    let classes = trace.tool.loaded_classes(jni).into_iter();
-    for loaded in classes.filter_map(|class| LoadedClass::new(&trace.tool, jni, class, &[])) {
+    let classes = tool.loaded_classes(jni).into_iter();
+    for loaded in classes.filter_map(|class| LoadedClass::new(tool, jni, class, &[])) {
         if !loaded.in_jdk {
-            let methods = trace
-                .tool
-                .methods(loaded.class)
-                .into_iter()
-                .filter_map(|id| trace.tool.method_name(id));
+            let methods =
+                tool.methods(loaded.class).into_iter().filter_map(|id| tool.method_name(id));
             names.extend(methods.map(|(method, _)| format!("{}.{method}", loaded.name)));
         }
         if !loaded.name.ends_with("[]") {

@@ -17,10 +17,11 @@ unsafe fn begin(vm: *mut JavaVM, options: *const c_char) -> String {
     Vm::remember(vm);
     // The target's standard error is not ours to write to.
     std::panic::set_hook(Box::new(|panic| crate::trace::report_panic(&panic.to_string())));
+    if options.is_null() {
+        return String::new();
+    }
     // SAFETY: the caller vouches for the pointer.
-    (!options.is_null())
-        .then(|| unsafe { CStr::from_ptr(options) }.to_string_lossy().into())
-        .unwrap_or_default()
+    unsafe { CStr::from_ptr(options) }.to_string_lossy().into()
 }
 
 /// Returns 0 or an `errno`.

@@ -27,7 +27,10 @@ const BEAT: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 
 pub fn serve(jni: Jni, socket: UnixStream, held_until_live: Option<OwnedFd>) {
     site::mute_for_good();
-    let Ok(memory) = receive_memory(&socket) else { return };
+    let memory = match receive_memory(&socket) {
+        Ok(memory) => memory,
+        Err(error) => return Outbox::new(socket).send(&Message::Refused(error.to_string())),
+    };
     let mut session = Session {
         jni,
         outbox: Arc::new(Outbox::new(socket)),
@@ -89,7 +92,7 @@ impl Session<'_> {
 
     fn do_chores(&mut self) {
         let Some(trace) = &self.trace else { return };
-        trace.probes.process_cpu.refresh(trace.clock.timestamp());
+        trace.probes.process_cpu.refresh();
         if let Some(watch) = &mut self.watch {
             watch.look(trace, self.jni);
         }
@@ -104,7 +107,9 @@ impl Session<'_> {
                 done(self.prepare(*plan, settings), Message::Ready)
             }
             (Request::Match(pattern), None) => self.list(pattern).unwrap_or_else(Message::Refused),
-            (Request::Arm, Some(trace)) => done(self.arm(&trace), Message::Done),
+            (Request::Arm { elapsed }, Some(trace)) => {
+                done(self.arm(&trace, elapsed), Message::Done)
+            }
             (Request::Collect, Some(trace)) => {
                 self.collected = trace.tables.collect();
                 Message::Collected(self.collected.clone())
@@ -146,7 +151,8 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn arm(&mut self, trace: &Trace) -> Result<(), String> {
+    fn arm(&mut self, trace: &Trace, elapsed: u64) -> Result<(), String> {
+        trace.clock.begin(elapsed);
         probes::start(trace, self.jni)?;
         seats::arm(trace);
         self.watch = Some(Watch::start(trace));
@@ -156,8 +162,14 @@ impl Session<'_> {
 
     fn list(&self, pattern: Vec<String>) -> Result<Message, String> {
         let tool = new_tool()?;
-        let patterns = classes::resolve_patterns(self.jni, &tool, &[pattern], &self.outbox)?;
-        Ok(Message::Matches(classes::matching_methods(self.jni, &tool, &patterns[0])))
+        let texts = std::slice::from_ref(&pattern);
+        let patterns = classes::resolve_patterns(self.jni, &tool, texts, &self.outbox)?;
+        let matches = classes::matching_methods(self.jni, &tool, &patterns[0]);
+        if matches.is_empty() {
+            let warning = classes::no_match(&pattern, &classes::loaded_names(&tool, self.jni));
+            self.outbox.send(&Message::Note(warning));
+        }
+        Ok(Message::Matches(matches))
     }
 
     fn end_trace(&mut self) {

@@ -6,7 +6,7 @@ use jscript_bus::{Decoder, NameId, NodeId, Words, encode};
 use jscript_plan::{Context, Field, Form, Read, Root, Step, Value};
 
 use super::firing::Firing;
-use crate::trace::{Name, Trace, process_cpu_time};
+use crate::trace::{Name, Trace, monotonic_time, process_cpu_time};
 use crate::values::{self, Java};
 
 /// A value, or a number that the host can turn into one.
@@ -133,7 +133,8 @@ pub struct ProcessCpu {
 impl ProcessCpu {
     const WINDOW_NANOS: u64 = 200_000_000;
 
-    pub fn refresh(&self, now: u64) {
+    pub fn refresh(&self) {
+        let now = monotonic_time();
         let before = self.wall.load(Relaxed);
         if before == 0 || now - before >= Self::WINDOW_NANOS {
             let cpu = process_cpu_time();

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use jscript_bus::control::Settings;
@@ -15,13 +16,13 @@ pub struct Clock {
     /// In units of 2^-32.
     nanos_per_tick: u64,
     /// The monotonic clock when tracing began.
-    origin: u64,
+    origin: AtomicU64,
 }
 
 impl Clock {
     pub fn new(settings: &Settings) -> Self {
         static CYCLE_RATE: OnceLock<u64> = OnceLock::new();
-        let origin = read(ClockId::Monotonic).wrapping_sub(settings.elapsed);
+        let origin = AtomicU64::new(monotonic_time());
         let uses_cycles = settings.cycle_counter && cfg!(target_arch = "x86_64");
         let nanos_per_tick =
             if uses_cycles { *CYCLE_RATE.get_or_init(measure_cycle_rate) } else { ONE };
@@ -44,8 +45,17 @@ impl Clock {
 
     /// Nanoseconds since tracing began.
     pub fn timestamp(&self) -> u64 {
-        read(ClockId::Monotonic).wrapping_sub(self.origin)
+        monotonic_time().wrapping_sub(self.origin.load(Relaxed))
     }
+
+    /// Notes that tracing began this many nanoseconds ago.
+    pub fn begin(&self, elapsed: u64) {
+        self.origin.store(monotonic_time().wrapping_sub(elapsed), Relaxed);
+    }
+}
+
+pub fn monotonic_time() -> u64 {
+    read(ClockId::Monotonic)
 }
 
 pub fn process_cpu_time() -> u64 {

@@ -121,6 +121,9 @@ pub struct RunArgs {
     /// Disarm the hottest probes when tracing costs more than that, such as 2%
     #[arg(long, value_name = "PERCENT", value_parser = share, conflicts_with = "dumps")]
     pub budget: Option<f64>,
+    /// The most memory that tracing may take inside the JVM
+    #[arg(long, value_name = "SIZE", value_parser = size, default_value = "64MiB")]
+    pub memory: usize,
     /// Serve the aggregations as Prometheus metrics; a bare port binds loopback
     #[arg(long, value_name = "ADDR", value_parser = address, conflicts_with = "dumps")]
     pub listen: Option<SocketAddr>,
@@ -160,6 +163,11 @@ fn duration(text: &str) -> Result<Duration, String> {
     } else {
         Ok(duration)
     }
+}
+
+fn size(text: &str) -> Result<usize, &'static str> {
+    let bytes = text.ends_with('B').then(|| jscript_lang::parse_integer(text).ok()).flatten();
+    bytes.and_then(|bytes| bytes.try_into().ok()).ok_or("give a size with its unit, such as 128MiB")
 }
 
 /// A percentage, as a fraction of 1.

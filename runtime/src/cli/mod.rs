@@ -32,7 +32,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Add { source, rev } => library::add(&source, rev.as_deref()),
         Command::Remove { name } => library::remove(&name),
         Command::AgentPath => {
-            print(&format!("{}\n", jscript_attach::install(&run::AGENT)?.display()))
+            print(&format!("{}\n", jscript_attach::install(&crate::source::AGENT)?.display()))
         }
     }?;
     Ok(ExitCode::SUCCESS)

@@ -1,56 +1,47 @@
 //! `jscript run` and `jscript probes`.
-#![expect(dead_code, reason = "the run loop is not wired in yet")]
 
-use std::ffi::OsString;
-use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
-
-use jscript_view::Format;
 
 use super::args::{RunArgs, TargetArgs};
-use super::{Failure, ps, script};
-
-/// What to trace.
-#[derive(Debug)]
-pub enum Target {
-    /// Running JVMs: at least one, and none twice.
-    Pids(Vec<u32>),
-    Dumps(Vec<PathBuf>),
-    /// A command to start.
-    Launch(Vec<OsString>),
-}
-
-/// How to trace it.
-#[derive(Debug)]
-pub struct Options {
-    pub target: Target,
-    pub duration: Option<Duration>,
-    pub output: Option<PathBuf>,
-    pub format: Option<Format>,
-    pub lossless: bool,
-    /// The share of the target's time that tracing may take, as a fraction of 1.
-    pub budget: Option<f64>,
-    pub listen: Option<SocketAddr>,
-}
+use super::{Failure, columns, print, ps, script, tell};
+use crate::trace::{self, Options, Target};
 
 pub fn run(args: RunArgs) -> Result<ExitCode, Failure> {
-    let RunArgs { script, target, duration, output, format, lossless, no_pushdown, budget, listen } =
-        args;
+    let RunArgs {
+        script,
+        target,
+        duration,
+        output,
+        format,
+        lossless,
+        no_pushdown,
+        budget,
+        memory,
+        listen,
+    } = args;
     let placement =
         jscript_lang::Options { pushdown: !no_pushdown, dumps: !target.dumps.is_empty() };
     let program = script::compile(&script, placement)?;
-    let options =
-        Options { target: resolve(target)?, duration, output, format, lossless, budget, listen };
-    Err(Failure::Target(format!("not wired in yet: {options:?}\n{}", program.explain())))
+    let target = resolve(target)?;
+    trace::run(
+        program,
+        Options { target, duration, output, format, lossless, budget, memory, listen },
+    )
 }
 
 pub fn probes(pid: u32, pattern: &str) -> Result<(), Failure> {
-    Err(Failure::Target(format!("not wired in yet: {pid} {pattern}")))
+    let pattern = vec![pattern.to_owned()];
+    jscript_plan::Pattern::parse(&pattern).map_err(Failure::usage)?;
+    let matches = trace::matching_methods(pid, pattern)?;
+    let count = matches.len();
+    let rows = matches.into_iter().map(|found| {
+        let obstacle = found.obstacle.map(|reason| format!("skipped: {reason}"));
+        [found.name, found.source.unwrap_or_else(|| "-".into()), obstacle.unwrap_or_default()]
+    });
+    print(&columns("", rows))?;
+    tell(format!("{} of the loaded classes.", jscript_view::counted(count as u64, "method")));
+    Ok(())
 }
-
-pub const AGENT: jscript_attach::Library = jscript_attach::Library { id: "none", bytes: &[] };
 
 fn resolve(TargetArgs { mut pid, name, dumps, command }: TargetArgs) -> Result<Target, Failure> {
     if let Some(glob) = name {

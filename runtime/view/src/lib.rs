@@ -48,4 +48,4 @@ pub use options::{Options, Weight};
 pub use output::Output;
 pub use summary::{Skipped, Summary};
 pub use timeline::{Method, Span, Timeline};
-pub use units::{fmt_count, fmt_size, fmt_time};
+pub use units::{counted, fmt_count, fmt_size, fmt_time};

@@ -62,7 +62,7 @@ pub(crate) fn fmt_number(number: Number, unit: Option<Unit>) -> String {
 }
 
 /// `1 call`, `1,000 calls`, `2 classes`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     let ending = match count {
         1 => "",
         _ if noun.ends_with('s') => "es",

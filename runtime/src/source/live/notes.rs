@@ -1,0 +1,80 @@
+//! What an agent tells in passing.
+
+use std::io::{IsTerminal, Write, stderr};
+use std::time::{Duration, Instant};
+
+use jscript_bus::control::Note;
+use jscript_exec::Executor;
+use jscript_view::{Skipped, counted, fmt_count};
+
+use crate::cli::tell;
+
+/// Between lines of progress in a log. A terminal's one line is redrawn instead.
+const PROGRESS_PAUSE: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub struct Notes {
+    /// Such as `pid 12: `, when there are several JVMs.
+    pub prefix: String,
+    pub skipped: Vec<Skipped>,
+    pub disarmed: Vec<String>,
+    /// Errors at the probe site that the executor has counted already.
+    pub errors_shown: u64,
+    progress_at: Option<Instant>,
+    has_progress_line: bool,
+}
+
+impl Notes {
+    pub fn take(&mut self, note: Note, executor: Option<&mut Executor>) {
+        match note {
+            Note::Progress { done, total } => self.show_progress(done, total),
+            Note::Skipped { name, reason } => self.skipped.push(Skipped { name, reason }),
+            Note::Disarmed { name } => {
+                if self.disarmed.is_empty() {
+                    self.warn(&format!(
+                        "tracing costs more than the budget; disarming {name} and other hot methods"
+                    ));
+                }
+                self.disarmed.push(name);
+            }
+            Note::Warning(text) => self.warn(&text),
+            Note::Remark(text) => self.say("note", &text),
+            Note::Error { place, message } => {
+                self.errors_shown += 1;
+                executor.into_iter().for_each(|executor| executor.site_error(place, &message, 1));
+            }
+        }
+    }
+
+    pub fn warn(&mut self, text: &str) {
+        self.say("warning", text);
+    }
+
+    pub fn say(&mut self, kind: &str, text: &str) {
+        self.end_progress();
+        tell(format!("{kind}: {}{text}", self.prefix));
+    }
+
+    fn show_progress(&mut self, done: usize, total: usize) {
+        let line = format!(
+            "{}Weaving {}: {} done",
+            self.prefix,
+            counted(total as u64, "class"),
+            fmt_count(done as u64)
+        );
+        if stderr().is_terminal() {
+            let _ = write!(stderr(), "\r{line}");
+            self.has_progress_line = true;
+        } else if done > 0 && self.progress_at.is_none_or(|shown| shown.elapsed() >= PROGRESS_PAUSE)
+        {
+            tell(line);
+            self.progress_at = Some(Instant::now());
+        }
+    }
+
+    pub fn end_progress(&mut self) {
+        if std::mem::take(&mut self.has_progress_line) {
+            let _ = write!(stderr(), "\r\x1b[K");
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Moves events and rows from a trace's shared memory to the executor.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use jscript_bus::{
+    Corrupt, CounterReader, Decoder, Mapping, RINGS, Record, RecordHead, Ring, Row, Tally,
+    read_chunk,
+};
+use jscript_exec::Executor;
+use jscript_plan::{Function, Key, Value};
+
+/// Events read from a ring at one go. Writers get the room back after each batch.
+const BATCH: usize = 1024;
+
+pub struct Reader {
+    pid: u32,
+    memory: Mapping,
+    decoder: Decoder,
+    counters: CounterReader,
+}
+
+impl Reader {
+    pub fn new(pid: u32, memory: Mapping) -> Self {
+        Reader { pid, memory, decoder: Decoder::default(), counters: CounterReader::default() }
+    }
+
+    pub fn tally(&self, tally: Tally) -> u64 {
+        self.memory.bus().tally(tally).load(Relaxed)
+    }
+
+    pub fn values(&mut self, words: &[u64]) -> Result<Vec<Value>, Corrupt> {
+        let mut values = Vec::new();
+        self.decoder.values(self.memory.bus(), words, &mut values).map(|()| values)
+    }
+
+    /// Fires one batch from each ring, and tells whether there was anything.
+    pub fn some_events(&mut self, executor: &mut Executor) -> Result<bool, Corrupt> {
+        let fired = (0..RINGS).map(|ring| self.batch(ring, u64::MAX, executor));
+        Ok(fired.sum::<Result<usize, _>>()? > 0)
+    }
+
+    /// Fires all events so far.
+    pub fn all_events(&mut self, executor: &mut Executor) -> Result<(), Corrupt> {
+        let ends: [_; RINGS] = std::array::from_fn(|ring| Ring::new(self.memory.bus(), ring).end());
+        while (0..RINGS)
+            .map(|ring| self.batch(ring, ends[ring], executor))
+            .sum::<Result<usize, _>>()?
+            > 0
+        {}
+        Ok(())
+    }
+
+    /// Reads all that is left once nothing more is written. Returns the number of events that
+    /// their writers never finished.
+    pub fn everything(&mut self, executor: &mut Executor) -> Result<u64, Corrupt> {
+        let mut unfinished = 0;
+        self.all_events(executor)?;
+        for index in 0..RINGS {
+            let end = Ring::new(self.memory.bus(), index).end();
+            while Ring::new(self.memory.bus(), index).skip_unfinished(end)? {
+                unfinished += 1;
+                while self.batch(index, end, executor)? > 0 {}
+            }
+        }
+        self.rows(jscript_bus::used_chunks(self.memory.bus()), executor)?;
+        self.counts(executor).map(|()| unfinished)
+    }
+
+    fn batch(&mut self, ring: usize, end: u64, executor: &mut Executor) -> Result<usize, Corrupt> {
+        let (bus, mut values) = (self.memory.bus(), Vec::new());
+        Ring::new(bus, ring).read(end, BATCH, |Record { head, tid, payload }| {
+            let thread = (self.pid, tid as i64);
+            match head {
+                RecordHead::Rule(rule) => {
+                    self.decoder.values(bus, payload, &mut values)?;
+                    executor.fire(rule as usize, thread, &mut values);
+                }
+                RecordHead::ThreadEnded => executor.forget_thread(thread),
+                RecordHead::Kept => return Err(Corrupt("event")),
+            }
+            Ok(())
+        })
+    }
+
+    pub fn rows(
+        &mut self,
+        chunks: impl IntoIterator<Item = u32>,
+        executor: &mut Executor,
+    ) -> Result<(), Corrupt> {
+        let bus = self.memory.bus();
+        chunks.into_iter().try_for_each(|chunk| {
+            read_chunk(bus, &mut self.decoder, chunk, |row| merge(row, executor))
+        })
+    }
+
+    /// What the inlined counters have counted since they were last read.
+    pub fn counts(&mut self, executor: &mut Executor) -> Result<(), Corrupt> {
+        let rows = self.counters.read(self.memory.bus(), &mut self.decoder)?;
+        rows.into_iter().try_for_each(|row| merge(row, executor))
+    }
+}
+
+fn merge(row: Row, executor: &mut Executor) -> Result<(), Corrupt> {
+    let planned = executor.plan().aggregations.get(row.aggregation).ok_or(Corrupt("table"))?;
+    let key = row.key.unwrap_or_else(|| vec![Key::Overflow; planned.keys.len()]);
+    let bucket = matches!(planned.function, Function::Histogram(_)).then_some(row.bucket);
+    executor.merge(row.aggregation, key, bucket, row.stats);
+    Ok(())
+}

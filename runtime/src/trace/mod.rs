@@ -1,0 +1,86 @@
+//! Runs a script from attaching to the last line of its results.
+
+mod connect;
+mod launched;
+mod session;
+mod signals;
+mod timers;
+
+use std::ffi::OsString;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use jscript_bus::control::Match;
+use jscript_exec::Executor;
+use jscript_lang::Program;
+use jscript_view::{Format, Output};
+
+use crate::cli::Failure;
+use crate::source::AGENT;
+use crate::source::live::Jvm;
+use session::Session;
+use signals::Signals;
+
+/// What to trace.
+#[derive(Debug)]
+pub enum Target {
+    /// Running JVMs: at least one, and none twice.
+    Pids(Vec<u32>),
+    Dumps(Vec<PathBuf>),
+    /// A command to start.
+    Launch(Vec<OsString>),
+}
+
+/// How to trace it.
+#[derive(Debug)]
+pub struct Options {
+    pub target: Target,
+    pub duration: Option<Duration>,
+    pub output: Option<PathBuf>,
+    pub format: Option<Format>,
+    pub lossless: bool,
+    /// The share of the target's time that tracing may take, as a fraction of 1.
+    pub budget: Option<f64>,
+    /// The most bytes that tracing may take inside each JVM.
+    pub memory: usize,
+    #[expect(dead_code, reason = "nothing serves the metrics yet")]
+    pub listen: Option<SocketAddr>,
+}
+
+pub fn run(program: Program, options: Options) -> Result<ExitCode, Failure> {
+    block_on(async {
+        let mut signals = Signals::listen().map_err(Failure::target)?;
+        let output = Output::open(
+            options.output.as_deref(),
+            options.format,
+            &jscript_exec::views(&program),
+        )?;
+        let executor = Executor::new(program, output);
+        let (jvms, child) = signals.or_give_up(connect::connect(&options.target)).await??;
+        let outcome = Session::new(executor, jvms).run(&options, &mut signals).await;
+        if let Some(child) = child {
+            launched::see_out(child, &mut signals, outcome.is_ok()).await;
+        }
+        outcome
+    })
+}
+
+/// The loaded methods that a pattern matches.
+pub fn matching_methods(pid: u32, pattern: Vec<String>) -> Result<Vec<Match>, Failure> {
+    let connection = jscript_attach::connect(pid, &AGENT)?;
+    block_on(async {
+        let mut jvm = Jvm::new(connection, false).map_err(Failure::Target)?;
+        jvm.matching_methods(pattern).await.map_err(Failure::Target)
+    })
+}
+
+fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(Failure::target)?;
+    let outcome = runtime.block_on(work);
+    // An attach that Ctrl-C cut short may still be waiting for its JVM.
+    runtime.shutdown_background();
+    outcome
+}
