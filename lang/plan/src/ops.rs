@@ -122,7 +122,7 @@ fn on_ints(op: BinaryOp, a: i64, b: i64) -> Result<Value, String> {
 /// Rhai compares floats within a relative tolerance of one epsilon.
 fn on_floats(op: BinaryOp, a: f64, b: f64) -> Option<Value> {
     let scale = if a * b == 0.0 { 1.0 } else { a.abs().max(b.abs()) };
-    let excess = (a - b) / scale;
+    let excess = if scale == 0.0 { 0.0 } else { (a - b) / scale };
     Some(match op {
         BinaryOp::Add => Value::Float(a + b),
         BinaryOp::Subtract => Value::Float(a - b),

@@ -124,7 +124,7 @@ fn part_of(object: &Object, key: &Dynamic) -> Fallible<Dynamic> {
     };
     match found {
         None if object.omitted > 0 || object.contents == Contents::Unread => Err(format!(
-            "this copy of a {} does not reach {key}; \
+            "this copy of {} does not reach {key}; \
              write the whole chain on the probe's field, as in `args[0].items[0].id`",
             object.class
         )

@@ -51,6 +51,10 @@ impl Rewriter<'_> {
                 self.locals.truncate(before_closure.take().unwrap_or(usize::MAX));
                 self.locals.extend(declared.take_if(|_| token.is(";")));
             }
+            if declared.is_some() && previous.is_some_and(|it| runs_into(it, token)) {
+                let error = Diagnostic::at(token.span, "expected `;` before this");
+                return Err(error.hint("end each statement with `;`"));
+            }
             at += match (token.word(), after) {
                 (Some(key), [colon, ..]) if is_map && starts_item && colon.is(":") => {
                     self.compiler.map_keys.insert(key.into());
@@ -165,4 +169,11 @@ impl Rewriter<'_> {
         }
         Ok(2)
     }
+}
+
+/// Whether a name follows a value with no operator between them.
+fn runs_into(previous: &Token, token: &Token) -> bool {
+    let is_keyword = |token: &Token| token.word().is_some_and(|word| KEYWORDS.contains(&word));
+    let is_name = token.word().is_some() || matches!(token.kind, Kind::Aggregation(_));
+    is_name && !is_keyword(token) && previous.symbol().is_none() && !is_keyword(previous)
 }
