@@ -1,0 +1,22 @@
+//! Which exceptions are thrown, and where they are caught or swallowed.
+//!
+//!     jscript run exceptions --pid 4242 --for 30s
+param methods = ":app";  /// Methods to watch.
+param lines = true;      /// Tell the lines of a method apart.
+
+throw(methods) {
+    let at = if lines { `${name}:${line}` } else { name };
+    @thrown[thrown, at] = count();
+    @messages[thrown, message] = count();
+}
+
+catch(methods) {
+    let at = if lines { `${name}:${line}` } else { name };
+    @caught[thrown, at] = count();
+}
+
+END {
+    table(@thrown, #{ title: "Thrown" });
+    table(@caught, #{ title: "Caught, and so swallowed unless the handler throws" });
+    table(@messages, #{ title: "Messages", limit: 10 });
+}
