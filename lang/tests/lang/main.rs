@@ -4,6 +4,7 @@ mod errors;
 mod fuzz;
 mod operators;
 mod planner;
+mod reference;
 
 use jscript_lang::{Diagnostics, Options, Program, Script};
 
