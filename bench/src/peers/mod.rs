@@ -1,0 +1,48 @@
+//! The tools that are measured, each set up as its own manual advises for speed.
+
+pub mod async_profiler;
+pub mod byteman;
+pub mod jfr;
+
+use jscript_harness::Launch;
+
+use crate::timing::{Tool, Watched};
+
+/// jscript, attached to the running JVM.
+pub struct Jscript {
+    arguments: Vec<String>,
+    aggregation: &'static str,
+    /// The least and the most that the aggregation may count for each round.
+    each_round: (u64, u64),
+}
+
+impl Jscript {
+    /// Clauses whose `@` must count exactly `each_round`.
+    pub fn clauses(clauses: &str, each_round: u64) -> Self {
+        Jscript::new(&["-e", clauses], "", each_round)
+    }
+
+    pub fn new(arguments: &[&str], aggregation: &'static str, each_round: u64) -> Self {
+        let arguments = arguments.iter().map(ToString::to_string).collect();
+        Jscript { arguments, aggregation, each_round: (each_round, each_round) }
+    }
+
+    /// For a count that the workload does not fix.
+    pub fn or_more(self) -> Self {
+        Jscript { each_round: (self.each_round.0, u64::MAX), ..self }
+    }
+}
+
+impl Tool for Jscript {
+    fn start(&self, workload: &Launch) -> Watched {
+        let jvm = workload.start();
+        let trace = jvm.trace(&self.arguments.iter().map(String::as_str).collect::<Vec<_>>());
+        let (aggregation, (least, most)) = (self.aggregation, self.each_round);
+        let check = move |_jvm, rounds: u64| {
+            let counted = trace.stop().exact().aggregation(aggregation).total() as u64;
+            let expected = rounds * least..=rounds.saturating_mul(most);
+            assert!(expected.contains(&counted), "jscript counted {counted}, not {expected:?}");
+        };
+        Watched { jvm, check: Box::new(check) }
+    }
+}

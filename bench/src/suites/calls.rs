@@ -1,0 +1,192 @@
+//! What a probe adds to each call.
+
+use std::time::Duration;
+
+use jscript_harness::{Classes, Launch, Truth};
+
+use crate::figure::{Figure, median};
+use crate::peers::Jscript;
+use crate::peers::async_profiler::SlowCalls;
+use crate::peers::byteman::Byteman;
+use crate::peers::jfr::Jfr;
+use crate::report::{Bar, Report};
+use crate::timing::{Tool, Untraced, Watched, added_costs, jdk, steady_round, time};
+
+const CALLS: u64 = 2_000_000;
+const JFR: &str = "JFR method timing";
+const BYTEMAN: &str = "Byteman counter rule";
+const COUNT: &str = r#"method-entry("work.Hot.step") { @ = count(); }"#;
+const HISTOGRAM: &str = r#"method-return("work.Hot.step") { @ = hist(duration); }"#;
+
+fn hot(calls: u64, threads: u64) -> Launch {
+    jdk().workload("Hot").arg(calls).arg(threads)
+}
+
+fn compare(
+    report: &mut Report,
+    what: &str,
+    ours: &Figure,
+    peer: &str,
+    theirs: &Figure,
+    at_most: f64,
+) {
+    report.compare(what, ours, peer, theirs, Some(at_most));
+    report.bars.push(Bar {
+        what: what.into(),
+        ours: ours.median(),
+        peer: peer.into(),
+        theirs: theirs.median(),
+    });
+}
+
+pub fn call_tree(report: &mut Report) {
+    let calls = Truth::of("Click")["totalCalls"].as_u64().expect("Click's calls");
+    let files =
+        std::fs::read_dir(Classes::of("work").folder.join("work")).expect("the compiled workloads");
+    let names = files.flatten().filter_map(|file| {
+        Some(format!("work.{}", file.file_name().to_str()?.strip_suffix(".class")?))
+    });
+    let classes: Vec<_> = names.filter(|name| name.starts_with("work.Click")).collect();
+    let (ours, theirs) =
+        (Jscript::new(&["calltree"], "calls", calls), Jfr::timing(&classes.join(";"), calls));
+    let [ours, theirs] =
+        added_costs(report.runs, &jdk().workload("Click"), calls, [&ours, &theirs]);
+    compare(report, "`calltree` on Click", &ours, JFR, &theirs, 0.5);
+}
+
+pub fn clauses(report: &mut Report) {
+    // With one thread, Hot starts no worker.
+    let outside =
+        r#"method-return("work.Hot.step") /within("work.Hot$Worker.run")/ { @ = hist(duration); }"#;
+    let tools: [&dyn Tool; 6] = [
+        &Jscript::clauses(COUNT, CALLS),
+        &Jscript::clauses(outside, 0),
+        &Jscript::clauses(r#"method-entry("work.Hot.step") /args[0] < 1/ { @ = count(); }"#, 1),
+        &Jscript::clauses(HISTOGRAM, CALLS),
+        &Byteman::counter("work.Hot", "work.Hot", "step", "\"calls\"", &["calls"], CALLS),
+        &Jfr::timing("work.Hot::step", CALLS),
+    ];
+    let [count, outside, predicate, histogram, byteman, jfr] =
+        added_costs(report.runs, &hot(CALLS, 1), CALLS, tools);
+    compare(report, "`@ = count()`", &count, BYTEMAN, &byteman, 0.05);
+    compare(report, "a timing clause whose `within` is false", &outside, JFR, &jfr, 0.05);
+    compare(
+        report,
+        "a false predicate on a primitive argument",
+        &predicate,
+        BYTEMAN,
+        &byteman,
+        0.2,
+    );
+    compare(report, "`@ = hist(duration)`", &histogram, JFR, &jfr, 0.45);
+
+    let keys = ["key-0", "key-1", "key-2", "key-3", "key-4"];
+    let ours =
+        Jscript::clauses(r#"method-entry("bench.Keys.visit") { @[args[0]] = count(); }"#, CALLS);
+    let theirs = Byteman::counter("bench.Keys", "bench.Keys", "visit", "$1", &keys, CALLS);
+    let workload = jdk().target("bench.Keys").arg(CALLS).arg(keys.len());
+    let [ours, theirs] = added_costs(report.runs, &workload, CALLS, [&ours, &theirs]);
+    compare(
+        report,
+        "`@[args[0]] = count()` on a short string",
+        &ours,
+        "the same in Byteman",
+        &theirs,
+        0.5,
+    );
+
+    let ours = Jscript::clauses(
+        r#"method-return("bench.Seldom.step") /duration > 1ms/ { @ = count(); }"#,
+        1,
+    )
+    .or_more();
+    let workload = jdk().target("bench.Seldom").arg(CALLS);
+    let [ours, theirs] =
+        added_costs(report.runs, &workload, CALLS, [&ours, &SlowCalls("bench.Seldom.step")]);
+    compare(
+        report,
+        "`/duration > 1ms/` that is false",
+        &ours,
+        "async-profiler's threshold",
+        &theirs,
+        1.0,
+    );
+}
+
+/// A tool that has come and gone.
+struct Ended;
+
+impl Tool for Ended {
+    fn start(&self, workload: &Launch) -> Watched {
+        let mut jvm = workload.start();
+        let trace = jvm.trace(&["-e", HISTOGRAM]);
+        let (_, rounds) = steady_round(&mut jvm);
+        assert_eq!(trace.stop().aggregation("").total() as u64, rounds * CALLS);
+        Watched { jvm, check: Box::new(|_, _| {}) }
+    }
+}
+
+pub fn threads_and_afterwards(report: &mut Report) {
+    const EACH: u64 = 5 * CALLS;
+    let cost = |threads| {
+        let tool = Jscript::clauses(HISTOGRAM, threads * EACH);
+        let [cost] = added_costs(report.runs, &hot(threads * EACH, threads), EACH, [&tool]);
+        cost
+    };
+    let (two, one) = (cost(2), cost(1));
+    report.compare(
+        "`hist(duration)`, two threads on two cores",
+        &two,
+        "one thread",
+        &one,
+        Some(1.25),
+    );
+    let each_call = |tool: &dyn Tool| {
+        Figure::new("ns", (0..report.runs).map(|_| time(&hot(CALLS, 1), tool) / CALLS as f64))
+    };
+    let (afterwards, never) = (each_call(&Ended), each_call(&Untraced));
+    report.compare(
+        "a whole call, after the trace has ended",
+        &afterwards,
+        "never traced",
+        &never,
+        Some(1.02),
+    );
+}
+
+pub fn streaming(report: &mut Report) {
+    /// An entry and a return for each fit the ring.
+    const BURST: u64 = 100_000;
+    const BURSTS: u64 = 40;
+    let clauses = r#"let entries = 0; let returns = 0;
+        method-entry("work.Hot.step") { entries += 1; }
+        method-return("work.Hot.step") { if duration >= 0 { returns += 1; } }
+        END { @ = sum(entries + returns); }"#;
+    let in_bursts = |tool: &dyn Tool| {
+        let Watched { mut jvm, check } = tool.start(&hot(BURST, 1).unverified());
+        let burst = |_| {
+            // Long enough for the host to empty the ring.
+            std::thread::sleep(Duration::from_millis(120));
+            jvm.round().nanos as f64
+        };
+        let nanos: Vec<_> = (0..BURSTS).map(burst).collect();
+        check(jvm, BURSTS);
+        median(nanos[nanos.len() / 2..].iter().copied()) / BURST as f64
+    };
+    let tools: [&dyn Tool; 2] = [
+        &Jscript::clauses(clauses, 2 * BURST),
+        &Jfr::trace_without_stacks("work.Hot::step", BURST),
+    ];
+    let runs: Vec<_> =
+        (0..report.runs).map(|_| (in_bursts(&Untraced), tools.map(in_bursts))).collect();
+    let [ours, theirs] =
+        [0, 1].map(|at| Figure::new("ns", runs.iter().map(|(plain, with)| with[at] - plain)));
+    compare(
+        report,
+        "streaming an entry and a timed return",
+        &ours,
+        "JFR method trace, no stacks",
+        &theirs,
+        0.5,
+    );
+}

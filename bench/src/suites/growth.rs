@@ -1,0 +1,69 @@
+//! How cost and memory grow with ten times the calls, the methods, the threads and the keys.
+
+use jscript_harness::Launch;
+
+use crate::figure::Figure;
+use crate::report::Report;
+use crate::timing::{jdk, memory, steady_round};
+
+const CALLS: u64 = 1_000_000;
+
+pub fn run(report: &mut Report) {
+    let tree = ["calltree", "root=work.Hot.step"];
+    for calls in [CALLS, 10 * CALLS] {
+        row(
+            report,
+            &format!("{calls} calls a round"),
+            &jdk().workload("Hot").arg(calls),
+            &tree,
+            calls,
+        );
+    }
+    for classes in [500, 5_000] {
+        let many = jdk().target("bench.Many").arg(classes).arg(CALLS);
+        row(
+            report,
+            &format!("{classes} methods"),
+            &many,
+            &["calltree", "classes=bench.Part*.applyAsLong"],
+            CALLS,
+        );
+    }
+    for threads in [10, 100] {
+        let hot = jdk().workload("Hot").arg(10 * CALLS).arg(threads);
+        row(report, &format!("{threads} threads"), &hot, &tree, 10 * CALLS);
+    }
+    for keys in [1_000, 10_000] {
+        let script = ["-e", r#"method-entry("bench.Keys.visit") { @calls[args[0]] = count(); }"#];
+        row(
+            report,
+            &format!("{keys} keys"),
+            &jdk().target("bench.Keys").arg(CALLS).arg(keys),
+            &script,
+            CALLS,
+        );
+    }
+    row(report, "Click's 21,638 paths", &jdk().workload("Click"), &["calltree"], 4_600_001);
+}
+
+fn row(report: &mut Report, what: &str, workload: &Launch, script: &[&str], calls: u64) {
+    // With the heap resident from the start, growth is the agent's, the JIT's and the new bytecode's.
+    let workload = ["-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch"]
+        .iter()
+        .fold(workload.clone(), |jvm, flag| jvm.flag(*flag));
+    let measure = |_| {
+        let mut jvm = workload.clone().unverified().start();
+        let (untraced, _) = steady_round(&mut jvm);
+        let before = memory(jvm.pid(), "VmRSS");
+        let trace = jvm.trace(script);
+        let (traced, rounds) = steady_round(&mut jvm);
+        let (shared, grown) = (memory(jvm.pid(), "RssShmem"), memory(jvm.pid(), "VmRSS") - before);
+        assert_eq!(trace.stop().exact().aggregation("calls").total() as u64, rounds * calls);
+        [(traced - untraced) / calls as f64, shared, grown]
+    };
+    let runs: Vec<_> = (0..report.runs).map(measure).collect();
+    let figure = |unit, at: usize| Figure::new(unit, runs.iter().map(|run| run[at]));
+    let columns =
+        &["case", "added to each call", "tables, names and threads", "growth of the whole JVM"];
+    report.row(columns, &[&what, &figure("ns", 0), &figure("MiB", 1), &figure("MiB", 2)]);
+}

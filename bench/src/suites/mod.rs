@@ -1,0 +1,30 @@
+//! What is measured, one module for each topic.
+
+mod calls;
+mod growth;
+mod programs;
+mod starting;
+mod truthfulness;
+
+use crate::report::Report;
+
+pub struct Suite {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub run: fn(&mut Report),
+}
+
+pub const SUITES: &[Suite] = &[
+    Suite { name: "calltree", title: "The call tree", run: calls::call_tree },
+    Suite { name: "calls", title: "Added cost for each call", run: calls::clauses },
+    Suite {
+        name: "threads",
+        title: "Two threads, and after the trace",
+        run: calls::threads_and_afterwards,
+    },
+    Suite { name: "streaming", title: "Events to the host", run: calls::streaming },
+    Suite { name: "programs", title: "Whole programs", run: programs::run },
+    Suite { name: "starting", title: "Starting a trace", run: starting::run },
+    Suite { name: "shares", title: "True times", run: truthfulness::run },
+    Suite { name: "growth", title: "Ten times as much", run: growth::run },
+];

@@ -1,0 +1,134 @@
+//! Times a workload's rounds, with and without a tool.
+
+use std::time::{Duration, Instant};
+
+use jscript_harness::{Jdk, Jvm, Launch};
+
+use crate::figure::{Figure, median};
+
+/// The JIT gets at least this long, and these rounds, before anything is timed.
+const WARM_UP: (Duration, usize) = (Duration::from_millis(1500), 4);
+const TIMED: (Duration, usize) = (Duration::from_millis(700), 5);
+
+/// The one JDK that all tools run on: JFR times methods only from 25.
+pub fn jdk() -> Jdk {
+    Jdk::find(25).expect("JDK 25; tests/setup installs it")
+}
+
+/// A tool, set up for one question.
+pub trait Tool {
+    /// Starts the workload with the tool at work in it.
+    fn start(&self, workload: &Launch) -> Watched;
+}
+
+/// A JVM with a tool at work in it.
+pub struct Watched {
+    pub jvm: Jvm,
+    /// Ends both, and panics unless the tool saw all that it should have in this many rounds.
+    pub check: Box<dyn FnOnce(Jvm, u64)>,
+}
+
+/// No tool at all.
+pub struct Untraced;
+
+impl Tool for Untraced {
+    fn start(&self, workload: &Launch) -> Watched {
+        Watched { jvm: workload.start(), check: Box::new(|_, _| {}) }
+    }
+}
+
+/// The nanoseconds of each round, for at least this long and this many rounds.
+pub fn rounds(jvm: &mut Jvm, (time, count): (Duration, usize)) -> Vec<f64> {
+    let (start, mut nanos) = (Instant::now(), Vec::new());
+    while nanos.len() < count || start.elapsed() < time {
+        nanos.push(jvm.round().nanos as f64);
+    }
+    nanos
+}
+
+/// Once warm, the median round's nanoseconds; and how many rounds were run in all.
+pub fn steady_round(jvm: &mut Jvm) -> (f64, u64) {
+    let (warm_up, timed) = (rounds(jvm, WARM_UP), rounds(jvm, TIMED));
+    let count = warm_up.len() + timed.len();
+    (median(timed), count as u64)
+}
+
+/// The steady round in a fresh JVM, after checking the tool's counts.
+pub fn time(workload: &Launch, tool: &dyn Tool) -> f64 {
+    let Watched { mut jvm, check } = tool.start(&workload.clone().unverified());
+    let (nanos, count) = steady_round(&mut jvm);
+    check(jvm, count);
+    nanos
+}
+
+/// For each run, the untraced round and each tool's. Tools take turns, so that a change in the
+/// machine's speed falls on all alike.
+fn take_turns<const N: usize>(
+    runs: usize,
+    workload: &Launch,
+    tools: [&dyn Tool; N],
+) -> Vec<(f64, [f64; N])> {
+    (0..runs).map(|_| (time(workload, &Untraced), tools.map(|tool| time(workload, tool)))).collect()
+}
+
+/// The nanoseconds that each tool adds to each of a round's `calls`.
+pub fn added_costs<const N: usize>(
+    runs: usize,
+    workload: &Launch,
+    calls: u64,
+    tools: [&dyn Tool; N],
+) -> [Figure; N] {
+    let runs = take_turns(runs, workload, tools);
+    std::array::from_fn(|at| {
+        Figure::new("ns", runs.iter().map(|(plain, with)| (with[at] - plain) / calls as f64))
+    })
+}
+
+/// By how many percent each tool lengthens a round.
+pub fn slowdowns<const N: usize>(
+    runs: usize,
+    workload: &Launch,
+    tools: [&dyn Tool; N],
+) -> [Figure; N] {
+    let runs = take_turns(runs, workload, tools);
+    std::array::from_fn(|at| {
+        Figure::new("%", runs.iter().map(|(plain, with)| 100.0 * (with[at] / plain - 1.0)))
+    })
+}
+
+/// As [`slowdowns`], for an effect smaller than the difference between two JVMs: in one JVM, each
+/// traced stretch is set against the untraced ones before and after it. `settle` is how long the
+/// trace gets before it is timed.
+pub fn small_slowdown(
+    runs: usize,
+    workload: &Launch,
+    script: &[&str],
+    settle: Duration,
+    check: impl Fn(jscript_harness::Report),
+) -> Figure {
+    let mut jvm = workload.clone().unverified().start();
+    rounds(&mut jvm, (Duration::from_secs(8), 1));
+    let after = |jvm: &mut Jvm, settle| {
+        rounds(jvm, (settle, 1));
+        steady_round(jvm).0
+    };
+    let mut before = after(&mut jvm, Duration::ZERO);
+    let cycle = |_| {
+        let trace = jvm.trace(script);
+        let traced = after(&mut jvm, settle);
+        check(trace.stop());
+        let untraced = after(&mut jvm, settle);
+        100.0 * (traced / untraced.midpoint(std::mem::replace(&mut before, untraced)) - 1.0)
+    };
+    Figure::new("%", (0..2 * runs - 1).map(cycle).collect::<Vec<_>>())
+}
+
+/// A line of `/proc/PID/status`, such as `VmRSS`, in MiB.
+pub fn memory(pid: u32, field: &str) -> f64 {
+    let status =
+        std::fs::read_to_string(format!("/proc/{pid}/status")).expect("the process is running");
+    let kib = status
+        .lines()
+        .find_map(|line| line.strip_prefix(field)?.strip_prefix(':')?.split_whitespace().next());
+    kib.and_then(|kib| kib.parse::<f64>().ok()).expect("a number of KiB") / 1024.0
+}
