@@ -66,6 +66,10 @@ export function swatch(colour) {
 
 const tooltip = el("div", { id: "tooltip", role: "tooltip", hidden: true });
 
+export function hideTooltip() {
+  tooltip.hidden = true;
+}
+
 /** Shows `children` beside the pointer; with none, hides the tooltip.
  * @param {MouseEvent} event @param {Child[]} children */
 export function showTooltip(event, children) {

@@ -3,7 +3,7 @@
 /** @import { PageData, TraceData, ViewData } from "./data.js" */
 /** @import { View } from "./store.js" */
 import { onThemeChange, rankClasses } from "./colours.js";
-import { button, el, fill } from "./dom.js";
+import { button, el, fill, hideTooltip } from "./dom.js";
 import { counted, formatShare } from "./format.js";
 import { Calls } from "./model/calls.js";
 import { Trace } from "./model/trace.js";
@@ -112,7 +112,10 @@ function show(page) {
     ),
   ]);
 
-  store.onChange = () => [slices, execution, tabbed, details].forEach((view) => view?.update());
+  store.onChange = () => {
+hideTooltip();
+for (const view of [slices, execution, tabbed, details]) view?.update();
+};
   store.onChange();
   onThemeChange(store.onChange);
   addEventListener("keydown", ({ key }) => key === "Escape" && store.select(null));

@@ -84,7 +84,10 @@ export function drawRow(surface, layout, row, y, look) {
       }
       if (right - left >= NARROWEST_LABEL) {
         context.fillStyle = colours.ink;
-        drawLabel(context, look.label(stripe), left + 4, y + ROW_HEIGHT / 2, right - left - 9);
+        const [label, room] = [look.label(stripe), right - left - 9];
+        // The colour tells the class, so that goes first.
+        const text = context.measureText(label).width > room ? label.replace(/\S*\./, "") : label;
+        drawLabel(context, text, left + 4, y + ROW_HEIGHT / 2, room);
       }
     }
     index = firstEndingAfter(layout, row, surface.from + right * surface.pixel, index + 1);

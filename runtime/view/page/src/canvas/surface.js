@@ -3,7 +3,7 @@
 /** @import { Child } from "../dom.js" */
 /** @import { Range } from "../model/measure.js" */
 import { theme } from "../colours.js";
-import { el, showTooltip } from "../dom.js";
+import { el, hideTooltip, showTooltip } from "../dom.js";
 
 /**
  * `at` is on the horizontal axis, `y` is from the top of the canvas.
@@ -133,11 +133,11 @@ export class Surface {
       else if (drag && !drag.moved) scene.click(this.point(event), event);
       drag = this.sweeping = null;
     };
-    canvas.onpointerleave = (event) => showTooltip(event, []);
+    canvas.onpointerleave = hideTooltip;
     canvas.ondblclick = (event) => this.show(scene.rangeAt(this.point(event)) ?? this.extent, 0.02);
     canvas.onwheel = (event) => {
       event.preventDefault();
-      showTooltip(event, []);
+      hideTooltip();
       const { deltaX, deltaY } = event;
       if (event.shiftKey) this.element.scrollTop += deltaY || deltaX;
       else if (Math.abs(deltaX) > Math.abs(deltaY)) this.pan(deltaX);

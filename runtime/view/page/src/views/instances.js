@@ -4,7 +4,7 @@
 /** @import { Trace } from "../model/trace.js" */
 /** @import { Store, View } from "../store.js" */
 import { classColour } from "../colours.js";
-import { button, choice, el, factList, fill, showTooltip, swatch } from "../dom.js";
+import { button, choice, el, factList, fill, hideTooltip, showTooltip, swatch } from "../dom.js";
 import { classOf, formatCount, formatSize, formatTime, shortType } from "../format.js";
 import { instanceFacts } from "./facts.js";
 
@@ -101,9 +101,9 @@ export function instancesView(store) {
       style: `--heat: ${heat}%`,
       ariaLabel: trace.instanceName(instance),
       onclick: () => store.selectInstance(instance),
-      onpointerenter: (event) =>
+      onpointermove: (event) =>
         showTooltip(event, [el("h3", {}, trace.instanceName(instance)), facts()]),
-      onpointerleave: (event) => showTooltip(event, []),
+      onpointerleave: hideTooltip,
     });
   }
 
@@ -133,7 +133,7 @@ export function instancesView(store) {
       "tr",
       store.selection?.names.has(type) ? "selected" : "",
       el("td", "class", swatch(classColour(type)), name),
-      el("td", "objects", formatCount(used.objects)),
+      el("td", "objects", used.objects > 0 ? formatCount(used.objects) : "–"),
       el("td", "amount", FORMATS[metric](used[metric])),
       other && el("td", "other first", formatCount(other.objects)),
       other && el("td", "other", FORMATS[metric](other[metric])),
