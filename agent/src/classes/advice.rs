@@ -51,7 +51,9 @@ impl<'a> Adviser<'a> {
             let patterns = &Some(patterns.iter().copied().filter(matches).collect::<Vec<_>>())
                 .filter(|ids| !ids.is_empty())?;
             matched_any.extend(patterns);
+            let source = trace.keeper.as_ref().and_then(|_| source_of(file, method));
             let declared = Declared {
+                source: source.as_deref(),
                 class: class.name,
                 name,
                 descriptor,
@@ -174,6 +176,11 @@ impl<'a> Adviser<'a> {
             locals.iter().map(input).filter(|input| reads_root(self.trace, rules, &input.root));
         self.reach(plan, PointKind::Line, rules, inputs.collect(), Argument::Short(line as i16))
     }
+}
+
+fn source_of<'a>(file: &ClassFile<'a>, method: &Method<'a>) -> Option<String> {
+    let line = file.first_line(method).map(|line| format!(":{line}"));
+    Some(format!("{}{}", file.source_file()?, line.unwrap_or_default()))
 }
 
 fn call(method: &'static str, arguments: impl IntoIterator<Item = Argument>) -> Call {

@@ -54,6 +54,8 @@ pub struct Declared<'a> {
     pub name: &'a str,
     pub descriptor: &'a str,
     pub is_static: bool,
+    /// Its file and first line.
+    pub source: Option<&'a str>,
     /// The patterns that it matches.
     pub patterns: &'a [PatternId],
 }
@@ -76,7 +78,7 @@ impl Planner {
         }
         let class = trace.names.intern(declared.class).ok_or(NoRoom)?;
         let planned = self
-            .plan(trace, declared, Method::new(name, class, declared.descriptor))?
+            .plan(trace, declared, Method::new(name, class, declared.descriptor, declared.source))?
             .map(Arc::new);
         self.methods.extend(planned.clone().map(|planned| (key, planned)));
         Ok(planned)
@@ -296,10 +298,12 @@ fn call_inputs(trace: &Trace, rules: &Selection, declared: &Declared, exit: Exit
     let receiver = (!declared.is_static).then(|| input(Root::Receiver, Source::This, "L"));
     let retval =
         (exit == Exit::Return && result != "V").then(|| input(Root::Retval, Source::Top, result));
-    let read = arguments
-        .chain(receiver)
-        .chain(retval)
-        .filter(|input| reads_root(trace, rules, &input.root));
+    let keeps_receiver = exit != Exit::None
+        && trace.keeper.as_ref().is_some_and(|keeper| keeper.wants_receivers)
+        && rules.rules(&trace.plan).any(|rule| rule.keeps());
+    let read = arguments.chain(receiver).chain(retval).filter(|input| {
+        reads_root(trace, rules, &input.root) || (input.root == Root::Receiver && keeps_receiver)
+    });
     // Even with no rule here, a delegating constructor's rules may need the exception.
     read.chain((exit == Exit::Exception).then(exception_input)).collect()
 }

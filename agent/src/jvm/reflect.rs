@@ -38,6 +38,13 @@ impl Tool {
         self.take_refs(jni, start, len)
     }
 
+    /// The live platform threads.
+    pub fn all_threads<'a>(&self, jni: Jni<'a>) -> Vec<Ref<'a>> {
+        let (mut len, mut start) = (0i32, null_mut());
+        let _ = jvmti!(self, GetAllThreads(&raw mut len, &raw mut start));
+        self.take_refs(jni, start, len)
+    }
+
     /// Such as `La/B;` or `[I`.
     pub fn class_descriptor(&self, class: Ref) -> String {
         let mut descriptor = null_mut();

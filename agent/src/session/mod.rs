@@ -52,6 +52,7 @@ pub fn serve(jni: Jni, socket: UnixStream, held_until_live: Option<OwnedFd>) {
 pub fn target_exits(trace: &Trace, jni: Jni) {
     if trace.seat.is_armed() {
         trace.threads.muted(trace, jni, || probes::finish(trace, jni));
+        site::finish_keeping(trace, jni);
     }
     trace.outbox.flush();
 }
@@ -93,6 +94,7 @@ impl Session<'_> {
     fn do_chores(&mut self) {
         let Some(trace) = &self.trace else { return };
         trace.probes.process_cpu.refresh();
+        trace.keeper.as_ref().map(site::Keeper::flush);
         if let Some(watch) = &mut self.watch {
             watch.look(trace, self.jni);
         }
@@ -123,6 +125,7 @@ impl Session<'_> {
             }
             (Request::Disarm, Some(trace)) => {
                 probes::finish(&trace, self.jni);
+                site::finish_keeping(&trace, self.jni);
                 seats::disarm(&trace);
                 self.watch.take().map(|mut watch| watch.account(&trace));
                 Message::Done

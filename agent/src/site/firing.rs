@@ -105,12 +105,13 @@ impl<'a> Firing<'a, '_> {
                 let branch = if self.test(condition, *place)? { then } else { otherwise };
                 self.block(rule, branch)?;
             }
+            Stmt::Keep => self.keep(rule),
             Stmt::Send(reads) => {
                 let words = self.encode_all(reads);
                 output::send(self.trace, self.thread, RecordHead::Rule(rule as u32), &words);
             }
             // `Probes::new` refuses a plan that has these.
-            Stmt::Usdt | Stmt::Keep => {}
+            Stmt::Usdt => {}
         }
         Ok(())
     }

@@ -24,16 +24,20 @@ pub struct Meter {
     elapsed: u64,
     /// Ticks spent in probes since then.
     owed: u64,
+    /// All ones; or 0 in a trace that keeps events, whose threads share the real clock.
+    deducted: u64,
     weighted_cost: u32,
     countdown: u16,
 }
 
 impl Meter {
     pub fn new(trace: &Trace, tid: u64) -> Self {
+        let read_at = trace.clock.ticks();
         Meter {
-            read_at: trace.clock.ticks(),
-            elapsed: 0,
+            read_at,
+            elapsed: trace.clock.since_beginning(read_at),
             owed: 0,
+            deducted: if trace.keeper.is_some() { 0 } else { u64::MAX },
             weighted_cost: trace.clock.to_ticks(FIRST_COST_NANOS * WEIGHT) as u32,
             // Spread out, so that short threads are sampled as fairly as long ones.
             countdown: (tid.wrapping_mul(97) % u64::from(PERIOD)) as u16,
@@ -51,7 +55,7 @@ impl Meter {
         let ticks = trace.clock.ticks();
         let gap = ticks.saturating_sub(self.read_at);
         self.read_at = ticks;
-        self.elapsed += gap.saturating_sub(self.owed);
+        self.elapsed += gap.saturating_sub(self.owed & self.deducted);
         // The counter moves in steps about as long as a probe, so a small debt carries over.
         self.owed = self.owed.saturating_sub(gap).min(self.cost());
         trace.clock.to_nanos(self.elapsed)

@@ -49,7 +49,7 @@ fn send_when_full(trace: &Trace, ring: Ring, record: &Record) {
 
 /// With `--lossless`, tries again for as long as the host makes progress. After one wait in vain
 /// no thread waits until the host has moved.
-fn wait_for_host(
+pub fn wait_for_host(
     trace: &Trace,
     progress: impl Fn() -> u64,
     mut attempt: impl FnMut() -> bool,
@@ -73,7 +73,7 @@ fn wait_for_host(
 }
 
 /// A number that changes whenever the host reads anything.
-fn host_progress(trace: &Trace) -> u64 {
+pub fn host_progress(trace: &Trace) -> u64 {
     let rings = (0..jscript_bus::RINGS).map(|ring| Ring::new(trace.bus, ring).progress());
     rings.sum::<u64>() + trace.tables.progress()
 }

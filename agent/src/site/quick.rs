@@ -3,10 +3,12 @@
 
 use jscript_bus::{RecordHead, RowHead, Words, encode};
 use jscript_plan::{
-    BinaryOp, Buckets, Context, ContextId, Expr, Field, Form, Function, Plan, Read, Stmt, Value,
+    BinaryOp, Buckets, Context, ContextId, Expr, Field, Form, Function, Plan, Probe, Read, Stmt,
+    Value,
 };
 
 use super::firing::fire_step;
+use super::keep::keep_call;
 use super::{CallSite, Inputs, Passed, Program, StackNeeds, Thread, output};
 use crate::jvm::{Jni, Ref};
 use crate::trace::Trace;
@@ -153,8 +155,16 @@ pub struct Action {
 }
 
 enum Target {
-    Row { head: RowHead, value: Option<Integer>, buckets: Option<Buckets> },
-    Host { rule: u32 },
+    Row {
+        head: RowHead,
+        value: Option<Integer>,
+        buckets: Option<Buckets>,
+    },
+    Host {
+        rule: u32,
+    },
+    /// The timeline, for a call that is ending.
+    Keep,
 }
 
 impl Action {
@@ -164,6 +174,9 @@ impl Action {
         }
         let part = |read| Part::new(read, needs, inputs);
         match &plan.rules[rule].action[..] {
+            [Stmt::Keep] if matches!(plan.rules[rule].probe, Probe::MethodReturn { .. }) => {
+                Some(Action { parts: Box::default(), target: Target::Keep })
+            }
             [Stmt::Send(reads)] => Some(Action {
                 parts: reads.iter().map(part).collect::<Option<_>>()?,
                 target: Target::Host { rule: rule as u32 },
@@ -188,9 +201,18 @@ impl Action {
 
     /// `None`, and nothing is done, if this call's parts have no quick form after all.
     #[inline(always)]
-    fn run(&self, trace: &Trace, jni: Jni, thread: &mut Thread, call: &Call) -> Option<()> {
+    fn run<'a>(
+        &self,
+        trace: &Trace,
+        jni: Jni<'a>,
+        thread: &mut Thread,
+        call: &Call<'a>,
+    ) -> Option<()> {
         // Each length gets its own copy of the table's code, free of loops.
         match *self.parts {
+            [] if matches!(self.target, Target::Keep) => {
+                keep_call(trace, jni, thread, call.duration, call)
+            }
             [] => self.finish(trace, thread, call, &[]),
             [part] if !matches!(part, Part::String(_)) => {
                 let word = part.word(trace, thread, call)?;
@@ -225,6 +247,7 @@ impl Action {
                 output::aggregate(trace, thread, head, words, value as u64);
             }
             Target::Host { rule } => output::send(trace, thread, RecordHead::Rule(rule), words),
+            Target::Keep => {}
         }
     }
 }
@@ -249,4 +272,14 @@ pub fn run<'a>(
             fire_step(trace, jni, thread, step, step.tests.len(), call);
         }
     }
+}
+
+/// Whether a call would be kept if it ended now, as far as that is known without its values.
+pub fn would_keep(thread: &Thread, call: &Call) -> bool {
+    let holds =
+        |test: &Test| !matches!(test.integer, Integer::Passed(_)) && test.holds(thread, call);
+    call.site.exit.steps.iter().any(|step| {
+        matches!(step.action, Some(Action { target: Target::Keep, .. }))
+            && step.tests.iter().all(holds)
+    })
 }

@@ -24,16 +24,21 @@ pub struct Method {
     /// A bit for each inlined counter that it feeds.
     counters: AtomicU16,
     is_disarmed: AtomicBool,
+    /// Such as `B.java:12`, if the trace keeps events.
+    pub source: Option<Box<str>>,
+    is_described: AtomicBool,
     is_counted: AtomicBool,
 }
 
 impl Method {
-    pub fn new(name: Name, class: Name, descriptor: &str) -> Self {
-        let (ticks, counters, is_disarmed, is_counted) = Default::default();
+    pub fn new(name: Name, class: Name, descriptor: &str, source: Option<&str>) -> Self {
+        let (ticks, counters, is_disarmed, is_counted, is_described) = Default::default();
         Method {
             name,
             class,
             descriptor: descriptor.into(),
+            source: source.map(Box::from),
+            is_described,
             ticks,
             counters,
             is_disarmed,
@@ -81,6 +86,12 @@ impl Method {
 
     pub fn is_woven(&self) -> bool {
         self.is_counted.load(Relaxed)
+    }
+
+    /// True for just one caller, who is to tell the host about the method.
+    #[inline]
+    pub fn describe_once(&self) -> bool {
+        !self.is_described.load(Relaxed) && !self.is_described.swap(true, Relaxed)
     }
 
     pub fn disarm(&self) {

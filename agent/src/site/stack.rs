@@ -31,6 +31,7 @@ pub struct Frame {
     /// The gate bits that it set.
     opened: u16,
     pub entered: Entered,
+    is_kept: bool,
     /// On the thread's own clock, in nanoseconds.
     pub start: u64,
     pub in_callees: u64,
@@ -72,6 +73,13 @@ impl Stack {
         self.frames.last()
     }
 
+    /// The top frame, the first time that this is asked for it.
+    #[inline]
+    pub fn keep_top(&mut self) -> Option<Frame> {
+        let top = self.frames.last_mut()?;
+        (!std::mem::replace(&mut top.is_kept, true)).then_some(*top)
+    }
+
     /// False if there is no room for the frame.
     #[inline(always)]
     pub fn push(
@@ -92,6 +100,7 @@ impl Stack {
             node: 0,
             opened,
             entered,
+            is_kept: false,
             start,
             in_callees: 0,
         });

@@ -17,6 +17,7 @@ pub struct Clock {
     nanos_per_tick: u64,
     /// The monotonic clock when tracing began.
     origin: AtomicU64,
+    origin_ticks: AtomicU64,
 }
 
 impl Clock {
@@ -26,7 +27,7 @@ impl Clock {
         let uses_cycles = settings.cycle_counter && cfg!(target_arch = "x86_64");
         let nanos_per_tick =
             if uses_cycles { *CYCLE_RATE.get_or_init(measure_cycle_rate) } else { ONE };
-        Clock { uses_cycles, nanos_per_tick, origin }
+        Clock { uses_cycles, nanos_per_tick, origin, origin_ticks: AtomicU64::new(0) }
     }
 
     #[inline(always)]
@@ -51,6 +52,12 @@ impl Clock {
     /// Notes that tracing began this many nanoseconds ago.
     pub fn begin(&self, elapsed: u64) {
         self.origin.store(monotonic_time().wrapping_sub(elapsed), Relaxed);
+        self.origin_ticks.store(self.ticks().saturating_sub(self.to_ticks(elapsed)), Relaxed);
+    }
+
+    /// The ticks from when tracing began to this reading.
+    pub fn since_beginning(&self, ticks: u64) -> u64 {
+        ticks.saturating_sub(self.origin_ticks.load(Relaxed))
     }
 }
 

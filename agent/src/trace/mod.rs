@@ -22,7 +22,7 @@ use crate::classes::Classes;
 use crate::jvm::{Jni, Tool};
 use crate::probes::Probes;
 use crate::session::Outbox;
-use crate::site::{Faults, Sites, StackNeeds, Threads};
+use crate::site::{Faults, Keeper, Sites, StackNeeds, Threads};
 use crate::values::Values;
 use seats::Seat;
 
@@ -46,6 +46,8 @@ pub struct Trace {
     pub tables: Tables<'static>,
     /// For each context pattern, the tasks begun so far.
     pub tasks: [AtomicU64; MAX_CONTEXTS],
+    /// Only if the plan keeps events.
+    pub keeper: Option<Keeper>,
     pub sites: Sites,
     pub threads: Threads,
     pub faults: Faults,
@@ -73,13 +75,16 @@ impl Trace {
         let needs = StackNeeds::of(&plan);
         let sends = |stmt: &Stmt| matches!(stmt, Stmt::Send(_));
         let in_target = plan.rules.iter().filter(|rule| !crate::probes::fires_in_host(rule.probe));
-        let streams = in_target.flat_map(|rule| &rule.action).any(sends);
+        let streams = in_target.flat_map(|rule| &rule.action).any(sends)
+            || plan.rules.iter().any(|rule| rule.keeps());
         let has_paths = needs.cached_path.is_some();
         let fixed = FIXED_BYTES
             + usize::from(streams) * Ring::BYTES
             + usize::from(has_paths) * PathTree::BYTES;
         let budget = Arc::new(Budget::new(settings.memory.saturating_sub(fixed).max(LEAST_BUDGET)));
+
         let trace = Arc::new(Trace {
+            keeper: Keeper::new(&plan, bus, budget.clone()),
             clock: Clock::new(&settings),
             names: Names::new(bus, budget.clone()),
             paths: has_paths.then(|| PathTree::new(bus)),

@@ -135,6 +135,13 @@ pub fn disarm(trace: &Trace) -> bool {
     wait_until(|| trace.threads.slots(trace.bus).all(|slot| slot.busy().load(Acquire) == 0))
 }
 
+/// Disarms the trace and takes its threads' states. Gives none if a thread is stuck in a probe.
+pub fn stop_threads(trace: &Trace) -> Vec<Thread> {
+    let slots = disarm(trace).then(|| trace.threads.slots(trace.bus)).into_iter().flatten();
+    // SAFETY: no probe is running, and none can start.
+    slots.filter_map(|slot| unsafe { take_state(slot) }).map(|thread| *thread).collect()
+}
+
 /// Frees the trace, unless a thread is stuck in it, as under a debugger.
 pub fn retire(trace: Arc<Trace>) {
     let is_quiet = disarm(&trace);

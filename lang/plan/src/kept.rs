@@ -1,6 +1,19 @@
 //! What `keep()` reads of an event.
 
-use crate::{Field, Form, Probe, Read, Root};
+use crate::{Field, Form, Probe, Read, Root, Rule, Stmt};
+
+impl Rule {
+    /// Whether its action may call `keep()`.
+    pub fn keeps(&self) -> bool {
+        fn any_keeps(stmts: &[Stmt]) -> bool {
+            stmts.iter().any(|stmt| match stmt {
+                Stmt::If { then, otherwise, .. } => any_keeps(then) || any_keeps(otherwise),
+                other => *other == Stmt::Keep,
+            })
+        }
+        any_keeps(&self.action)
+    }
+}
 
 impl Probe {
     /// Whether its events are about one object each.

@@ -87,6 +87,11 @@ impl Output {
     }
 
     pub fn show(&mut self, view: View, data: &Aggregation, options: &Options) -> Result<(), Error> {
+        if view == View::Timeline {
+            // It is written at the end, when all kept events are in.
+            self.timeline_options = Some(options.clone());
+            return Ok(());
+        }
         let format = self.format.unwrap_or(view.formats()[0]);
         let fits = view.formats().contains(&format)
             && self.document.as_mut().is_none_or(|document| document.add(view, data, options));
@@ -109,14 +114,10 @@ impl Output {
         [&options.note, &remark].into_iter().flatten().try_for_each(|line| self.tell(line))
     }
 
-    /// Takes the events that were kept, at any time before [`Output::finish`].
-    pub fn set_timeline(&mut self, timeline: Timeline) {
-        self.timeline = timeline;
-    }
-
-    /// Has the kept events written at the end.
-    pub fn show_timeline(&mut self, options: &Options) {
-        self.timeline_options = Some(options.clone());
+    /// Takes the events that were kept of this process, at any time before [`Output::finish`].
+    pub fn timeline(&mut self, pid: u32) -> &mut Timeline {
+        self.timeline.pid = pid;
+        &mut self.timeline
     }
 
     /// Passes on what has been written so far.
@@ -135,8 +136,7 @@ impl Output {
                 json::summary(out, summary)
             })?,
             Some(Format::Perfetto) => {
-                let title = options.as_ref().and_then(|it| it.title.as_deref()).unwrap_or("JVM");
-                self.destination.write(|out| export::perfetto(out, &trace, title))?;
+                self.destination.write(|out| export::perfetto(out, &trace))?
             }
             Some(Format::Html) => {}
             _ if timeline.is_none() => {}

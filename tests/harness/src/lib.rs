@@ -14,6 +14,7 @@
 //! Everything here panics on failure, with the output of the process concerned. Every wait has a
 //! timeout, and every process is killed when its handle is dropped.
 
+mod browser;
 mod compile;
 mod jdk;
 mod jvm;
@@ -24,6 +25,7 @@ mod report;
 mod trace;
 mod truth;
 
+pub use browser::Browser;
 pub use compile::Classes;
 pub use jdk::Jdk;
 pub use jvm::{Jvm, Launch, Round};

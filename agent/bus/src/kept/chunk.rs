@@ -54,7 +54,8 @@ impl Chunk {
         self.put(match subject {
             Subject::ThreadName => 0,
             Subject::Receiver => 1,
-            Subject::Rule(rule) => u64::from(rule) + 2,
+            Subject::Method => 2,
+            Subject::Rule(rule) => u64::from(rule) + 3,
         });
         self.put(words.len() as u64);
         words.iter().for_each(|&word| self.put(word));
@@ -114,7 +115,8 @@ pub fn read(
                 let subject = match next()? {
                     0 => Subject::ThreadName,
                     1 => Subject::Receiver,
-                    rule => Subject::Rule((rule - 2) as u32),
+                    2 => Subject::Method,
+                    rule => Subject::Rule((rule - 3) as u32),
                 };
                 words.clear();
                 for _ in 0..next()? {

@@ -16,13 +16,17 @@ pub use writer::{KeptWriter, Unnamed};
 
 use crate::NameId;
 
+/// Marks a call that was still running when the trace ended.
+pub const UNFINISHED: NameId = NameId::MAX;
+
 /// One call, or several on one path that were merged. Each thread's come in the order in which they
 /// ended, so callees precede their caller.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Call {
     /// On the traced stack, from 1.
     pub depth: u32,
-    pub method: NameId,
+    /// A number that a [`Subject::Method`] explains.
+    pub method: u32,
     /// When the first began, in nanoseconds.
     pub start: u64,
     /// When the last ended.
@@ -31,13 +35,13 @@ pub struct Call {
     pub total: u64,
     /// The `id()` of the object that all of them ran on, or 0.
     pub receiver: u64,
-    /// The class of the exception that ended it.
+    /// The class of the exception that ended it, or [`UNFINISHED`].
     pub thrown: Option<NameId>,
 }
 
 impl Call {
     #[inline]
-    pub fn single(depth: u32, method: NameId, start: u64, end: u64) -> Call {
+    pub fn single(depth: u32, method: u32, start: u64, end: u64) -> Call {
         let end = end.max(start);
         Call { depth, method, start, end, count: 1, total: end - start, ..Call::default() }
     }
@@ -50,6 +54,8 @@ pub enum Subject {
     ThreadName,
     /// The id and the class of an object that calls ran on.
     Receiver,
+    /// The number, the name, the signature and the source of a method.
+    Method,
     /// The kept reads of the rule at this index.
     Rule(u32),
 }

@@ -83,7 +83,7 @@ impl<'m> KeptWriter<'m> {
         if lane.events.bytes.len() >= CHUNK_BYTES {
             self.pass_on(index, lane, false);
         }
-        lane.last.replace(tid) != Some(tid)
+        subject != Subject::Method && lane.last.replace(tid) != Some(tid)
     }
 
     /// Passes on all that the rings have room for, and tells whether that was everything.

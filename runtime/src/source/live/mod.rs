@@ -1,6 +1,7 @@
 //! A running JVM, by way of the agent inside it.
 
 mod channel;
+mod kept;
 mod notes;
 mod reader;
 

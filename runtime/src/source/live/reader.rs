@@ -9,6 +9,8 @@ use jscript_bus::{
 use jscript_exec::Executor;
 use jscript_plan::{Function, Key, Value};
 
+use super::kept::Kept;
+
 /// Events read from a ring at one go. Writers get the room back after each batch.
 const BATCH: usize = 1024;
 
@@ -17,11 +19,18 @@ pub struct Reader {
     memory: Mapping,
     decoder: Decoder,
     counters: CounterReader,
+    kept: Kept,
 }
 
 impl Reader {
     pub fn new(pid: u32, memory: Mapping) -> Self {
-        Reader { pid, memory, decoder: Decoder::default(), counters: CounterReader::default() }
+        Reader {
+            pid,
+            memory,
+            decoder: Decoder::default(),
+            counters: CounterReader::default(),
+            kept: Kept::new(pid),
+        }
     }
 
     pub fn tally(&self, tally: Tally) -> u64 {
@@ -51,7 +60,7 @@ impl Reader {
     }
 
     /// Reads all that is left once nothing more is written. Returns the number of events that
-    /// their writers never finished.
+    /// their writers never finished, or that the timeline had no room for.
     pub fn everything(&mut self, executor: &mut Executor) -> Result<u64, Corrupt> {
         let mut unfinished = 0;
         self.all_events(executor)?;
@@ -63,7 +72,9 @@ impl Reader {
             }
         }
         self.rows(jscript_bus::used_chunks(self.memory.bus()), executor)?;
-        self.counts(executor).map(|()| unfinished)
+        let kept = std::mem::replace(&mut self.kept, Kept::new(self.pid));
+        let without_room = kept.finish(self.memory.bus(), &mut self.decoder, executor)?;
+        self.counts(executor).map(|()| without_room.saturating_add(unfinished))
     }
 
     fn batch(&mut self, ring: usize, end: u64, executor: &mut Executor) -> Result<usize, Corrupt> {
@@ -76,7 +87,7 @@ impl Reader {
                     executor.fire(rule as usize, thread, &mut values);
                 }
                 RecordHead::ThreadEnded => executor.forget_thread(thread),
-                RecordHead::Kept => return Err(Corrupt("event")),
+                RecordHead::Kept => self.kept.take(payload, bus, &mut self.decoder, executor)?,
             }
             Ok(())
         })

@@ -35,6 +35,8 @@ export interface TraceData {
   receivers: number[];
   /** Exception classes, by call. */
   thrown: Record<number, string>;
+  /** The calls that were still running when the trace ended. */
+  unfinished: number[];
   marks: Mark[];
   /** The texts that `instances` and `steps` refer to by index. */
   names: string[];
@@ -44,6 +46,7 @@ export interface TraceData {
 
 export interface Lane {
   name: string;
+  pid: number;
   tid: number | null;
   /** How many entries of `calls` are this thread's. */
   entries: number;

@@ -19,7 +19,14 @@ import { slicesView } from "./views/slices.js";
 /** @type {TraceData} */
 const NO_TRACE = {
   calls: { methods: [], depth: [], method: [], gap: [], time: [], merged: [] },
-  ...{ lanes: [], receivers: [], thrown: {}, marks: [], names: [], instances: [], steps: [] },
+  lanes: [],
+  receivers: [],
+  thrown: {},
+  unfinished: [],
+  marks: [],
+  names: [],
+  instances: [],
+  steps: [],
 };
 
 /** A view is made when its tab is first opened. @typedef {[string, () => View]} Tab */
@@ -113,9 +120,9 @@ function show(page) {
   ]);
 
   store.onChange = () => {
-hideTooltip();
-for (const view of [slices, execution, tabbed, details]) view?.update();
-};
+    hideTooltip();
+    for (const view of [slices, execution, tabbed, details]) view?.update();
+  };
   store.onChange();
   onThemeChange(store.onChange);
   addEventListener("keydown", ({ key }) => key === "Escape" && store.select(null));

@@ -24,14 +24,13 @@ pub struct Calls {
 #[derive(Serialize)]
 pub struct Lane {
     pub name: String,
+    pub pid: u32,
     pub tid: Option<u64>,
     pub entries: usize,
 }
 
 #[derive(Default, Serialize)]
 pub struct Trace {
-    #[serde(skip)]
-    pub pid: u32,
     pub calls: Calls,
     /// Each call's start, which the page works out from the gaps.
     #[serde(skip)]
@@ -39,6 +38,8 @@ pub struct Trace {
     pub lanes: Vec<Lane>,
     receivers: Vec<i32>,
     pub thrown: BTreeMap<usize, Box<str>>,
+    /// The calls that were still running when the trace ended, in order.
+    pub unfinished: Vec<usize>,
     pub marks: Vec<Mark>,
     names: Vec<String>,
     instances: Vec<Instance>,
@@ -47,12 +48,13 @@ pub struct Trace {
 
 impl Trace {
     pub fn new(timeline: Timeline) -> Self {
-        let Timeline { pid, methods, lanes, marks, mut objects, .. } = timeline;
-        let spans = || lanes.iter().flat_map(|lane| &lane.spans);
-        let receivers: FxHashSet<u64> = spans().filter_map(|span| span.receiver).collect();
+        let Timeline { methods, lanes, marks, mut objects, .. } = timeline;
+        let receivers: FxHashSet<_> = lanes
+            .iter()
+            .flat_map(|lane| lane.spans.iter().filter_map(|span| Some((lane.pid, span.receiver?))))
+            .collect();
         let (instances, instance_of) = objects.take(&receivers);
         let mut trace = Trace {
-            pid,
             calls: Calls { methods, ..Calls::default() },
             marks: marks.finish(),
             names: objects.names.list,
@@ -67,11 +69,12 @@ impl Trace {
             (lane.spans.first().map_or(u64::MAX, |it| it.start), lane.tid)
         });
         let mut moved_to = vec![0; lanes.len()];
-        for (old, super::Lane { tid, name, spans }) in lanes {
+        for (old, super::Lane { pid, tid, name, spans }) in lanes {
             moved_to[old] = trace.lanes.len();
-            trace.lanes.push(Lane { name, tid, entries: spans.len() });
+            trace.lanes.push(Lane { name, pid, tid: Some(tid), entries: spans.len() });
             if !instance_of.is_empty() {
-                let instance = |span: &Span| instance_of.get(&span.receiver?).map(|&it| it as i32);
+                let instance =
+                    |span: &Span| instance_of.get(&(pid, span.receiver?)).map(|&it| it as i32);
                 trace.receivers.extend(spans.iter().map(|span| instance(span).unwrap_or(-1)));
             }
             trace.add_calls(spans);
@@ -93,6 +96,7 @@ impl Trace {
             if let Some(thrown) = span.thrown {
                 self.thrown.insert(calls.depth.len(), thrown);
             }
+            self.unfinished.extend(span.is_unfinished.then_some(calls.depth.len()));
             calls.depth.push(depth as u32);
             calls.method.push(span.method);
             calls.gap.push(start.saturating_sub(cursors[depth]));
@@ -106,15 +110,16 @@ impl Trace {
 
     /// An owner is known by name only. One that kept nothing gets an empty lane.
     fn find_owners(&mut self) {
-        let named = self.lanes.iter().enumerate().rev().map(|(index, it)| (it.name.clone(), index));
-        let mut by_name: FxHashMap<String, usize> = named.collect();
+        let named = self.lanes.iter().enumerate().rev();
+        let mut by_name: FxHashMap<_, _> =
+            named.map(|(index, it)| ((it.pid, it.name.clone()), index)).collect();
         for mark in &mut self.marks {
-            mark.owner = mark.owner_name().map(|name| {
-                *by_name.entry(name.into()).or_insert_with(|| {
-                    self.lanes.push(Lane { name: name.into(), tid: None, entries: 0 });
-                    self.lanes.len() - 1
-                })
-            });
+            let Some((lane, name)) = mark.lane.zip(mark.owner_name()) else { continue };
+            let pid = self.lanes[lane].pid;
+            mark.owner = Some(*by_name.entry((pid, name.into())).or_insert_with(|| {
+                self.lanes.push(Lane { name: name.into(), pid, tid: None, entries: 0 });
+                self.lanes.len() - 1
+            }));
         }
     }
 

@@ -16,6 +16,8 @@ struct CallDetails<'a> {
     source: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     thrown: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    unfinished: bool,
     /// How many calls a merged entry stands for.
     #[serde(skip_serializing_if = "Option::is_none")]
     merged: Option<u64>,
@@ -27,6 +29,7 @@ fn details(trace: &Trace, call: usize) -> (&str, CallDetails<'_>) {
         signature: method.signature.as_deref(),
         source: method.source.as_deref(),
         thrown: trace.thrown.get(&call).map(|thrown| &**thrown),
+        unfinished: trace.unfinished.binary_search(&call).is_ok(),
         merged: Some(trace.calls.merged[call]).filter(|&count| count > 0),
     };
     (&method.name, details)
@@ -49,43 +52,37 @@ fn micros(nanos: u64) -> f64 {
     nanos as f64 / 1000.0
 }
 
-pub fn perfetto(out: &mut dyn Write, trace: &Trace, title: &str) -> io::Result<()> {
-    let pid = trace.pid;
-    // Events that are not calls need not nest, so each lane has a second track for them.
-    let track = |lane: usize| trace.lanes[lane].tid.unwrap_or((1 << 29) + lane as u64);
-    let mark_track = |lane: Option<usize>| (1 << 30) + lane.map_or(0, |lane| lane as u64 + 1);
-    let mut names: BTreeMap<u64, String> = BTreeMap::new();
-
-    out.write_all(b"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n")?;
-    let process = json!({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": title}});
-    serde_json::to_writer(&mut *out, &process)?;
+pub fn perfetto(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
+    /// Events that are not calls need not nest, so they get tracks of their own, numbered from here.
+    const MARKS: u64 = 1 << 30;
+    let mut tracks: BTreeMap<(u32, u64), String> = BTreeMap::new();
+    let mut separator = "";
+    out.write_all(br#"{"displayTimeUnit":"ns","traceEvents":["#)?;
     for (call, lane) in trace.calls_by_lane() {
-        let (name, args) = details(trace, call);
+        let ((name, args), lane) = (details(trace, call), &trace.lanes[lane]);
         let cat = if args.merged.is_some() { "merged" } else { "call" };
         let (ts, dur) = (micros(trace.starts[call]), micros(trace.calls.time[call]));
-        let tid = track(lane);
-        names.entry(tid).or_insert_with(|| trace.lanes[lane].name.clone());
-        next(out, &Slice { ph: "X", cat, name, pid, tid, ts, dur, args })?;
+        let (pid, tid) = (lane.pid, lane.tid.unwrap_or(0));
+        tracks.entry((pid, tid)).or_insert_with(|| lane.name.clone());
+        next(out, &mut separator, &Slice { ph: "X", cat, name, pid, tid, ts, dur, args })?;
     }
     for mark in &trace.marks {
         let args: BTreeMap<_, _> = mark.details.iter().cloned().collect();
-        let (tid, ts, dur) = (mark_track(mark.lane), micros(mark.start), micros(mark.time));
+        let (cat, name, ts, dur) = (mark.kind, &mark.label, micros(mark.start), micros(mark.time));
+        let (pid, tid) = (mark.pid, MARKS + mark.lane.map_or(0, |lane| lane as u64 + 1));
         let thread = mark.lane.map_or("JVM", |lane| &trace.lanes[lane].name);
-        names.entry(tid).or_insert_with(|| format!("{thread} events"));
-        next(out, &Slice { ph: "X", cat: mark.kind, name: &mark.label, pid, tid, ts, dur, args })?;
+        tracks.entry((pid, tid)).or_insert_with(|| format!("{thread} events"));
+        next(out, &mut separator, &Slice { ph: "X", cat, name, pid, tid, ts, dur, args })?;
     }
-    for (tid, name) in names {
-        let args = json!({ "name": name });
-        next(
-            out,
-            &json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": args}),
-        )?;
+    for ((pid, tid), name) in tracks {
+        let event = json!({"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": {"name": name}});
+        next(out, &mut separator, &event)?;
     }
     out.write_all(b"\n]}\n")
 }
 
-fn next(out: &mut dyn Write, event: &impl Serialize) -> io::Result<()> {
-    out.write_all(b",\n")?;
+fn next(out: &mut dyn Write, separator: &mut &str, event: &impl Serialize) -> io::Result<()> {
+    writeln!(out, "{}", std::mem::replace(separator, ","))?;
     Ok(serde_json::to_writer(out, event)?)
 }
 

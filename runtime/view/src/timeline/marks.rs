@@ -15,6 +15,8 @@ const MOST_MERGED: usize = 5000;
 pub struct Mark {
     pub kind: &'static str,
     pub label: String,
+    #[serde(skip)]
+    pub pid: u32,
     pub lane: Option<usize>,
     pub start: u64,
     pub time: u64,
@@ -135,7 +137,16 @@ fn describe(event: &Event) -> Mark {
     };
     let details = event.reads.iter().zip(event.values).filter_map(detail).collect();
     let start = end.saturating_sub(time);
-    Mark { kind, label, lane: event.lane, start, time: end - start, owner: None, details }
+    Mark {
+        kind,
+        label,
+        pid: event.pid,
+        lane: event.lane,
+        start,
+        time: end - start,
+        owner: None,
+        details,
+    }
 }
 
 fn detail((read, value): (&Read, &Value)) -> Option<(&'static str, String)> {

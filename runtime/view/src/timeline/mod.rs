@@ -43,11 +43,14 @@ pub struct Span {
     /// The `id()` of the object that every one of the calls ran on.
     pub receiver: Option<u64>,
     pub thrown: Option<Box<str>>,
+    /// It was still running when the trace ended.
+    pub is_unfinished: bool,
 }
 
 #[derive(Default)]
 struct Lane {
-    tid: Option<u64>,
+    pid: u32,
+    tid: u64,
     name: String,
     /// A caller before its callees, and siblings in the order in which they began.
     spans: Vec<Span>,
@@ -55,11 +58,11 @@ struct Lane {
 
 #[derive(Default)]
 pub struct Timeline {
-    /// The process, for formats that name one.
-    pub pid: u32,
+    /// The process that is being told of. Threads and objects are numbered within their own.
+    pub(crate) pid: u32,
     methods: Vec<Method>,
     lanes: Vec<Lane>,
-    lane_of_thread: FxHashMap<u64, usize>,
+    lane_of_thread: FxHashMap<(u32, u64), usize>,
     marks: Marks,
     objects: Objects,
     /// [`Probe::kept_reads`] of the probes seen so far.
@@ -79,7 +82,7 @@ impl Timeline {
 
     /// Tells the class of an object that calls ran on.
     pub fn name_receiver(&mut self, id: u64, class: &str) {
-        self.objects.name(id, class);
+        self.objects.name((self.pid, id), class);
     }
 
     /// A caller comes before its callees, and siblings in the order in which they began.
@@ -97,7 +100,7 @@ impl Timeline {
         );
         let lane = on_thread.then(|| self.lane(tid));
         let reads = self.reads.entry(probe).or_insert_with(|| probe.kept_reads());
-        let event = Event { probe, lane, reads, values };
+        let event = Event { pid: self.pid, probe, lane, reads, values };
         if let (Some(lane), Some(name)) = (lane, event.field(Field::ThreadName).as_text()) {
             name.clone_into(&mut self.lanes[lane].name);
         }
@@ -105,14 +108,15 @@ impl Timeline {
     }
 
     fn lane(&mut self, tid: u64) -> usize {
-        *self.lane_of_thread.entry(tid).or_insert_with(|| {
-            self.lanes.push(Lane { tid: Some(tid), name: "thread".into(), spans: Vec::new() });
+        *self.lane_of_thread.entry((self.pid, tid)).or_insert_with(|| {
+            self.lanes.push(Lane { pid: self.pid, tid, name: "thread".into(), spans: Vec::new() });
             self.lanes.len() - 1
         })
     }
 }
 
 struct Event<'a> {
+    pid: u32,
     probe: Probe,
     lane: Option<usize>,
     reads: &'a [Read],

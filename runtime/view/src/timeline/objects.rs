@@ -9,6 +9,9 @@ use serde::Serialize;
 use super::Event;
 use super::chains::{Chains, Names};
 
+/// A pid, and an `id()` in that process.
+pub type ObjectId = (u32, u64);
+
 const MOST_OBJECTS: usize = 4_000_000;
 /// The largest classes give way first; their other objects are merged by site and fate.
 const MOST_SINGLE: usize = 30_000;
@@ -51,13 +54,13 @@ fn is_one(count: &u64) -> bool {
 
 #[derive(Default)]
 pub struct Objects {
-    by_id: FxHashMap<u64, Instance>,
+    by_id: FxHashMap<ObjectId, Instance>,
     pub names: Names,
     pub chains: Chains,
 }
 
 impl Objects {
-    pub fn name(&mut self, id: u64, class: &str) -> Option<&mut Instance> {
+    pub fn name(&mut self, id: ObjectId, class: &str) -> Option<&mut Instance> {
         if self.by_id.len() >= MOST_OBJECTS && !self.by_id.contains_key(&id) {
             return None;
         }
@@ -90,7 +93,9 @@ impl Objects {
             }
             _ => Vec::new(),
         };
-        let Some(object) = self.name(id as u64, event.text(Field::Class)) else { return false };
+        let Some(object) = self.name((event.pid, id as u64), event.text(Field::Class)) else {
+            return false;
+        };
         object.bytes = object.bytes.max(event.number(Field::Size));
         match event.probe {
             Probe::Alloc { .. } => object.made = made,
@@ -108,9 +113,10 @@ impl Objects {
     /// The objects in the order in which they were made, and where each of `receivers` is among them.
     pub(super) fn take(
         &mut self,
-        receivers: &FxHashSet<u64>,
-    ) -> (Vec<Instance>, FxHashMap<u64, usize>) {
-        let mut all: Vec<(u64, Instance)> = std::mem::take(&mut self.by_id).into_iter().collect();
+        receivers: &FxHashSet<ObjectId>,
+    ) -> (Vec<Instance>, FxHashMap<ObjectId, usize>) {
+        let mut all: Vec<(ObjectId, Instance)> =
+            std::mem::take(&mut self.by_id).into_iter().collect();
         all.sort_unstable_by_key(|(id, object)| (object.made.map(|made| made.at), *id));
         let quota = quota(all.iter().map(|(_, object)| object.class));
         let mut singles: FxHashMap<u32, usize> = FxHashMap::default();

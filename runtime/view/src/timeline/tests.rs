@@ -87,12 +87,12 @@ fn too_many_objects_are_merged_and_still_add_up() {
 #[test]
 fn perfetto_gets_complete_events_in_microseconds() {
     let mut text = Vec::new();
-    export::perfetto(&mut text, &Trace::new(one_call()), "app").unwrap();
+    export::perfetto(&mut text, &Trace::new(one_call())).unwrap();
     let events = serde_json::from_slice::<Json>(&text).unwrap()["traceEvents"].take();
     let slice = |cat, ts, dur, args| json!({"ph": "X", "cat": cat, "name": MARKUP, "pid": 0, "tid": 7, "ts": ts, "dur": dur, "args": args});
-    assert_eq!(events[1], slice("call", 1.5, 2.5, json!({})));
-    assert_eq!(events[2], slice("merged", 2.2, 0.6, json!({"merged": 4})));
-    assert_eq!((&events[3]["tid"], &events[3]["args"]["name"]), (&json!(7), &json!("main")));
+    assert_eq!(events[0], slice("call", 1.5, 2.5, json!({})));
+    assert_eq!(events[1], slice("merged", 2.2, 0.6, json!({"merged": 4})));
+    assert_eq!((&events[2]["tid"], &events[2]["args"]["name"]), (&json!(7), &json!("main")));
 }
 
 #[test]

@@ -35,16 +35,21 @@ export class Execution {
     /** The rows of stripes that stand out, if some do. @type {number[][][] | null} */
     this.lit = null;
     this.labels = calls.data.methods.map(({ name }) => shortMethod(name));
+    this.unfinished = new Set(data.unfinished);
     /** By method. @type {string[]} */
     this.colours = [];
 
+    const manyJvms = data.lanes.some(({ pid }) => pid !== data.lanes[0].pid);
     const marked = new Set(data.marks.map(({ lane }) => lane));
     let y = RULER_HEIGHT + (marked.has(null) ? ROW_HEIGHT : 0);
-    this.lanes = data.lanes.map((_, lane) => {
+    this.lanes = data.lanes.map(({ name, pid, tid }, lane) => {
+      const heading = [name, tid !== null && `#${tid}`, manyJvms && `pid ${pid}`]
+        .filter(Boolean)
+        .join("  ");
       const top = y;
       const callsTop = top + LANE_HEADING + (marked.has(lane) ? ROW_HEIGHT : 0);
       y = callsTop + calls.layout.rows[lane].length * ROW_HEIGHT + 5;
-      return { top, callsTop, bottom: y };
+      return { heading, top, callsTop, bottom: y };
     });
 
     /** @type {Surface} */
@@ -129,15 +134,10 @@ export class Execution {
     }
     this.lanes.forEach(({ top, bottom }, lane) => {
       if (bottom < scroll || top > scroll + surface.height) return;
-      const { name, tid } = trace.data.lanes[lane];
       context.fillStyle = colours.line;
       context.fillRect(0, bottom - scroll - 1, surface.width, 1);
       context.fillStyle = colours.faint;
-      context.fillText(
-        tid === null ? name : `${name}  #${tid}`,
-        12,
-        top - scroll + LANE_HEADING / 2 + 1,
-      );
+      context.fillText(this.lanes[lane].heading, 12, top - scroll + LANE_HEADING / 2 + 1);
     });
     drawMarks(surface, trace.data.marks, (lane) => this.markRow(lane));
     if (selection?.call !== undefined)
@@ -156,7 +156,9 @@ export class Execution {
       colour: (call) => this.colours[method[call]],
       label: (call) => {
         const count = this.folded?.count[call] ?? trace.calls.count(call);
-        return (count > 1 ? `${formatCount(count)} × ` : "") + this.labels[method[call]];
+        const label =
+          this.labels[method[call]] + (this.unfinished.has(call) ? " (unfinished)" : "");
+        return count > 1 ? `${formatCount(count)} × ${label}` : label;
       },
       isHatched: (call) => merged[call] > 0,
       isFlagged: (call) => call in trace.data.thrown,

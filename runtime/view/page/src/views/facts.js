@@ -22,6 +22,7 @@ export function callFacts(trace, call) {
     ["Merged", merged > 0 && `${counted(merged, "call")}: the total is exact, the place is not`],
     ["Duration", formatTime(time) + (merged > 1 ? `, ${formatTime(time / merged)} each` : "")],
     ["Start", !merged && formatMoment(calls.layout.start[call], Math.min(time, 1e6) / 10)],
+    ["Unfinished", data.unfinished.includes(call) && "still running when the trace ended"],
     ["Threw", data.thrown[call]],
     ["Receiver", receiver >= 0 && trace.instanceName(receiver)],
     ["Thread", data.lanes[calls.lane[call]].name],

@@ -1,0 +1,18 @@
+//! Linked views of a few tasks, as one HTML file.
+//!
+//!     jscript run explore --pid 4242 root=Shop.checkout times=5 -o trace.html
+param classes = ":app";  /// Methods to trace.
+param root = classes;    /// A task is one call of this.
+param times = 5;         /// Stop after this many tasks; 0 for no limit.
+
+method-return([root, classes]) /within(root) && (times == 0 || task(root) <= times)/ { keep(); }
+
+// On several threads, tasks may end in another order than they began.
+let finished = 0;
+
+method-return(root) /times > 0 && depth(root) == 1 && task(root) <= times/ {
+    finished += 1;
+    if finished == times { exit(); }
+}
+
+END { timeline(#{ title: root }); }
