@@ -1,6 +1,12 @@
 //! Call graph below one method, in DOT, weighted by time.
 //!
-//!     jscript run callgraph --pid 4242 root=Shop.checkout times=1000 -o calls.dot
+//!     $ jscript run callgraph --pid 4242 root=Pricing.total times=900
+//!     digraph {
+//!       ...
+//!       n0 -> n1 [label=" 900×", penwidth=3.8, weight=15, color="#b25c4b"];
+//!       n0 -> n2 [label=" 200×", penwidth=1.3, weight=4, color="#9b939d"];
+//!       n1 -> n1 [label=" 900×", penwidth=2.2, weight=8, color="#a47e7d"];
+//!     }
 param classes = ":app";  /// Methods to trace.
 param root = classes;    /// Where the graph starts.
 param depth = 64;        /// Deepest level to keep.

@@ -1,6 +1,13 @@
 //! Which exceptions are thrown, and where they are caught or swallowed.
 //!
-//!     jscript run exceptions --pid 4242 --for 30s
+//!     $ jscript run exceptions --pid 4242
+//!     Thrown
+//!       count  thrown                at
+//!         100  work.Shop$OutOfStock  work.Shop$Stock.take:66
+//!     Caught, and so swallowed unless the handler throws
+//!       count  thrown                at
+//!         100  work.Shop$OutOfStock  work.Shop.checkout:89
+//!     ...
 param methods = ":app";  /// Methods to watch.
 param lines = true;      /// Tell the lines of a method apart.
 

@@ -1,6 +1,10 @@
 //! Each call as it happens: arguments, result, exception and, if asked, lines.
 //!
-//!     jscript run watch --pid 4242 methods=Shop.checkout
+//!     $ jscript run watch --pid 4242 methods=Pricing.price
+//!     main             -> work.Shop$Pricing.price("coffee", 2)
+//!     main               -> work.Shop$Pricing.price("coffee")
+//!     main               <- work.Shop$Pricing.price = 700  [571ns]
+//!     main             <- work.Shop$Pricing.price = 1400  [1.52us]
 param methods = ":app";  /// Methods to watch.
 param lines = false;     /// Also show each line as it begins.
 
