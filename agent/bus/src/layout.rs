@@ -25,7 +25,8 @@ pub(crate) const CHUNKS: usize = 2048;
 const LINE: usize = 16;
 
 const DIRECTORY: usize = SLOTS * SLOT_WORDS;
-const TALLIES: usize = DIRECTORY + DIRECTORY_ENTRIES;
+const STATES: usize = DIRECTORY + DIRECTORY_ENTRIES;
+const TALLIES: usize = STATES + SLOTS;
 const RING_ENDS: usize = TALLIES + 32 * LINE;
 const COUNTER_KEYS: usize = RING_ENDS + RINGS * 2 * LINE;
 const NAMES: usize = TALLIES + MIB;
@@ -34,6 +35,10 @@ const TABLES: usize = PATHS + NODES;
 const RING_DATA: usize = TABLES + CHUNKS * CHUNK_WORDS;
 const BUS_WORDS: usize = RING_DATA + RINGS * RING_WORDS;
 pub const BUS_BYTES: usize = BUS_WORDS * size_of::<Word>();
+/// The bytes that hold offsets and addresses which the target follows unchecked. The agent maps
+/// pages of its own here, so that no other process can change them.
+pub(crate) const PRIVATE_BYTES: std::ops::Range<usize> =
+    DIRECTORY_OFFSET..TALLIES * size_of::<Word>();
 
 /// A number that the agent keeps where the host can read it even after the target is killed.
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +90,12 @@ impl<'m> Bus<'m> {
     /// Where woven code looks for the byte offset of a thread's slot. Threads may collide here.
     pub fn directory_entry(self, tid: u64) -> &'m Word {
         &self.0[DIRECTORY + tid as usize % DIRECTORY_ENTRIES]
+    }
+
+    /// The address of the rest of a slot's state, in the agent's own memory.
+    #[inline]
+    pub fn state(self, slot: usize) -> &'m Word {
+        &self.0[STATES + slot % SLOTS]
     }
 
     pub(crate) fn counter_key(self, counter: usize) -> &'m [Word] {
@@ -139,14 +150,9 @@ impl<'m> Slot<'m> {
         &self.0[2]
     }
 
-    /// Not 0 while the thread is inside the agent.
+    /// 1 while the thread is inside the agent.
     pub fn busy(self) -> &'m Word {
         &self.0[3]
-    }
-
-    /// The address of the rest of the thread's state, in the agent's own memory.
-    pub fn state(self) -> &'m Word {
-        &self.0[4]
     }
 
     pub fn counters(self) -> &'m [Word] {

@@ -8,6 +8,7 @@ use std::ptr::{self, NonNull};
 use rustix::fs::{self, MemfdFlags, SealFlags};
 use rustix::mm::{self, MapFlags, ProtFlags};
 
+use crate::layout::PRIVATE_BYTES;
 use crate::{BUS_BYTES, Bus, Word};
 
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
@@ -83,8 +84,13 @@ pub fn reserve_addresses(buses: usize) -> io::Result<usize> {
 /// # Safety
 /// `address` must be that of one of the buses that [`reserve_addresses`] made room for.
 pub unsafe fn map_over(address: usize, memory: impl AsFd) -> io::Result<Bus<'static>> {
+    let (private, len) = ((address + PRIVATE_BYTES.start) as *mut _, PRIVATE_BYTES.len());
     // SAFETY: the addresses are ours, and from now on always mapped: to a bus or to blank pages.
-    unsafe { map(memory, address as *mut u8).map(|start| view(start)) }
+    unsafe {
+        let start = map(memory, address as *mut u8)?;
+        mm::mmap_anonymous(private, len, READ_WRITE, LAZY | MapFlags::FIXED)?;
+        Ok(view(start))
+    }
 }
 
 /// # Safety

@@ -40,6 +40,7 @@ pub fn serve(jni: Jni, socket: UnixStream, held_until_live: Option<OwnedFd>) {
         trace: None,
         watch: None,
         collected: Vec::new(),
+        retired: None,
     };
     while let Some(request) = session.next_request() {
         if let Some(answer) = jni.frame(|_| session.answer(request)) {
@@ -69,6 +70,8 @@ struct Session<'a> {
     watch: Option<Watch>,
     /// Chunks that the host is reading.
     collected: Vec<u32>,
+    /// Waited for only once the host has been let go.
+    retired: Option<seats::Retired>,
 }
 
 impl Session<'_> {
@@ -95,6 +98,7 @@ impl Session<'_> {
         let Some(trace) = &self.trace else { return };
         trace.probes.process_cpu.refresh();
         trace.keeper.as_ref().map(site::Keeper::flush);
+        classes::weave_postponed(trace, self.jni);
         if let Some(watch) = &mut self.watch {
             watch.look(trace, self.jni);
         }
@@ -183,7 +187,7 @@ impl Session<'_> {
         // What is left over must not be charged to the next trace in this seat.
         crate::jvm::calls::take_missed(self.jni, trace.seat.index());
         trace.tool.disable_all();
-        seats::retire(trace);
+        self.retired = seats::retire(trace);
     }
 }
 

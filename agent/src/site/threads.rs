@@ -86,7 +86,12 @@ struct Registry {
 /// What a thread costs besides its frames, with a word of the allocator's for each allocation.
 fn thread_bytes(trace: &Trace) -> usize {
     let variables = trace.plan.thread_variables.len() * size_of::<Value>();
-    SLOT_BYTES + size_of::<Thread>() + variables + 16 * trace.plan.contexts.len() + 64
+    SLOT_BYTES
+        + size_of::<usize>()
+        + size_of::<Thread>()
+        + variables
+        + 16 * trace.plan.contexts.len()
+        + 64
 }
 
 impl Threads {
@@ -144,7 +149,7 @@ impl Threads {
             let mut registry = lock(&self.0);
             let Some(index) = registry.by_tid.remove(&tid) else { return };
             let slot = trace.bus.slot(index as usize);
-            let mut state = seats::take_own_state(slot);
+            let mut state = seats::take_own_state(trace.bus, index as usize);
             state.iter_mut().for_each(|thread| thread.stack.lose_above(trace, 0));
             [slot.owner(), slot.delegate()].iter().for_each(|word| word.store(0, Relaxed));
             registry.free.push(index);
@@ -163,9 +168,9 @@ impl Threads {
         registry.by_tid.keys().for_each(|&tid| bus.directory_entry(tid).store(0, Relaxed));
     }
 
-    /// Every slot that was ever used.
-    pub fn slots(&self, bus: Bus<'static>) -> impl Iterator<Item = Slot<'static>> {
-        (1..=lock(&self.0).highest).map(move |index| bus.slot(index))
+    /// The index of every slot that was ever used.
+    pub fn slots(&self) -> std::ops::RangeInclusive<usize> {
+        1..=lock(&self.0).highest
     }
 }
 
@@ -179,7 +184,7 @@ impl Registry {
         self.highest = self.highest.max(index);
         trace.bus.tally(Tally::Slots).store(self.highest as u64, Release);
         let slot = trace.bus.slot(index);
-        seats::put_state(slot, Thread::new(trace, tid, slot));
+        seats::put_state(trace.bus, index, Thread::new(trace, tid, slot));
         slot.owner().store(tid << 24 | u64::from(trace.seat.number), Release);
         self.by_tid.insert(tid, index as u32);
         Some(index)

@@ -23,8 +23,10 @@ use crate::site::{Handle, Thread};
 pub const SEATS: usize = 16;
 /// Woven code has 24 bits for it.
 const LAST_NUMBER: u32 = (1 << 24) - 1;
-/// How long a thread may take to leave a probe before its trace's memory is left in place.
+/// How long the host is kept waiting for a thread to leave a probe.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// What a slot's `busy` word holds during a probe. Damaged memory holds something else.
+const BUSY: u64 = 1;
 
 struct Place {
     /// The number of the trace while its probes are live, or else 0.
@@ -132,34 +134,52 @@ pub fn disarm(trace: &Trace) -> bool {
     if fenced.is_err() {
         std::thread::sleep(Duration::from_millis(20));
     }
-    wait_until(|| trace.threads.slots(trace.bus).all(|slot| slot.busy().load(Acquire) == 0))
+    wait_until(PATIENCE, || is_quiet(trace))
 }
 
 /// Disarms the trace and takes its threads' states. Gives none if a thread is stuck in a probe.
 pub fn stop_threads(trace: &Trace) -> Vec<Thread> {
-    let slots = disarm(trace).then(|| trace.threads.slots(trace.bus)).into_iter().flatten();
+    let slots = disarm(trace).then(|| trace.threads.slots()).into_iter().flatten();
     // SAFETY: no probe is running, and none can start.
-    slots.filter_map(|slot| unsafe { take_state(slot) }).map(|thread| *thread).collect()
+    slots.filter_map(|slot| unsafe { take_state(trace.bus, slot) }).map(|thread| *thread).collect()
 }
 
-/// Frees the trace, unless a thread is stuck in it, as under a debugger.
-pub fn retire(trace: Arc<Trace>) {
-    let is_quiet = disarm(&trace);
+fn is_quiet(trace: &Trace) -> bool {
+    trace.threads.slots().all(|index| trace.bus.slot(index).busy().load(Acquire) != BUSY)
+}
+
+/// A trace that has ended. Dropping it frees the trace, and waits for as long as a thread is
+/// inside it, as in a long collection or under a debugger.
+pub struct Retired(Arc<Trace>);
+
+/// Gives the trace back if it cannot be freed yet.
+pub fn retire(trace: Arc<Trace>) -> Option<Retired> {
+    disarm(&trace);
     *place(trace.seat.number).trace.write().unwrap_or_else(PoisonError::into_inner) = None;
-    if !(is_quiet && wait_until(|| Arc::strong_count(&trace) == 1)) {
-        return std::mem::forget(trace);
-    }
-    // SAFETY: no probe is running, and none can start.
-    trace.threads.slots(trace.bus).for_each(|slot| drop(unsafe { take_state(slot) }));
+    Some(Retired(trace)).filter(|retired| !retired.await_vacancy(PATIENCE))
 }
 
-fn wait_until(condition: impl Fn() -> bool) -> bool {
+impl Retired {
+    fn await_vacancy(&self, patience: Duration) -> bool {
+        wait_until(patience, || Arc::strong_count(&self.0) == 1 && is_quiet(&self.0))
+    }
+}
+
+impl Drop for Retired {
+    fn drop(&mut self) {
+        self.await_vacancy(Duration::MAX);
+        // SAFETY: no probe is running, and none can start.
+        self.0.threads.slots().for_each(|index| drop(unsafe { take_state(self.0.bus, index) }));
+    }
+}
+
+fn wait_until(patience: Duration, condition: impl Fn() -> bool) -> bool {
     let start = Instant::now();
     while !condition() {
-        if start.elapsed() > PATIENCE {
+        if start.elapsed() > patience {
             return false;
         }
-        std::thread::sleep(Duration::from_micros(200));
+        std::thread::sleep((start.elapsed() / 4).clamp(Duration::from_micros(200), PATIENCE));
     }
     true
 }
@@ -175,22 +195,24 @@ pub fn claim_offset(number: u32, tid: u64) -> usize {
 }
 
 /// Gives a slot its thread's state.
-pub fn put_state(slot: Slot, thread: Thread) {
-    slot.state().store(Box::into_raw(Box::new(thread)) as u64, Release);
+pub fn put_state(bus: Bus, slot: usize, thread: Thread) {
+    bus.state(slot).store(Box::into_raw(Box::new(thread)) as u64, Release);
 }
 
 /// # Safety
 /// No probe may be running on the slot.
-unsafe fn take_state(slot: Slot) -> Option<Box<Thread>> {
-    let state = slot.state().swap(0, Acquire) as *mut Thread;
+unsafe fn take_state(bus: Bus, slot: usize) -> Option<Box<Thread>> {
+    let state = bus.state(slot).swap(0, Acquire) as *mut Thread;
     // SAFETY: `put_state` made the pointer from a box, and the swap took it once.
     (!state.is_null()).then(|| unsafe { Box::from_raw(state) })
 }
 
 /// Takes back the state of the current thread, which is ending.
-pub fn take_own_state(slot: Slot) -> Option<Box<Thread>> {
+pub fn take_own_state(bus: Bus, slot: usize) -> Option<Box<Thread>> {
     // SAFETY: only the slot's thread runs probes on it, and it marks the slot while it does.
-    (slot.busy().load(Relaxed) == 0).then(|| unsafe { take_state(slot) }).flatten()
+    (bus.slot(slot).busy().load(Relaxed) != BUSY)
+        .then(|| unsafe { take_state(bus, slot) })
+        .flatten()
 }
 
 /// Runs a probe with the current thread's state, if the handle's trace is live.
@@ -210,14 +232,15 @@ pub fn with_thread<T>(handle: Handle, body: impl FnOnce(&Trace, &mut Thread) -> 
     }
     let bus = FIRST_BUS.load(Relaxed) + number as usize % SEATS * BUS_BYTES;
     // SAFETY: a seat that was ever armed stays mapped.
-    let slot = unsafe { jscript_bus::view_at(bus) }.slot(handle.slot());
-    if slot.busy().load(Relaxed) != 0 {
+    let bus = unsafe { jscript_bus::view_at(bus) };
+    let slot = bus.slot(handle.slot());
+    if slot.busy().load(Relaxed) == BUSY {
         return None;
     }
-    slot.busy().store(1, Relaxed);
+    slot.busy().store(BUSY, Relaxed);
     let _busy = Busy(slot);
     compiler_fence(SeqCst);
-    let state = slot.state().load(Relaxed) as *mut Thread;
+    let state = bus.state(handle.slot()).load(Relaxed) as *mut Thread;
     if place.armed.load(Relaxed) != number || state.is_null() {
         return None;
     }
