@@ -1,15 +1,19 @@
 //! The functions through which the JVM loads the agent.
 
+use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char, c_void};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use jni::sys::JavaVM;
 
 use super::{Event, Tool, Vm, shielded};
+use crate::lock;
 use crate::session::listener;
 
-/// What `-agentpath` asked for, until the JVM is ready for it.
-static AT_START: OnceLock<(String, Tool)> = OnceLock::new();
+/// What each `-agentpath` asked for, until the JVM is ready for it. A launched JVM may also preload
+/// the agent.
+static AT_START: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+static AWAITING_START: OnceLock<Tool> = OnceLock::new();
 
 /// # Safety
 /// `options` must be null or end in NUL.
@@ -45,18 +49,17 @@ unsafe extern "C" fn Agent_OnAttach(
 unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _: *mut c_void) -> i32 {
     shielded(|| {
         // SAFETY: the JVM passes null or a C string.
-        let options = unsafe { begin(vm, options) };
+        lock(&AT_START).insert(unsafe { begin(vm, options) });
         let tool = Vm::new_tool()?;
         tool.set_callbacks(&[(Event::VmInit, vm_init as *const ())]).ok()?;
         tool.enable(Event::VmInit).ok()?;
-        // A launched JVM may also preload the agent; the launch comes first on its command line.
-        AT_START.set((options, tool)).ok()
+        AWAITING_START.set(tool).ok()
     });
     0
 }
 
 extern "C" fn vm_init(_: *mut c_void, _: *mut c_void, _: *mut c_void) {
-    shielded(|| listener::start(&AT_START.get()?.0).ok());
+    shielded(|| lock(&AT_START).iter().for_each(|options| drop(listener::start(options))));
 }
 
 #[unsafe(no_mangle)]
