@@ -1,5 +1,6 @@
 //! Weaves a class when the JVM loads or retransforms it.
 
+use std::cell::RefCell;
 use std::hash::BuildHasher;
 use std::sync::atomic::Ordering::Acquire;
 
@@ -33,9 +34,11 @@ pub fn transform(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> 
         return None;
     }
     let name = name.replace('/', ".");
-    let loaded = class
-        .redefined
-        .and_then(|class| LoadedClass::new(&trace.tool, jni, class, &trace.patterns));
+    // The JVM links it next, while it holds the lock that a second retransformation would need.
+    if let Some(unlinked) = class.redefined.filter(|&class| !trace.tool.is_prepared(class)) {
+        trace.tags.set(&trace.tool, unlinked, Flag::CLAIMED);
+    }
+    let loaded = class.redefined.and_then(|class| describe(trace, jni, class));
     let supertypes = loaded.map(|loaded| loaded.supertypes).unwrap_or_default();
     let in_jdk = is_jdk_loader(&trace.tool, jni, class.loader);
     let mut facts = TypeFacts { name: &name, in_jdk, supertypes: &supertypes, annotations: &[] };
@@ -71,31 +74,53 @@ pub fn transform(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> 
     }
     trace.bus.count(Tally::Methods, adviser.count_new(&woven.woven));
     let bytes = woven.bytes?;
-    if lock(&trace.classes.record).woven.insert(name.into()) {
-        trace.bus.count(Tally::Classes, 1);
-    }
-    Some(bytes)
+    let arriving = class.redefined.is_none().then(|| identity(trace, &name, class.loader));
+    record_woven(trace, name, arriving).then_some(bytes)
 }
 
-fn identity(trace: &Trace, name: &str, loader: Option<Ref>) -> u64 {
+/// False if restoring has begun meanwhile, and would miss this class.
+fn record_woven(trace: &Trace, name: String, arriving: Option<u64>) -> bool {
+    let mut record = lock(&trace.classes.record);
+    if !trace.classes.is_weaving.load(Acquire) {
+        return false;
+    }
+    record.arriving.extend(arriving);
+    if record.woven.insert(name.into()) {
+        trace.bus.count(Tally::Classes, 1);
+    }
+    true
+}
+
+fn describe<'a>(trace: &Trace, jni: Jni<'a>, class: Ref<'a>) -> Option<LoadedClass<'a>> {
+    let describe = || LoadedClass::new(&trace.tool, jni, class, &trace.patterns);
+    // An interface that is not linked yet tells its own interfaces only through Java code.
+    let may_run_java = trace.patterns.iter().any(Pattern::needs_supertypes) && !site::is_muted();
+    if may_run_java { trace.threads.muted(trace, jni, describe) } else { describe() }
+}
+
+pub(super) fn identity(trace: &Trace, name: &str, loader: Option<Ref>) -> u64 {
     FxBuildHasher.hash_one((name, loader.map(|loader| trace.tool.identity_hash(loader))))
 }
 
 /// Whether woven code in this loader's classes would link.
 pub(super) fn sees_helper(trace: &Trace, jni: Jni, loader: Option<Ref>) -> bool {
     thread_local! {
-        static IS_ASKING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+        static BEING_ASKED: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
     }
     let Some(loader) = loader else { return true };
     if trace.tags.has(&trace.tool, loader, Flag::SEES_HELPER) {
         return true;
     }
     // A loader that loads classes of its own in order to answer is not asked again meanwhile.
-    if trace.tags.has(&trace.tool, loader, Flag::HIDES_HELPER) || IS_ASKING.replace(true) {
+    let hash = trace.tool.identity_hash(loader);
+    if trace.tags.has(&trace.tool, loader, Flag::HIDES_HELPER)
+        || BEING_ASKED.with_borrow(|asked| asked.contains(&hash))
+    {
         return false;
     }
+    BEING_ASKED.with_borrow_mut(|asked| asked.push(hash));
     let sees = trace.threads.muted(trace, jni, || calls::loader_sees_helper(jni, loader));
-    IS_ASKING.set(false);
+    BEING_ASKED.with_borrow_mut(Vec::pop);
     trace.tags.set(&trace.tool, loader, if sees { Flag::SEES_HELPER } else { Flag::HIDES_HELPER });
     sees
 }
@@ -106,13 +131,13 @@ pub fn prepared(trace: &Trace, jni: Jni, class: Ref) {
     if !trace.classes.is_weaving.load(Acquire) {
         return;
     }
-    let describe = || LoadedClass::new(&trace.tool, jni, class, &trace.patterns);
-    // An interface that is not linked yet tells its own interfaces only through Java code.
-    let may_run_java = trace.patterns.iter().any(Pattern::needs_supertypes) && !site::is_muted();
-    let loaded = if may_run_java { trace.threads.muted(trace, jni, describe) } else { describe() };
-    let Some(loaded) = loaded else { return };
+    let Some(loaded) = describe(trace, jni, class) else { return };
     let identity = identity(trace, &loaded.name, loaded.loader);
-    let was_seen = lock(&trace.classes.record).seen_loading.remove(&identity);
+    let was_seen = {
+        let mut record = lock(&trace.classes.record);
+        record.arriving.remove(&identity);
+        record.seen_loading.remove(&identity)
+    };
     let undecided = |pattern: &&Pattern| !was_seen || pattern.needs_supertypes();
     let patterns: Vec<_> = trace
         .classes
@@ -122,6 +147,6 @@ pub fn prepared(trace: &Trace, jni: Jni, class: Ref) {
         .filter(undecided)
         .collect();
     if loaded.has_match(&trace.tool, &patterns) && retransform::claim(trace, jni, &loaded) {
-        retransform::weave_batch(trace, &[class]);
+        retransform::weave_just_linked(trace, jni, class);
     }
 }

@@ -24,9 +24,10 @@ pub use app::resolve_patterns;
 pub use hook::{ClassBytes, prepared, transform};
 pub use listing::matching_methods;
 pub use loaded::{LoadedClass, is_hidden, source};
-pub use retransform::{restore, reweave, weave_loaded};
+pub use retransform::{restore, reweave, weave_loaded, weave_postponed};
 pub use warnings::{loaded_names, no_match};
 
+use crate::jvm::Weak;
 use crate::lock;
 use crate::trace::Trace;
 
@@ -43,6 +44,10 @@ struct Record {
     woven: FxHashSet<Arc<str>>,
     /// Classes that the hook saw loading and that are not linked yet, by a hash of name and loader.
     seen_loading: FxHashSet<u64>,
+    /// Those of them that it wove. The JVM may not list them yet.
+    arriving: FxHashSet<u64>,
+    /// Classes that were linked at a moment when they could not be retransformed.
+    postponed: Vec<Weak>,
     skipped: FxHashSet<String>,
     matched_patterns: FxHashSet<PatternId>,
 }

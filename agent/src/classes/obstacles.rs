@@ -5,6 +5,10 @@ use jscript_plan::{MethodFacts, TypeFacts};
 const ACC_NATIVE: u16 = 0x100;
 const INTRINSIC: &str = "it is an intrinsic, so compiled code would not call it";
 
+/// A frame of these may begin as one thread and end as another.
+const CONTINUATIONS: [&str; 2] =
+    ["jdk.internal.vm.Continuation", "java.lang.VirtualThread$VThreadContinuation"];
+
 /// JDK 8 does not mark its intrinsics. These are classes and their intrinsic methods.
 const INTRINSICS_OF_JDK_8: [(&[&str], &str); 10] = [
     (
@@ -63,7 +67,7 @@ pub fn obstacle(class: &TypeFacts, method: &MethodFacts, access: u16) -> Option<
         || method.name == "finalize" && class.name == "java.lang.Enum"
     {
         Some("the JVM relies on its being empty")
-    } else if class.name.starts_with("jdk.internal.vm.Continuation") {
+    } else if CONTINUATIONS.iter().any(|prefix| class.name.starts_with(prefix)) {
         Some("it runs while a virtual thread is mounted or unmounted")
     } else {
         None

@@ -1,18 +1,28 @@
 //! Weaves and restores classes that are already loaded, in batches that keep each pause short.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
 
 use jscript_bus::Tally;
 use jscript_bus::control::Note;
 use rustc_hash::FxHashSet;
 
 use super::{LoadedClass, hook, skip, warnings};
-use crate::jvm::{Event, Jni, Ref};
+use crate::jvm::{Event, Frame, Jni, Ref, calls};
 use crate::lock;
 use crate::trace::{Flag, Trace};
 
 const BATCH: usize = 100;
+/// How long restoring waits for a class that was woven on its way in. It may never arrive.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// The native methods through which Java agents change classes.
+const REDEFINERS: [&str; 2] = ["retransformClasses0", "redefineClasses0"];
+
+thread_local! {
+    static IS_RETRANSFORMING: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Weaves all that matches now, and from here on all that loads. Stops early once `is_wanted`
 /// turns false.
@@ -61,7 +71,34 @@ pub(super) fn claim(trace: &Trace, jni: Jni, loaded: &LoadedClass) -> bool {
     trace.tags.set(&trace.tool, loaded.class, Flag::CLAIMED)
 }
 
-pub(super) fn weave_batch(trace: &Trace, classes: &[Ref]) {
+/// Weaves a class before any of its code runs. A thread that links it in the course of redefining
+/// classes may hold its lock, and would wait for itself; the session's thread then steps in.
+pub(super) fn weave_just_linked(trace: &Trace, jni: Jni, class: Ref) {
+    let redefines = |frame: &Frame| {
+        let name = || trace.tool.method_name(frame.method);
+        frame.location < 0 && name().is_some_and(|(name, _)| REDEFINERS.contains(&&*name))
+    };
+    if IS_RETRANSFORMING.get()
+        || trace.tool.current_frames(trace.tool.current_depth()).iter().any(redefines)
+    {
+        let class = jni.weak(class);
+        lock(&trace.classes.record).postponed.extend(class);
+    } else {
+        weave_batch(trace, &[class]);
+    }
+}
+
+pub fn weave_postponed(trace: &Trace, jni: Jni) {
+    let postponed = std::mem::take(&mut lock(&trace.classes.record).postponed);
+    for batch in postponed.chunks(BATCH) {
+        jni.frame(|jni| {
+            let classes: Vec<_> = batch.iter().filter_map(|class| jni.upgrade(class)).collect();
+            weave_batch(trace, &classes);
+        });
+    }
+}
+
+fn weave_batch(trace: &Trace, classes: &[Ref]) {
     apply(trace, classes, &|name, error| {
         forget_woven(trace, &name);
         skip(trace, name, format!("the JVM refused to change it: {error}"));
@@ -69,7 +106,11 @@ pub(super) fn weave_batch(trace: &Trace, classes: &[Ref]) {
 }
 
 fn forget_woven(trace: &Trace, class: &str) {
-    if lock(&trace.classes.record).woven.contains(class) {
+    let is_counted = {
+        let record = lock(&trace.classes.record);
+        record.woven.contains(class) && !record.skipped.contains(class)
+    };
+    if is_counted {
         let methods = trace.sites.methods().filter(|method| *method.class.text == *class);
         trace
             .bus
@@ -81,8 +122,12 @@ fn forget_woven(trace: &Trace, class: &str) {
 
 /// One refused class fails its whole batch, so a failed batch is halved until that class is alone.
 fn apply(trace: &Trace, classes: &[Ref], refused: &dyn Fn(String, crate::jvm::Error)) {
-    match (trace.tool.retransform(classes), classes) {
+    let was_retransforming = IS_RETRANSFORMING.replace(true);
+    let outcome = trace.tool.retransform(classes);
+    IS_RETRANSFORMING.set(was_retransforming);
+    match (outcome, classes) {
         (Ok(()), _) | (_, []) => {}
+        (Err(error), _) if error.is_wrong_phase() => {}
         (Err(error), [class]) => refused(trace.tool.class_name(*class), error),
         (Err(_), _) => {
             let (first, second) = classes.split_at(classes.len() / 2);
@@ -93,7 +138,7 @@ fn apply(trace: &Trace, classes: &[Ref], refused: &dyn Fn(String, crate::jvm::Er
 
 /// Transforms these classes again, after some of their methods were disarmed.
 pub fn reweave(trace: &Trace, jni: Jni, names: &FxHashSet<Arc<str>>) {
-    transform_again(trace, jni, |class, name| {
+    transform_again(trace, jni, |_, class, name| {
         names.contains(name) && trace.tool.is_prepared(class)
     });
 }
@@ -102,28 +147,40 @@ pub fn restore(trace: &Trace, jni: Jni) {
     if !trace.classes.is_weaving.swap(false, SeqCst) {
         return;
     }
-    // The second round finds a class that was woven just now, and was still on its way in.
-    for _ in 0..2 {
-        let woven = lock(&trace.classes.record).woven.clone();
-        transform_again(trace, jni, |class, name| {
-            woven.contains(name) && trace.tags.set(&trace.tool, class, Flag::RESTORED)
+    let (woven, start) = (lock(&trace.classes.record).woven.clone(), Instant::now());
+    loop {
+        transform_again(trace, jni, |jni, class, name| {
+            if !(woven.contains(name) && trace.tags.set(&trace.tool, class, Flag::RESTORED)) {
+                return false;
+            }
+            let identity = hook::identity(trace, name, trace.tool.loader(jni, class));
+            lock(&trace.classes.record).arriving.remove(&identity);
+            // Retransforming would link it too, but with the locks of its whole batch held.
+            if !trace.tool.is_prepared(class) {
+                calls::link(jni, class);
+            }
+            // A class that cannot be linked cannot run either.
+            trace.tool.is_prepared(class)
         });
+        if lock(&trace.classes.record).arriving.is_empty() || start.elapsed() > PATIENCE {
+            return;
+        }
+        std::thread::sleep(PATIENCE / 10);
     }
 }
 
-fn transform_again(trace: &Trace, jni: Jni, is_chosen: impl Fn(Ref, &str) -> bool) {
+fn transform_again(trace: &Trace, jni: Jni, is_chosen: impl Fn(Jni, Ref, &str) -> bool) {
     jni.frame(|jni| {
         let mut classes = trace.tool.loaded_classes(jni);
-        classes.retain(|&class| is_chosen(class, &trace.tool.class_name(class)));
-        let refused = |name, error| {
-            trace.note(Note::Warning(format!(
-                "{name} keeps its probes, though they do nothing more: {error}"
-            )));
+        classes.retain(|&class| is_chosen(jni, class, &trace.tool.class_name(class)));
+        let refused = |name: String, error| {
+            // A class that refused its probes in the first place has none.
+            if !lock(&trace.classes.record).skipped.contains(&name) {
+                trace.note(Note::Warning(format!(
+                    "{name} keeps its probes, though they do nothing more: {error}"
+                )));
+            }
         };
-        // A class that cannot be linked cannot run either, so failing to restore it is no loss.
-        let (linked, unlinked): (Vec<_>, Vec<_>) =
-            classes.into_iter().partition(|&class| trace.tool.is_prepared(class));
-        linked.chunks(BATCH).for_each(|batch| apply(trace, batch, &refused));
-        unlinked.chunks(BATCH).for_each(|batch| apply(trace, batch, &|_, _| {}));
+        classes.chunks(BATCH).for_each(|batch| apply(trace, batch, &refused));
     });
 }

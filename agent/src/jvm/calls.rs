@@ -74,6 +74,16 @@ pub fn loader_sees_helper(jni: Jni, loader: Ref) -> bool {
     jni.frame(|jni| attempt(jni, ask)).is_some()
 }
 
+/// Links the class without initialising it, as listing its public fields does.
+pub fn link(jni: Jni, class: Ref) {
+    let list = |env: &mut Env| {
+        let (name, signature) =
+            (jni_str!("getDeclaredFields0"), jni_sig!("(Z)[Ljava/lang/reflect/Field;"));
+        env.call_method(borrow(env, class), name, signature, &[JValue::Bool(true)]).map(drop)
+    };
+    jni.frame(|jni| attempt(jni, list));
+}
+
 /// For a class that is not prepared yet.
 pub fn interfaces<'a>(jni: Jni<'a>, class: Ref) -> Vec<Ref<'a>> {
     let ask = |env: &mut Env| {

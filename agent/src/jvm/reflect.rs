@@ -1,7 +1,7 @@
 //! What JVMTI tells of classes, methods and threads.
 
-use std::ffi::{c_char, c_void};
-use std::ptr::{null, null_mut};
+use std::ffi::c_char;
+use std::ptr::null_mut;
 
 use jni::sys::jobject;
 use jscript_weaver::Kind;
@@ -162,16 +162,24 @@ impl Tool {
         })
     }
 
+    /// Null would name the current thread too, but JDK 21 then waits until no virtual thread is
+    /// being mounted or unmounted: for ever, if the probe fired in the code that does so.
+    fn this_thread(&self) -> jobject {
+        let mut thread = null_mut();
+        let _ = jvmti!(self, GetCurrentThread(&raw mut thread));
+        thread
+    }
+
     pub fn current_depth(&self) -> usize {
-        let mut depth = 0i32;
-        let _ = jvmti!(self, GetFrameCount(null::<c_void>(), &raw mut depth));
+        let (this_thread, mut depth) = (self.this_thread(), 0i32);
+        let _ = jvmti!(self, GetFrameCount(this_thread, &raw mut depth));
         depth as usize
     }
 
     /// The current thread's innermost frames, innermost first.
     pub fn current_frames(&self, at_most: usize) -> Vec<Frame> {
         let (mut frames, mut len) = (Vec::<Frame>::with_capacity(at_most), 0i32);
-        let (this_thread, buffer) = (null::<c_void>(), frames.as_mut_ptr());
+        let (this_thread, buffer) = (self.this_thread(), frames.as_mut_ptr());
         if jvmti!(self, GetStackTrace(this_thread, 0i32, at_most as i32, buffer, &raw mut len))
             .is_ok()
         {

@@ -36,6 +36,11 @@ impl Error {
     pub(super) fn check(function: &'static str, code: u32) -> Result<(), Error> {
         if code == 0 { Ok(()) } else { Err(Error { function, code }) }
     }
+
+    /// Whether the call failed only because the JVM is starting or ending.
+    pub fn is_wrong_phase(self) -> bool {
+        self.code == 112
+    }
 }
 
 impl fmt::Display for Error {
