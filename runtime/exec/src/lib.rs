@@ -185,6 +185,11 @@ impl Executor {
         }
     }
 
+    /// See [`Output::spare_existing_file`].
+    pub fn spare_existing_file(&mut self) -> Option<std::path::PathBuf> {
+        self.effects.borrow_mut().output.as_mut()?.spare_existing_file()
+    }
+
     fn flush_before_showing(&mut self, error: Option<Span>) {
         if self.faults.is_new(error) {
             self.flush();

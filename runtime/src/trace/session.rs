@@ -168,6 +168,11 @@ impl Session {
         for (rule, mut inputs) in ends {
             self.executor.fire(rule, (0, 0), &mut inputs);
         }
+        if self.jvms.iter().any(|jvm| jvm.is_corrupt)
+            && let Some(beside) = self.executor.spare_existing_file()
+        {
+            tell(format!("note: the old file is kept; the results are in {}", beside.display()));
+        }
         let mut summary = self.summary();
         let Session { executor, mut jvms, .. } = self;
         let code = executor.exit_code();

@@ -52,6 +52,12 @@ impl Destination {
         self.write(|out| out.flush())
     }
 
+    /// Leaves an existing file alone. Gives the place beside it where the results will stay.
+    pub fn spare_existing(&mut self) -> Option<PathBuf> {
+        let (draft, _) = self.draft.take_if(|(_, path)| path.exists())?;
+        draft.keep().ok()
+    }
+
     pub fn commit(mut self) -> Result<(), Error> {
         self.flush()?;
         let Some((draft, path)) = self.draft.take() else { return Ok(()) };

@@ -155,6 +155,11 @@ impl Output {
         self.destination.commit()
     }
 
+    /// For results that may be wrong: they go beside an existing file, to the place returned.
+    pub fn spare_existing_file(&mut self) -> Option<std::path::PathBuf> {
+        self.destination.spare_existing()
+    }
+
     fn write_document(
         &mut self,
         document: &Document,
