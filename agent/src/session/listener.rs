@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use jscript_bus::control::Message;
 use rustix::event::{PollFlags, Timespec};
 
-use super::{Outbox, helper, wait_for};
+use super::{Outbox, helper, peer, wait_for};
 use crate::jvm::{Vm, calls};
 
 /// How long a host that loaded the agent may take to connect.
@@ -97,8 +97,7 @@ impl Drop for Socket {
 }
 
 fn is_allowed(host: &UnixStream) -> bool {
-    let peer = rustix::net::sockopt::socket_peercred(host);
-    peer.is_ok_and(|peer| peer.uid.is_root() || peer.uid == rustix::process::geteuid())
+    peer::uid(host).is_some_and(|uid| uid == 0 || uid == rustix::process::geteuid().as_raw())
 }
 
 /// Gives the host a thread of the JVM.

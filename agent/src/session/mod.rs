@@ -3,6 +3,7 @@
 mod helper;
 pub mod listener;
 mod outbox;
+mod peer;
 
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
