@@ -9,6 +9,8 @@ const AGENT_SOURCES: [&str; 5] =
     ["../agent", "../lang/plan", "../usdt", "../Cargo.toml", "../Cargo.lock"];
 
 fn main() {
+    // The binary carries whatever is in this folder, too.
+    println!("cargo::rerun-if-changed=../scripts");
     println!("cargo::rerun-if-env-changed=JSCRIPT_AGENT");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     let agent = match env::var("JSCRIPT_AGENT") {

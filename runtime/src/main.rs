@@ -2,6 +2,7 @@
 
 mod cli;
 mod library;
+mod metrics;
 mod source;
 mod trace;
 

@@ -153,6 +153,11 @@ impl Executor {
         self.faults.count()
     }
 
+    /// Updates that were counted under an overflow row.
+    pub fn overflowed(&self) -> u64 {
+        self.effects.borrow().tables.overflowed()
+    }
+
     pub fn aggregations(&self) -> Ref<'_, [Aggregation]> {
         Ref::map(self.effects.borrow(), |effects| effects.tables.all())
     }

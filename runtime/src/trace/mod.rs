@@ -17,7 +17,8 @@ use jscript_exec::Executor;
 use jscript_lang::Program;
 use jscript_view::{Format, Output};
 
-use crate::cli::Failure;
+use crate::cli::{Failure, tell};
+use crate::metrics::Server;
 use crate::source::AGENT;
 use crate::source::live::Jvm;
 use session::Session;
@@ -45,7 +46,6 @@ pub struct Options {
     pub budget: Option<f64>,
     /// The most bytes that tracing may take inside each JVM.
     pub memory: usize,
-    #[expect(dead_code, reason = "nothing serves the metrics yet")]
     pub listen: Option<SocketAddr>,
 }
 
@@ -57,14 +57,26 @@ pub fn run(program: Program, options: Options) -> Result<ExitCode, Failure> {
             options.format,
             &jscript_exec::views(&program),
         )?;
+        let server = listen(options.listen, &program).await?;
         let executor = Executor::new(program, output);
         let (jvms, child) = signals.or_give_up(connect::connect(&options.target)).await??;
-        let outcome = Session::new(executor, jvms).run(&options, &mut signals).await;
+        let outcome = Session::new(executor, jvms, server).run(&options, &mut signals).await;
         if let Some(child) = child {
             launched::see_out(child, &mut signals, outcome.is_ok()).await;
         }
         outcome
     })
+}
+
+async fn listen(address: Option<SocketAddr>, program: &Program) -> Result<Option<Server>, Failure> {
+    let Some(address) = address else { return Ok(None) };
+    if program.plan().aggregations.is_empty() {
+        return Err(Failure::usage("--listen serves aggregations, and this script has none"));
+    }
+    let refusal = |error| Failure::Usage(format!("cannot listen on {address}: {error}"));
+    let server = Server::bind(address).await.map_err(refusal)?;
+    tell(format!("Serving metrics at http://{}/metrics", server.address));
+    Ok(Some(server))
 }
 
 /// The loaded methods that a pattern matches.

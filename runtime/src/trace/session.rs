@@ -13,6 +13,7 @@ use super::signals::Signals;
 use super::timers::Timers;
 use super::{Options, Target};
 use crate::cli::{Failure, tell};
+use crate::metrics::{Exposition, Server};
 use crate::source::live::Jvm;
 
 /// The host looks for events this often while they come, and ever less often while they do not.
@@ -24,12 +25,21 @@ pub struct Session {
     jvms: Vec<Jvm>,
     began: Instant,
     utc_offset: i32,
+    server: Option<Server>,
+    exposition: Exposition,
 }
 
 impl Session {
-    pub fn new(executor: Executor, jvms: Vec<Jvm>) -> Self {
+    pub fn new(executor: Executor, jvms: Vec<Jvm>, server: Option<Server>) -> Self {
         let utc_offset = chrono::Local::now().offset().local_minus_utc();
-        Session { executor, jvms, began: Instant::now(), utc_offset }
+        Session {
+            executor,
+            jvms,
+            began: Instant::now(),
+            utc_offset,
+            server,
+            exposition: Exposition::default(),
+        }
     }
 
     pub async fn run(
@@ -114,6 +124,7 @@ impl Session {
                 }
             }
             self.executor.flush();
+            self.answer_scrapes().await;
             let is_over = deadline.is_some_and(|deadline| now >= deadline);
             if is_over || self.executor.is_done() || !self.jvms.iter().any(Jvm::is_connected) {
                 return;
@@ -141,6 +152,23 @@ impl Session {
             }
         }
         is_busy
+    }
+
+    async fn answer_scrapes(&mut self) {
+        let scrapes = self.server.as_mut().map(Server::scrapes).unwrap_or_default();
+        if scrapes.is_empty() {
+            return;
+        }
+        self.settle().await;
+        let mut summary = self.summary();
+        summary.errors += self.executor.errors();
+        summary.overflowed += self.executor.overflowed();
+        let jvms = self.jvms.iter().filter(|jvm| jvm.is_connected()).count();
+        let page = self.exposition.render(&*self.executor.aggregations(), &summary, jvms);
+        for scrape in scrapes {
+            // The client may have given up.
+            let _ = scrape.send(page.clone());
+        }
     }
 
     /// Brings the aggregations up to this moment.

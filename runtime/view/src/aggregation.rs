@@ -130,7 +130,7 @@ fn compare(a: Number, b: Number) -> Ordering {
 pub(crate) const OVERFLOW: &str = "(overflow)";
 
 /// A key as plain, unescaped text.
-pub(crate) fn key_text(key: &Key) -> String {
+pub fn key_text(key: &Key) -> String {
     match key {
         Key::Unit => "null".into(),
         Key::Bool(flag) => flag.to_string(),

@@ -39,7 +39,7 @@ mod timeline;
 mod tree;
 mod units;
 
-pub use aggregation::{Aggregation, Row};
+pub use aggregation::{Aggregation, Row, key_text};
 pub use error::Error;
 pub use escape::printable;
 pub use format::{Format, View};
