@@ -1,8 +1,14 @@
 //! End-to-end tests: the real binary against real JVMs, with one module for each topic.
 
+mod attach;
+mod command_line;
+mod containers;
+mod fleet;
 mod language;
+mod library;
 mod manual;
 mod pushdown;
 mod questions;
+mod real_software;
 mod values;
 mod workloads;
