@@ -36,6 +36,7 @@ public final class JscriptHelper {
         exitedWith(0, 0, 0, 0, 0, null, null, null, null);
         unwound(0, 0, 0, 0, 0, null, null, null, null);
         caught(0);
+        allocated(0, null);
         reached(0, 0, 0, 0, 0, 0, null, null, null, null);
     }
 
@@ -147,7 +148,7 @@ public final class JscriptHelper {
         }
     }
 
-    /** A place inside a method: a line, a handler or an allocation. */
+    /** A place inside a method: a line or a handler. */
     @StandInInline
     public static void reach(
             int high, int middle, int low, int gate, int line,
@@ -164,6 +165,29 @@ public final class JscriptHelper {
     public static void reach(
             int high, int middle, int low, int gate, int line, long[] longs, Object[] objects) {
         reach(high, middle, low, gate, line, 0, 0, 0, 0, longs, objects, null, null);
+    }
+
+    /** Counts a new object, unless it is of a subclass of `own`. A null `own` spares the test. */
+    @StandInInline
+    public static void countMade(int high, int middle, int gate, int counter, Object object, Object own) {
+        try {
+            if (own == null || object.getClass() == own) count(high, middle, gate, counter);
+        } catch (StackOverflowError e) {
+            MISSED[(int) (middle >>> 8 & SEATS - 1)]++;
+        }
+    }
+
+    /** Reports a new object, on the same condition. */
+    @StandInInline
+    public static void made(int high, int middle, int low, int gate, Object object, Object own) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            if (own != null && object.getClass() != own) return;
+            long slot = openSlot(trace, gate);
+            if (slot != 0) allocated(handle(trace, middle, low, slot), object);
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & SEATS - 1)]++;
+        }
     }
 
     /** The offset of this thread's slot; 0 if the trace is not live or none of the gate's bits is set. */
@@ -221,6 +245,8 @@ public final class JscriptHelper {
             long token, long a, long b, long c, long d, Object p, Object q, Object r, Object s);
 
     private static native void caught(long token);
+
+    private static native void allocated(long handle, Object object);
 
     private static native void reached(
             long handle, int line, long a, long b, long c, long d, Object p, Object q, Object r, Object s);

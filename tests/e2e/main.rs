@@ -7,6 +7,7 @@ mod fleet;
 mod language;
 mod library;
 mod manual;
+mod memory;
 mod pushdown;
 mod questions;
 mod real_software;

@@ -13,7 +13,7 @@ use crate::lock;
 use crate::site::{CallSite, Input, Inputs, PointKind, Selection};
 use crate::trace::Trace;
 
-const NO_ROOM: &str =
+pub(super) const NO_ROOM: &str =
     "tracing it would pass the bound on memory; raise --memory or narrow the pattern";
 
 pub struct Adviser<'a> {
@@ -96,22 +96,18 @@ impl<'a> Adviser<'a> {
             .count() as u64
     }
 
-    /// The three constants that name a site; see the helper class.
-    fn site_arguments(&self, site: usize) -> [Argument; 3] {
-        let both = u64::from(self.trace.seat.number) << 24 | site as u64;
-        [32, 16, 0].map(|shift| Argument::Short((both >> shift) as i16))
-    }
-
     fn entry(&self, plan: &MethodPlan, site: Option<&CallSite>) -> Vec<Call> {
         let enter = plan.call.zip(site).map(|(id, site)| {
             let gate = Argument::Short(plan.gate as i16);
-            let arguments =
-                self.site_arguments(id).into_iter().chain([gate]).chain(values(&site.entry.inputs));
+            let arguments = site_arguments(self.trace, id)
+                .into_iter()
+                .chain([gate])
+                .chain(values(&site.entry.inputs));
             Call { method: "enter", arguments: arguments.collect(), sets_token: true }
         });
         // After `enter`, which may open a counter's gate.
         let counts = plan.counts.iter().map(|&(gate, counter)| {
-            let [high, middle, _] = self.site_arguments(0);
+            let [high, middle, _] = site_arguments(self.trace, 0);
             call(
                 "count",
                 [high, middle, Argument::Short(gate as i16), Argument::Short(counter as i16)],
@@ -150,8 +146,9 @@ impl<'a> Adviser<'a> {
             site.map_err(|NoRoom| skip(self.trace, plan.method.full_name(), NO_ROOM)).ok()?;
         // An exception counts as shown even where no rule's predicate holds.
         let gate = rules.gate(&self.trace.plan).filter(|_| kind == PointKind::Line).unwrap_or(0);
-        let arguments =
-            self.site_arguments(site).into_iter().chain([Argument::Short(gate as i16), line]);
+        let arguments = site_arguments(self.trace, site)
+            .into_iter()
+            .chain([Argument::Short(gate as i16), line]);
         Some(call("reach", arguments.chain(values)))
     }
 
@@ -183,7 +180,13 @@ fn source_of<'a>(file: &ClassFile<'a>, method: &Method<'a>) -> Option<String> {
     Some(format!("{}{}", file.source_file()?, line.unwrap_or_default()))
 }
 
-fn call(method: &'static str, arguments: impl IntoIterator<Item = Argument>) -> Call {
+/// The three constants that name a site; see the helper class.
+pub(super) fn site_arguments(trace: &Trace, site: usize) -> [Argument; 3] {
+    let both = u64::from(trace.seat.number) << 24 | site as u64;
+    [32, 16, 0].map(|shift| Argument::Short((both >> shift) as i16))
+}
+
+pub(super) fn call(method: &'static str, arguments: impl IntoIterator<Item = Argument>) -> Call {
     Call { method, arguments: arguments.into_iter().collect(), sets_token: false }
 }
 

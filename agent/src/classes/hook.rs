@@ -10,6 +10,7 @@ use jscript_weaver::{ClassFile, weave};
 use rustc_hash::FxBuildHasher;
 
 use super::advice::Adviser;
+use super::allocation_advice::{AllocationAdviser, Both};
 use super::loaded::is_jdk_loader;
 use super::{LoadedClass, is_hidden, retransform, skip};
 use crate::jvm::{HELPER_CLASS, Jni, Ref, calls};
@@ -44,7 +45,7 @@ pub fn transform(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> 
     let mut facts = TypeFacts { name: &name, in_jdk, supertypes: &supertypes, annotations: &[] };
     let possible = |&pattern: &PatternId| trace.patterns[pattern].may_match_methods_of(&facts);
     let patterns: Vec<_> = trace.classes.method_patterns.iter().copied().filter(possible).collect();
-    if patterns.is_empty() {
+    if patterns.is_empty() && !trace.classes.allocations.may_concern(trace, &facts) {
         return None;
     }
     if class.redefined.is_none() {
@@ -56,12 +57,18 @@ pub fn transform(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> 
         ClassFile::parse(class.bytes).map_err(|error| skip(trace, name.clone(), error)).ok()?;
     let annotations: Vec<_> = file.annotations().iter().map(|name| java_type_name(name)).collect();
     facts.annotations = &annotations;
-    let mut adviser = Adviser::new(trace, &file, &facts, &patterns)?;
+    let mut adviser = Adviser::new(trace, &file, &facts, &patterns);
+    let mut allocations = AllocationAdviser::new(trace, &file, &facts);
+    if adviser.is_none() && allocations.is_none() {
+        return None;
+    }
     if !sees_helper(trace, jni, class.loader) {
         skip(trace, name, "its class loader hides the JDK's classes that it does not know");
         return None;
     }
-    let woven = weave(&file, HELPER_CLASS, &mut adviser)
+    let mut advice =
+        Both([adviser.as_mut().map(|it| it as _), allocations.as_mut().map(|it| it as _)]);
+    let woven = weave(&file, HELPER_CLASS, &mut advice)
         .map_err(|error| skip(trace, name.clone(), error))
         .ok()?;
     for (method, reason) in &woven.skipped {
@@ -72,7 +79,9 @@ pub fn transform(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> 
             reason,
         );
     }
-    trace.bus.count(Tally::Methods, adviser.count_new(&woven.woven));
+    let traced = adviser.map_or(0, |adviser| adviser.count_new(&woven.woven));
+    let allocating = allocations.map_or(0, |adviser| adviser.count_new(&woven.woven));
+    trace.bus.count(Tally::Methods, traced + allocating);
     let bytes = woven.bytes?;
     let arriving = class.redefined.is_none().then(|| identity(trace, &name, class.loader));
     record_woven(trace, name, arriving).then_some(bytes)
@@ -146,7 +155,9 @@ pub fn prepared(trace: &Trace, jni: Jni, class: Ref) {
         .map(|&id| &trace.patterns[id])
         .filter(undecided)
         .collect();
-    if loaded.has_match(&trace.tool, &patterns) && retransform::claim(trace, jni, &loaded) {
+    let matches = loaded.has_match(&trace.tool, &patterns)
+        || trace.classes.allocations.may_be_in(trace, &loaded, was_seen);
+    if matches && retransform::claim(trace, jni, &loaded) {
         retransform::weave_just_linked(trace, jni, class);
     }
 }

@@ -93,7 +93,7 @@ fn add_supertypes(tool: &Tool, jni: Jni, class: Ref, names: &mut Vec<String>) {
 }
 
 /// The constants of a pool that have the form of a class's descriptor, and perhaps a few more.
-fn mentioned_types(pool: &[u8]) -> Vec<String> {
+pub(super) fn mentioned_types(pool: &[u8]) -> Vec<String> {
     let descriptor_at = |at: usize| {
         let [1, high, low, b'L', ..] = pool[at..] else { return None };
         let text = pool.get(at + 3..at + 3 + usize::from(u16::from_be_bytes([high, low])))?;

@@ -4,6 +4,8 @@
 //! is retransformed, but never before the JVM has linked it: that would load other classes.
 
 mod advice;
+mod allocation_advice;
+mod allocations;
 mod app;
 mod hook;
 mod listing;
@@ -23,7 +25,7 @@ use rustc_hash::FxHashSet;
 pub use app::resolve_patterns;
 pub use hook::{ClassBytes, prepared, transform};
 pub use listing::matching_methods;
-pub use loaded::{LoadedClass, is_hidden, source};
+pub use loaded::{LoadedClass, is_hidden, is_jdk_loader, source};
 pub use retransform::{restore, reweave, weave_loaded, weave_postponed};
 pub use warnings::{loaded_names, no_match};
 
@@ -34,6 +36,7 @@ use crate::trace::Trace;
 pub struct Classes {
     /// The patterns that choose methods.
     method_patterns: Vec<PatternId>,
+    allocations: allocations::Allocations,
     is_weaving: AtomicBool,
     record: Mutex<Record>,
     planner: Mutex<planning::Planner>,
@@ -59,7 +62,8 @@ impl Classes {
         method_patterns.sort_unstable();
         method_patterns.dedup();
         let (is_weaving, record, planner) = Default::default();
-        Classes { method_patterns, is_weaving, record, planner }
+        let allocations = allocations::Allocations::new(plan);
+        Classes { method_patterns, allocations, is_weaving, record, planner }
     }
 }
 

@@ -112,7 +112,9 @@ impl Planner {
 
         let mut counts = Vec::new();
         entries.0.retain(|rule| {
-            self.inline_counts(trace, rule, &method).map(|more| counts.extend(more)).is_none()
+            self.inline_counts(trace, rule, &|field| method.field(field))
+                .map(|more| counts.extend(more))
+                .is_none()
         });
 
         let matched = plan
@@ -213,12 +215,12 @@ impl Planner {
         })
     }
 
-    /// The gates and counters for a rule that only counts, under keys that the method settles.
-    fn inline_counts(
+    /// The gates and counters for a rule that only counts, under keys that are `known` already.
+    pub fn inline_counts<'a>(
         &mut self,
         trace: &Trace,
         rule: &Selected,
-        method: &Method,
+        known: &dyn Fn(Field) -> Option<Datum<'a>>,
     ) -> Option<Vec<(u16, usize)>> {
         let gate = match rule.conjuncts(&trace.plan).collect::<Vec<_>>()[..] {
             [] => 0,
@@ -231,9 +233,7 @@ impl Planner {
             for part in keys {
                 match part {
                     Expr::Constant(value) => encode::value(&mut key, value),
-                    Expr::Read(Read::Field(field)) => {
-                        Datum::encode(&method.field(*field)?, &mut key)
-                    }
+                    Expr::Read(Read::Field(field)) => Datum::encode(&known(*field)?, &mut key),
                     _ => return None,
                 }
             }

@@ -28,9 +28,11 @@ thread_local! {
 /// turns false.
 pub fn weave_loaded(trace: &Trace, jni: Jni, is_wanted: impl Fn() -> bool) -> Result<(), String> {
     let enable = |event| trace.tool.enable(event).map_err(|error| error.to_string());
-    if trace.classes.method_patterns.is_empty() {
+    jni.frame(|jni| warnings::about_idle_types(trace, jni));
+    if trace.classes.method_patterns.is_empty() && trace.classes.allocations.is_empty() {
         return if trace.values.has_statics() { enable(Event::ClassPrepare) } else { Ok(()) };
     }
+    trace.classes.allocations.prepare(trace, jni);
     trace.classes.is_weaving.store(true, SeqCst);
     enable(Event::ClassFileLoad)?;
     enable(Event::ClassPrepare)?;
@@ -45,8 +47,11 @@ pub fn weave_loaded(trace: &Trace, jni: Jni, is_wanted: impl Fn() -> bool) -> Re
             .filter(|&class| trace.tool.is_prepared(class));
         let loaded =
             linked.filter_map(|class| LoadedClass::new(&trace.tool, jni, class, &trace.patterns));
-        let matching = loaded
-            .filter(|class| class.has_match(&trace.tool, &patterns) && claim(trace, jni, class));
+        let matches = |class: &LoadedClass| {
+            class.has_match(&trace.tool, &patterns)
+                || trace.classes.allocations.may_be_in(trace, class, false)
+        };
+        let matching = loaded.filter(|class| matches(class) && claim(trace, jni, class));
         let classes: Vec<_> = matching.map(|loaded| loaded.class).collect();
         for (done, batch) in
             (0..).step_by(BATCH).zip(classes.chunks(BATCH)).take_while(|_| is_wanted())

@@ -16,7 +16,10 @@ const NAMES_SHOWN: usize = 3;
 /// The names of the methods that some thread is in.
 pub fn running_methods(trace: &Trace, jni: Jni) -> BTreeSet<String> {
     let on_calls = |probe| matches!(probe, Probe::MethodEntry { .. } | Probe::MethodReturn { .. });
-    if !trace.plan.rules.iter().any(|rule| on_calls(rule.probe)) && trace.plan.contexts.is_empty() {
+    if !trace.plan.rules.iter().any(|rule| on_calls(rule.probe))
+        && trace.plan.contexts.is_empty()
+        && trace.classes.allocations.is_empty()
+    {
         return BTreeSet::new();
     }
     let methods: rustc_hash::FxHashSet<_> =
@@ -44,8 +47,10 @@ pub fn about_running_methods(trace: &Trace, running: BTreeSet<String>) {
 
 pub fn about_idle_patterns(trace: &Trace, jni: Jni) {
     let matched = lock(&trace.classes.record).matched_patterns.clone();
-    let idle: Vec<_> =
-        trace.classes.method_patterns.iter().filter(|id| !matched.contains(id)).collect();
+    // An empty pattern is a param that was left out.
+    let is_idle =
+        |&&id: &&usize| !matched.contains(&id) && !trace.plan.patterns[id].concat().is_empty();
+    let idle: Vec<_> = trace.classes.method_patterns.iter().filter(is_idle).collect();
     if idle.is_empty() || trace.settings.is_launch {
         return;
     }
@@ -55,9 +60,44 @@ pub fn about_idle_patterns(trace: &Trace, jni: Jni) {
     }
 }
 
+/// Warns of the memory probes' patterns of types that no loaded class matches.
+pub fn about_idle_types(trace: &Trace, jni: Jni) {
+    let types = |probe| match probe {
+        Probe::Object { types } => Some(types),
+        _ => crate::probes::memory::alloc::patterns(probe).map(|(types, _)| types),
+    };
+    let mut idle: BTreeSet<_> = trace.plan.rules.iter().filter_map(|it| types(it.probe)).collect();
+    // Annotations are not known here, and the JVM loads an array's class only when it makes one.
+    idle.retain(|&id| {
+        let text = trace.plan.patterns[id].concat();
+        !text.is_empty() && !text.contains("[]") && !trace.patterns[id].needs_annotations()
+    });
+    if idle.is_empty() || trace.settings.is_launch {
+        return;
+    }
+    let mut names = Vec::new();
+    for class in trace.tool.loaded_classes(jni) {
+        let Some(class) = LoadedClass::new(&trace.tool, jni, class, &trace.patterns) else {
+            continue;
+        };
+        idle.retain(|&id| !trace.patterns[id].matches_type(&class.facts()));
+        if idle.is_empty() {
+            return;
+        }
+        names.push(class.name);
+    }
+    for id in idle {
+        trace.note(unmatched("class", &trace.plan.patterns[id], names.iter()));
+    }
+}
+
 pub fn no_match(pattern: &[String], loaded: &BTreeSet<String>) -> Note {
-    let mut warning = format!("`{}` matches no method yet", pattern.join(", "));
-    let near = nearest_names(pattern, loaded.iter().map(String::as_str), NAMES_SHOWN);
+    unmatched("method", pattern, loaded.iter())
+}
+
+fn unmatched<'a>(what: &str, pattern: &[String], loaded: impl Iterator<Item = &'a String>) -> Note {
+    let mut warning = format!("`{}` matches no {what} yet", pattern.join(", "));
+    let near = nearest_names(pattern, loaded.map(String::as_str), NAMES_SHOWN);
     if !near.is_empty() {
         warning += &format!("; the nearest loaded names are {}", near.join(", "));
     }

@@ -12,7 +12,7 @@ use super::{HELPER_CLASS, Jni, Ref};
 type Outcome<T> = jni::errors::Result<T>;
 
 /// Runs `body`, and leaves no exception pending.
-fn attempt<T>(jni: Jni, body: impl FnOnce(&mut Env) -> Outcome<T>) -> Option<T> {
+pub(super) fn attempt<T>(jni: Jni, body: impl FnOnce(&mut Env) -> Outcome<T>) -> Option<T> {
     // SAFETY: the environment is this thread's, and the guard does not leave this function.
     let mut guard = unsafe { AttachGuard::from_unowned(jni.env) };
     let outcome = body(guard.borrow_env_mut());

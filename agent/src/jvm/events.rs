@@ -23,6 +23,9 @@ pub fn callbacks() -> Vec<(Event, *const ())> {
         (Event::ClassFileLoad, class_file_load as *const ()),
         (Event::ClassLoad, class_load as *const ()),
         (Event::ClassPrepare, class_prepare as *const ()),
+        (Event::CollectionStart, collection_start as *const ()),
+        (Event::CollectionFinish, collection_finish as *const ()),
+        (Event::SampledAllocation, sampled_allocation as *const ()),
     ]
 }
 
@@ -69,6 +72,30 @@ extern "C" fn class_prepare(
     class: jobject,
 ) {
     with_object(env, jni, class, classes::prepared);
+}
+
+// These two have no JNI environment, and never use the null that stands for it.
+extern "C" fn collection_start(env: *mut jvmtiEnv) {
+    with_trace(env, null_mut(), |trace, _| probes::memory::gc::started(trace));
+}
+
+extern "C" fn collection_finish(env: *mut jvmtiEnv) {
+    with_trace(env, null_mut(), |trace, _| probes::memory::gc::finished(trace));
+}
+
+extern "C" fn sampled_allocation(
+    env: *mut jvmtiEnv,
+    jni: *mut JNIEnv,
+    _thread: jobject,
+    _object: jobject,
+    class: jobject,
+    size: u64,
+) {
+    with_trace(env, jni, |trace, jni| {
+        if let Some(class) = jni.local(class) {
+            probes::memory::sample::sampled(trace, jni, class, size);
+        }
+    });
 }
 
 extern "C" fn class_file_load(

@@ -103,6 +103,15 @@ impl<'a> Jni<'a> {
         jni!(self, IsSameObject(weak.0.as_ptr(), object.raw()))
     }
 
+    pub fn is_same(self, one: Ref, other: Ref) -> bool {
+        jni!(self, IsSameObject(one.raw(), other.raw()))
+    }
+
+    /// Whether its object has been collected.
+    pub fn is_cleared(self, weak: &Weak) -> bool {
+        jni!(self, IsSameObject(weak.0.as_ptr(), null_mut()))
+    }
+
     pub fn class_of(self, object: Ref) -> Option<Ref<'a>> {
         self.local(jni!(self, GetObjectClass(object.raw())))
     }

@@ -1,6 +1,6 @@
 //! The one doorway to the JVM: JNI and JVMTI going out, and the JVM's calls coming in.
 //!
-//! Nothing here loads or initialises a class or runs Java code, except for [`calls`]. Callers keep
+//! Nothing here loads or initialises a class or runs Java code, except for [`calls`] and [`perf`]. Callers keep
 //! one rule that types do not: a field, an array or a string is read only from an object that is
 //! known to be of that kind.
 #![allow(unsafe_code)]
@@ -8,13 +8,16 @@
 pub mod calls;
 mod entry;
 mod events;
+mod heap;
 mod jni;
 mod natives;
+pub mod perf;
 mod reflect;
 mod tool;
 mod vm;
 
 pub use self::jni::{Field, Jni, Ref, Weak, char_value};
+pub use heap::{HeapVisitor, Reference, Referrer, Verdict};
 pub use natives::HELPER_CLASS;
 pub use reflect::{Frame, MethodId, kind_of};
 pub use tool::{Capability, Error, Event, Tool};

@@ -7,7 +7,7 @@ use jni::sys::{JNIEnv, jclass, jobject};
 use jscript_bus::{BUS_BYTES, DIRECTORY_ENTRIES, DIRECTORY_OFFSET};
 
 use super::{Jni, Ref, shielded};
-use crate::probes::{method, point};
+use crate::probes::{memory, method, point};
 use crate::session;
 use crate::site::{Handle, Passed, Thread};
 use crate::trace::{Trace, seats};
@@ -85,4 +85,10 @@ native!("caught", |_, token: u64| -> () { probe(token, method::recover) });
 
 native_with_values!("reached", |jni, handle: u64, line: i32; passed| -> () {
     probe(handle, |trace, thread, handle| point::reach(trace, jni, thread, handle, line, passed))
+});
+
+native!("allocated", |jni, handle: u64, object: jobject| -> () {
+    if let Some(object) = jni.local(object) {
+        probe(handle, |trace, thread, site| memory::alloc::made(trace, jni, thread, site, object));
+    }
 });

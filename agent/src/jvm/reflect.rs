@@ -28,7 +28,12 @@ pub struct Frame {
 }
 
 impl Tool {
-    fn take_refs<'a>(&self, jni: Jni<'a>, start: *mut jobject, len: i32) -> Vec<Ref<'a>> {
+    pub(super) fn take_refs<'a>(
+        &self,
+        jni: Jni<'a>,
+        start: *mut jobject,
+        len: i32,
+    ) -> Vec<Ref<'a>> {
         self.take_array(start, len).into_iter().filter_map(|raw| jni.local(raw)).collect()
     }
 

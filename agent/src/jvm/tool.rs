@@ -62,10 +62,13 @@ impl fmt::Display for Error {
 #[derive(Clone, Copy, Debug)]
 pub enum Capability {
     TagObjects = 0,
+    Bytecodes = 3,
     LineNumbers = 12,
     CurrentThreadCpuTime = 22,
+    CollectionEvents = 31,
     ConstantPool = 35,
     Retransform = 37,
+    SampleAllocations = 43,
     VirtualThreads = 44,
 }
 
@@ -79,6 +82,9 @@ pub enum Event {
     ClassFileLoad = 54,
     ClassLoad = 55,
     ClassPrepare = 56,
+    CollectionStart = 81,
+    CollectionFinish = 82,
+    SampledAllocation = 86,
     VirtualThreadStart = 87,
     VirtualThreadEnd = 88,
 }
@@ -110,6 +116,10 @@ impl Tool {
 
     pub fn enable(&self, event: Event) -> Result<(), Error> {
         jvmti!(self, SetEventNotificationMode(1u32, event as u32, null::<c_void>()))
+    }
+
+    pub fn disable(&self, event: Event) {
+        let _ = jvmti!(self, SetEventNotificationMode(0u32, event as u32, null::<c_void>()));
     }
 
     /// No callback starts after this.

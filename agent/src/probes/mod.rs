@@ -3,6 +3,7 @@
 
 pub mod class_load;
 mod exception;
+pub mod memory;
 pub mod method;
 pub mod point;
 pub mod thread;
@@ -21,6 +22,7 @@ use crate::trace::Trace;
 pub struct Probes {
     pub threads: thread::ThreadProbes,
     pub process_cpu: ProcessCpu,
+    pub memory: memory::Memory,
     exceptions: exception::Exceptions,
     finished: Once,
 }
@@ -31,6 +33,7 @@ impl Probes {
         Ok(Probes {
             threads: thread::ThreadProbes::new(jni, tool, plan)?,
             process_cpu: ProcessCpu::default(),
+            memory: memory::Memory::new(jni, tool, plan)?,
             exceptions: exception::Exceptions::new(plan)?,
             finished: Once::new(),
         })
@@ -52,12 +55,14 @@ pub fn fires_in_host(probe: Probe) -> bool {
 /// Starts the probes that are not woven. Called just before the trace is armed.
 pub fn start(trace: &Trace, jni: Jni) -> Result<(), String> {
     thread::start(trace)?;
+    memory::start(trace)?;
     class_load::start(trace, jni)
 }
 
 /// Runs once, while the trace is still armed, when the host stops it or the JVM exits.
 pub fn finish(trace: &Trace, jni: Jni) {
     trace.probes.finished.call_once(|| {
+        memory::finish(trace, jni);
         let missed = crate::jvm::calls::take_missed(jni, trace.seat.index());
         trace.bus.count(jscript_bus::Tally::Lost, missed);
     });

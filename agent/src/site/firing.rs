@@ -60,6 +60,18 @@ pub fn evaluate_detached(trace: &Trace, jni: Jni, reads: &[Read]) -> Words {
     Firing { trace, jni, thread, subject: &(), variables: Vec::new() }.encode_all(reads)
 }
 
+/// The answers to some reads, to keep for later.
+pub fn read_all<'a>(
+    trace: &'a Trace,
+    jni: Jni<'a>,
+    thread: &mut Thread,
+    subject: &dyn Subject<'a>,
+    reads: &[Read],
+) -> Box<[Datum<'static>]> {
+    let mut firing = Firing { trace, jni, thread, subject, variables: Vec::new() };
+    reads.iter().map(|read| firing.read(read).into_owned()).collect()
+}
+
 /// Boxed, so that results stay small.
 type Fault = Box<(Place, String)>;
 

@@ -20,16 +20,16 @@ mod stack;
 mod threads;
 
 pub use faults::Faults;
-pub use firing::{Subject, evaluate_detached, fire, fire_step};
+pub use firing::{Subject, evaluate_detached, fire, fire_step, read_all};
 pub use inputs::{Input, Inputs, Passed};
 pub use keep::{Keeper, finish_keeping};
 pub use meter::metered;
-pub use needs::{CALLS_GATE, StackNeeds};
+pub use needs::{CALLS_GATE, StackNeeds, reads_event};
 pub use program::{Program, Selected, Selection};
 pub use quick::{Call, run};
 pub use reads::{Datum, ProcessCpu};
 pub use real_stack::MethodNames;
-pub use sites::{CallSite, Method, PointKind, PointSite, Sites};
+pub use sites::{CallSite, Method, PointKind, PointSite, Sites, Table};
 pub use stack::Entered;
 pub use threads::{Thread, Threads, is_muted, mute_for_good};
 

@@ -54,7 +54,8 @@ pub fn wait_for_host(
     progress: impl Fn() -> u64,
     mut attempt: impl FnMut() -> bool,
 ) -> bool {
-    if !trace.settings.lossless {
+    // The agent's own threads hold nothing up by waiting.
+    if !trace.settings.lossless && !super::is_muted() {
         return false;
     }
     let (mut seen, mut since) = (progress(), Instant::now());

@@ -10,15 +10,30 @@ use crate::trace::{Name, Trace, monotonic_time, process_cpu_time};
 use crate::values::{self, Java};
 
 /// A value, or a number that the host can turn into one.
+#[derive(Clone)]
 pub enum Datum<'a> {
     Value(Value),
     Name(&'a Name),
     Node(NodeId),
+    /// An array of paths.
+    Nodes(Vec<NodeId>),
     /// Names, outermost first.
     Stack(Vec<NameId>),
 }
 
 impl Datum<'_> {
+    pub const NULL: Self = Datum::Value(Value::Unit);
+
+    pub fn into_owned(self) -> Datum<'static> {
+        match self {
+            Datum::Value(value) => Datum::Value(value),
+            Datum::Name(name) => Datum::of(&*name.text),
+            Datum::Node(node) => Datum::Node(node),
+            Datum::Nodes(nodes) => Datum::Nodes(nodes),
+            Datum::Stack(names) => Datum::Stack(names),
+        }
+    }
+
     pub fn of(value: impl Into<Value>) -> Self {
         Datum::Value(value.into())
     }
@@ -28,6 +43,7 @@ impl Datum<'_> {
             Datum::Value(value) => encode::value(words, value),
             Datum::Name(name) => words.push(encode::name(name.id)),
             Datum::Node(node) => words.push(encode::node(*node)),
+            Datum::Nodes(nodes) => encode::nodes(words, nodes),
             Datum::Stack(names) => encode::stack(words, names),
         }
     }

@@ -189,7 +189,7 @@ const PAGE: usize = 512;
 const PAGES: usize = 1024;
 
 /// Grows without moving, so that probes read it without a lock.
-struct Table<T> {
+pub struct Table<T> {
     pages: Box<[OnceLock<Page<T>>; PAGES]>,
     len: AtomicUsize,
 }
@@ -210,11 +210,11 @@ impl<T> Default for Table<T> {
 
 impl<T> Table<T> {
     #[inline(always)]
-    fn get(&self, id: usize) -> Option<&T> {
+    pub fn get(&self, id: usize) -> Option<&T> {
         self.pages.get(id / PAGE)?.get()?[id % PAGE].get()
     }
 
-    fn push(&self, item: T) -> Option<usize> {
+    pub fn push(&self, item: T) -> Option<usize> {
         let id = self.len.fetch_add(1, Relaxed);
         self.pages.get(id / PAGE)?.get_or_init(empty_cells)[id % PAGE].set(item).ok().map(|()| id)
     }

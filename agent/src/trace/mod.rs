@@ -77,7 +77,7 @@ impl Trace {
         let in_target = plan.rules.iter().filter(|rule| !crate::probes::fires_in_host(rule.probe));
         let streams = in_target.flat_map(|rule| &rule.action).any(sends)
             || plan.rules.iter().any(|rule| rule.keeps());
-        let has_paths = needs.cached_path.is_some();
+        let has_paths = needs.cached_path.is_some() || crate::probes::memory::has_chains(&plan);
         let fixed = FIXED_BYTES
             + usize::from(streams) * Ring::BYTES
             + usize::from(has_paths) * PathTree::BYTES;

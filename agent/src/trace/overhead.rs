@@ -61,9 +61,9 @@ impl Watch {
             armed().map(|method| (cost(method), method)).filter(|&(cost, _)| cost > 0).collect();
         let costs: Vec<_> =
             costs.into_iter().map(|(cost, method)| (cost, method.clone())).collect();
-        trace
-            .bus
-            .count(Tally::ProbeTime, costs.iter().map(|(cost, _)| cost).sum::<u64>().min(busy));
+        let woven: u64 = costs.iter().map(|(cost, _)| cost).sum();
+        let sampling = trace.clock.to_nanos(trace.probes.memory.take_sampling_ticks());
+        trace.bus.count(Tally::ProbeTime, (woven + sampling).min(busy));
         trace.bus.count(Tally::BusyTime, busy);
         *self = now;
         (costs, busy)

@@ -78,6 +78,8 @@ pub enum Argument {
     /// A primitive widened to `long`; `float` and `double` as the bits of the `double`.
     Long(Option<Source>),
     Object(Option<Source>),
+    /// The class being woven, as an `Object`; null unless [`crate::ClassFile::can_name_itself`].
+    OwnClass,
     /// A new `long[]`.
     Longs(Vec<Source>),
     /// A new `Object[]`.
@@ -96,7 +98,7 @@ pub struct Call {
 impl Argument {
     pub(crate) fn sources(&self) -> &[Source] {
         match self {
-            Self::Short(_) | Self::Token | Self::Line => &[],
+            Self::Short(_) | Self::Token | Self::Line | Self::OwnClass => &[],
             Self::Long(source) | Self::Object(source) => source.as_slice(),
             Self::Longs(sources) | Self::Objects(sources) => sources,
         }
@@ -106,7 +108,7 @@ impl Argument {
         match self {
             Self::Short(_) | Self::Line => "I",
             Self::Token | Self::Long(_) => "J",
-            Self::Object(_) => "Ljava/lang/Object;",
+            Self::Object(_) | Self::OwnClass => "Ljava/lang/Object;",
             Self::Longs(_) => "[J",
             Self::Objects(_) => "[Ljava/lang/Object;",
         }

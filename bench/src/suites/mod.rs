@@ -2,6 +2,7 @@
 
 mod calls;
 mod growth;
+mod memory;
 mod programs;
 mod starting;
 mod truthfulness;
@@ -26,5 +27,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "programs", title: "Whole programs", run: programs::run },
     Suite { name: "starting", title: "Starting a trace", run: starting::run },
     Suite { name: "shares", title: "True times", run: truthfulness::run },
+    Suite { name: "allocations", title: "Added cost for each object", run: memory::allocations },
+    Suite { name: "heap", title: "Pauses for 10 million objects", run: memory::walks },
     Suite { name: "growth", title: "Ten times as much", run: growth::run },
 ];

@@ -78,12 +78,14 @@ impl Executor {
         self.program.plan()
     }
 
-    /// Runs a rule on one event, and leaves `inputs` empty. After `exit()` only `END` runs. An
-    /// event that fits no rule of the plan is counted as an error.
+    /// Runs a rule on one event, and leaves `inputs` empty. After `exit()` only `END` and the
+    /// walk of the heap before it run. An event that fits no rule is counted as an error.
     pub fn fire(&mut self, rule: usize, thread: Thread, inputs: &mut Vec<Value>) {
         let inputs = inputs.drain(..);
         let planned = self.program.plan().rules.get(rule);
-        if self.is_done() && planned.is_none_or(|planned| planned.probe != Probe::End) {
+        let is_last =
+            |probe| matches!(probe, Probe::Survivor { .. } | Probe::Object { .. } | Probe::End);
+        if self.is_done() && planned.is_none_or(|planned| !is_last(planned.probe)) {
             return;
         }
         let Program { machine, host_rules, .. } = &mut self.program;

@@ -73,7 +73,9 @@ impl Session {
         self.began = Instant::now();
         self.fire_all(Probe::Begin).await;
         self.executor.flush();
-        if !self.executor.is_done() {
+        // `object` fires as the trace ends, however soon that is.
+        let mut probes = self.executor.plan().rules.iter().map(|rule| rule.probe);
+        if !self.executor.is_done() || probes.any(|probe| matches!(probe, Probe::Object { .. })) {
             self.jvms.iter_mut().for_each(|jvm| jvm.arm(self.began.elapsed()));
             self.await_each().await?;
         }

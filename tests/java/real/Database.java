@@ -19,7 +19,7 @@ public final class Database {
     private final Connection connection;
     private final int accounts;
 
-    private Database(int accounts) throws SQLException {
+    Database(int accounts) throws SQLException {
         this.accounts = accounts;
         connection = DriverManager.getConnection("jdbc:h2:mem:bank");
         try (Statement sql = connection.createStatement()) {
@@ -34,7 +34,7 @@ public final class Database {
         Driver.serve(Database.class, new Database(args.length > 0 ? Integer.parseInt(args[0]) : 500)::round);
     }
 
-    private long round() throws SQLException {
+    long round() throws SQLException {
         open();
         long checksum = deposit();
         checksum = 31 * checksum + report();

@@ -28,6 +28,12 @@ pub fn node(id: NodeId) -> u64 {
     head(tag::NODE, id.into())
 }
 
+/// An array of such paths.
+pub fn nodes(out: &mut Words, ids: &[NodeId]) {
+    out.push(head(tag::LIST, ids.len() as u64));
+    out.extend(ids.iter().map(|&id| node(id)));
+}
+
 /// A path that is not in the tree, outermost name first.
 pub fn stack(out: &mut Words, names: &[NameId]) {
     out.push(head(tag::PATH, names.len() as u64));

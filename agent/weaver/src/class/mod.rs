@@ -16,7 +16,7 @@ pub use pool::replace_in_constants;
 pub(crate) use pool::{Member, POOL_START, Pool};
 
 use crate::bytes::Reader;
-use crate::code::Code;
+use crate::code::{Allocation, Body, Code, flow};
 use crate::error::Result;
 
 /// Names are in the JVM's internal form, as in `java/util/Map$Entry`.
@@ -110,6 +110,32 @@ impl<'a> ClassFile<'a> {
     pub fn first_line(&self, method: &Method<'a>) -> Option<u16> {
         let code = Code::parse(self.code(method)?.body, &self.pool).ok()?;
         code.lines.iter().min_by_key(|line| line.start).map(|line| line.number)
+    }
+
+    /// What the method's code allocates.
+    pub fn allocations(&self, method: &Method<'a>) -> Vec<Allocation> {
+        let code = self.code(method).and_then(|code| Code::parse(code.body, &self.pool).ok());
+        code.map(|code| Allocation::all_in(code.bytes, &self.pool)).unwrap_or_default()
+    }
+
+    /// Whether a constructor delegates with `this(...)`.
+    pub fn calls_own_constructor(&self, constructor: &Method<'a>) -> bool {
+        let body = self.code(constructor).map(|code| Body::parse(self, constructor, code.body));
+        let Some(Ok(body)) = body else { return false };
+        let mut found = false;
+        let _ = flow::walk(&body, |index, state| {
+            let call = state.map(|state| state.construction(&body, &body.instructions[index]));
+            if let Some(call) = call.transpose()?.flatten().filter(|call| call.delegates) {
+                found |= self.pool.class_name(call.constructor.class)? == self.name;
+            }
+            Ok(())
+        });
+        found
+    }
+
+    /// Whether [`crate::Argument::OwnClass`] works: class constants came with Java 5.
+    pub fn can_name_itself(&self) -> bool {
+        self.major_version >= 49
     }
 
     pub(crate) fn code(&self, method: &Method<'a>) -> Option<Attribute<'a>> {

@@ -12,11 +12,14 @@ pub(super) const NAME_AND_TYPE: u8 = 12;
 /// After the magic number and the version.
 pub(crate) const POOL_START: usize = 8;
 
+/// Index 0, and the one after a `long` or `double`.
+const NO_ENTRY: u32 = u32::MAX;
+
 const WRONG_CONSTANT: Error = Error::Malformed("a bad reference to the constant pool");
 
 pub(crate) struct Pool<'a> {
     class: &'a [u8],
-    /// Where each entry starts in the class; 0 for the indexes that hold none.
+    /// Where each entry starts in the class.
     starts: Vec<u32>,
     pub end: usize,
 }
@@ -36,9 +39,23 @@ impl<'a> Pool<'a> {
         }
         let mut reader = Reader::at(class, POOL_START);
         let count = usize::from(reader.u16()?);
-        let mut starts = Vec::with_capacity(count + 1);
-        starts.push(0);
-        while starts.len() < count {
+        Self::read(class, reader, |starts, _| starts < count)
+    }
+
+    /// From nothing but entries.
+    pub fn parse_entries(bytes: &'a [u8]) -> Result<Self> {
+        Self::read(bytes, Reader::new(bytes), |_, position| position < bytes.len())
+    }
+
+    /// `has_more` is given the next index and its position.
+    fn read(
+        class: &'a [u8],
+        mut reader: Reader<'a>,
+        has_more: impl Fn(usize, usize) -> bool,
+    ) -> Result<Self> {
+        let mut starts = Vec::with_capacity(class.len() / 32);
+        starts.push(NO_ENTRY);
+        while has_more(starts.len(), reader.position()) {
             starts.push(reader.position() as u32);
             let length = match reader.u8()? {
                 UTF8 => usize::from(reader.u16()?),
@@ -46,7 +63,7 @@ impl<'a> Pool<'a> {
                 15 => 3,
                 3 | 4 | 9..=12 | 17 | 18 => 4,
                 5 | 6 => {
-                    starts.push(0);
+                    starts.push(NO_ENTRY);
                     8
                 }
                 _ => return Err(Error::Malformed("an unknown kind of constant")),
@@ -62,7 +79,7 @@ impl<'a> Pool<'a> {
     }
 
     fn entry(&self, index: u16, tags: &[u8]) -> Result<Reader<'a>> {
-        let start = self.starts.get(usize::from(index)).filter(|&&start| start != 0);
+        let start = self.starts.get(usize::from(index)).filter(|&&start| start != NO_ENTRY);
         let mut reader = Reader::at(self.class, *start.ok_or(WRONG_CONSTANT)? as usize);
         if tags.contains(&reader.u8()?) { Ok(reader) } else { Err(WRONG_CONSTANT) }
     }

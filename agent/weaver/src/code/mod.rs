@@ -1,5 +1,6 @@
 //! A method's code: reading it, and finding out what holds at each instruction.
 
+mod allocations;
 mod body;
 pub(crate) mod flow;
 pub(crate) mod frames;
@@ -8,6 +9,7 @@ mod monitors;
 pub(crate) mod opcode;
 pub(crate) mod state;
 
+pub use allocations::{Allocation, LoadedPool};
 pub(crate) use body::{Body, Handler};
 pub(crate) use instruction::{Instruction, switch_padding};
 pub(crate) use monitors::Monitors;

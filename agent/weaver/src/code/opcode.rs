@@ -5,6 +5,7 @@ pub const ICONST_0: u8 = 3;
 pub const LCONST_0: u8 = 9;
 pub const BIPUSH: u8 = 16;
 pub const SIPUSH: u8 = 17;
+pub const LDC_W: u8 = 19;
 pub const ILOAD: u8 = 21;
 pub const ALOAD: u8 = 25;
 pub const ILOAD_0: u8 = 26;
@@ -64,7 +65,7 @@ pub fn length(opcode: u8) -> Option<usize> {
     Some(match opcode {
         TABLESWITCH | LOOKUPSWITCH | WIDE | 202.. => return None,
         BIPUSH | 18 | ILOAD..=ALOAD | ISTORE..=ASTORE | RET | NEWARRAY => 2,
-        SIPUSH | 19 | 20 | IINC | IFEQ..=JSR | GETSTATIC..=INVOKESTATIC => 3,
+        SIPUSH | LDC_W | 20 | IINC | IFEQ..=JSR | GETSTATIC..=INVOKESTATIC => 3,
         NEW | ANEWARRAY | 192 | 193 | IFNULL | IFNONNULL => 3,
         MULTIANEWARRAY => 4,
         INVOKEINTERFACE | INVOKEDYNAMIC | GOTO_W | JSR_W => 5,

@@ -217,6 +217,10 @@ impl<'e, 'a> Emitter<'e, 'a> {
             Argument::Line => self.out.load(Kind::Int, self.locals.line.unwrap_or_default()),
             Argument::Long(source) => self.value(*source, Kind::Long)?,
             Argument::Object(source) => self.value(*source, Kind::Object)?,
+            Argument::OwnClass if self.body.class.can_name_itself() => {
+                self.out.op_with(LDC_W, self.body.class.this_class);
+            }
+            Argument::OwnClass => self.out.op(ACONST_NULL),
             Argument::Longs(sources) => self.array(sources, Kind::Long)?,
             Argument::Objects(sources) => self.array(sources, Kind::Object)?,
         }

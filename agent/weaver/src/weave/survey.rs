@@ -1,11 +1,11 @@
 //! Finds a method's points and asks the advice what goes at each.
 
 use crate::class::text::decode;
-use crate::code::opcode::{ANEWARRAY, MULTIANEWARRAY, NEWARRAY};
+use crate::code::opcode::NEW;
 use crate::code::state::{Construction, State};
 use crate::code::{Body, Instruction, Monitors, Variable, flow};
-use crate::error::{Error, Result};
-use crate::{Advice, Call, Kind, Local, Point, Wants};
+use crate::error::Result;
+use crate::{Advice, Allocation, Call, Kind, Local, Point, Wants};
 
 pub(super) struct Survey {
     pub entry: Vec<Call>,
@@ -171,21 +171,11 @@ impl Surveyor<'_> {
     }
 
     fn offer_array(&mut self, index: usize, instruction: &Instruction) -> Result<()> {
-        let named = || self.body.class.pool.class_name(instruction.operand()).map(decode);
-        let (class, dimensions) = match instruction.opcode {
-            NEWARRAY => {
-                let element = b"ZCFDBSIJ".get(usize::from(instruction.last_byte().wrapping_sub(4)));
-                let element = element.ok_or(Error::Malformed("an unknown type of array"))?;
-                (format!("[{}", char::from(*element)), 1)
-            }
-            ANEWARRAY => match named()? {
-                array if array.starts_with('[') => (format!("[{array}"), 1),
-                class => (format!("[L{class};"), 1),
-            },
-            MULTIANEWARRAY => (named()?.into_owned(), instruction.last_byte()),
-            _ => return Ok(()),
-        };
-        self.offer_allocation(index, &class, dimensions, None);
+        if instruction.opcode != NEW
+            && let Some(array) = Allocation::of(instruction, &self.body.class.pool)
+        {
+            self.offer_allocation(index, &array.class, array.dimensions, None);
+        }
         Ok(())
     }
 

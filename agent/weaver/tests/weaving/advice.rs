@@ -68,7 +68,7 @@ impl Advice for Everything {
             Point::Line { .. } => vec![call("read", arrays(locals(point)).into())],
             Point::Handler { .. } | Point::Allocation { .. } => vec![pass(Argument::Object(top))],
             Point::BeforeDelegation { .. } | Point::AfterDelegation { .. } => {
-                vec![pass(Argument::Object(this))]
+                vec![pass(Argument::Object(this)), pass(Argument::OwnClass)]
             }
         }
     }

@@ -1,6 +1,6 @@
 //! No bytes make the reader or the weaver panic.
 
-use jscript_weaver::{ClassFile, replace_in_constants, weave};
+use jscript_weaver::{ClassFile, LoadedPool, replace_in_constants, weave};
 
 use crate::advice::{Everything, SILENT};
 use crate::folder::fixture;
@@ -8,10 +8,12 @@ use crate::folder::fixture;
 /// Tells whether anything was woven.
 fn exercise(bytes: &[u8]) -> bool {
     let _ = replace_in_constants(bytes, &[("java", "j"), ("", "x")]);
+    let _ = LoadedPool::parse(&bytes[10..]).map(|pool| pool.allocations(bytes));
     let Ok(class) = ClassFile::parse(bytes) else { return false };
     let _ = (class.super_name(), class.interfaces(), class.annotations(), class.source_file());
     for method in class.methods() {
         let _ = (class.method_annotations(method), class.first_line(method));
+        let _ = (class.allocations(method), class.calls_own_constructor(method));
     }
     let woven = weave(&class, SILENT, &mut Everything::default()).ok().and_then(|it| it.bytes);
     woven.inspect(|bytes| assert!(ClassFile::parse(bytes).is_ok())).is_some()

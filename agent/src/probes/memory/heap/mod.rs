@@ -1,0 +1,232 @@
+//! `survivor` and `object`, with `retainers()` and `holds()`.
+//!
+//! The JVM is paused only for the `walk`, which fills a `graph`. The `chains` are found, and the
+//! rules fired, while it runs again.
+
+mod catalog;
+mod chains;
+mod graph;
+mod room;
+mod snapshot;
+mod walk;
+
+use jscript_bus::NodeId;
+use jscript_bus::control::Note;
+use jscript_plan::{Field, Pattern, Plan, Probe, Read, Root};
+use rustc_hash::FxHashMap;
+
+use super::tracker::{Life, Tracked};
+use crate::jvm::{Jni, Ref};
+use crate::site::{self, Datum, Program, Subject, Thread};
+use crate::trace::{Name, Trace};
+use crate::values::Java;
+use catalog::Namer;
+use chains::{Chain, Chains};
+use graph::Node;
+use snapshot::{Asks, Failure, Snapshot};
+
+/// The most chains that `holds()` gives for one object, so that they fit an event; and in all.
+const MOST_HELD: usize = 200_000;
+const MOST_HELD_IN_ALL: usize = 20_000_000;
+
+pub fn needs_walk(probe: Probe) -> bool {
+    matches!(probe, Probe::Survivor { .. } | Probe::Object { .. })
+}
+
+pub fn check(plan: &Plan) -> Result<(), String> {
+    let is_by_annotation = |probe| match probe {
+        Probe::Object { types } => {
+            Pattern::parse(&plan.patterns[types]).is_ok_and(|types| types.needs_annotations())
+        }
+        _ => false,
+    };
+    if plan.rules.iter().any(|rule| is_by_annotation(rule.probe)) {
+        return Err("`object` cannot choose types by annotation, since the JVM does not show \
+                    those of a loaded class; name the types, or a supertype with `+`"
+            .into());
+    }
+    Ok(())
+}
+
+pub fn fire(trace: &Trace, jni: Jni, tracked: &[Tracked]) {
+    if !trace.plan.rules.iter().any(|rule| needs_walk(rule.probe)) {
+        return;
+    }
+    let asks = Asks::of_rules(trace);
+    let until = trace.clock.timestamp();
+    // If the whole graph does not fit, counts alone still may.
+    for asks in [&asks, &vec![Asks::default(); asks.len()]] {
+        let outcome = jni.frame(|jni| {
+            let snapshot = Snapshot::take(trace, jni, tracked, asks)?;
+            snapshot.inspect(|snapshot| fire_all(trace, jni, snapshot, tracked, asks, until));
+            Ok(())
+        });
+        match outcome {
+            Ok(()) => return,
+            Err(Failure::Refused(reason)) => return warn(trace, &reason),
+            Err(Failure::OutOfMemory) => trace.faults.warn_once(trace, "heap", || {
+                "a graph of this heap would take over half of the machine's or container's free \
+                 memory, so retainers(), holds() and an `object`'s receiver are null"
+                    .into()
+            }),
+        }
+    }
+    warn(trace, "too little memory is free");
+}
+
+fn warn(trace: &Trace, reason: &str) {
+    let warning = format!("`survivor` and `object` did not fire: cannot walk the heap: {reason}");
+    trace.note(Note::Warning(warning));
+}
+
+fn fire_all<'a>(
+    trace: &'a Trace,
+    jni: Jni<'a>,
+    snapshot: &Snapshot<'a>,
+    tracked: &[Tracked],
+    asks: &[Asks],
+    until: u64,
+) {
+    let graph = &snapshot.walk.graph;
+    let survivors = || {
+        let reached = |(node, it): (&Option<Node>, _)| {
+            Some((node.filter(|&n| graph.class(n).is_some())?, it))
+        };
+        snapshot.tracked.iter().zip(tracked).filter_map(reached)
+    };
+    let objects = || {
+        let with_class =
+            (0..graph.len() as Node).filter_map(|node| Some((node, graph.class(node)?)));
+        with_class.filter(|&(_, class)| !snapshot.programs[class as usize].0.is_empty())
+    };
+    let asked = survivors()
+        .map(|(node, it): (_, &Tracked)| (node, Asks::of(&it.product.survivor, asks)))
+        .chain(objects().map(|(node, class)| (node, snapshot.programs[class as usize].1)));
+    let answers = &Answers::new(trace, jni, snapshot, asked);
+
+    for (node, tracked) in survivors() {
+        jni.frame(|jni| {
+            let life = Some(Life { tracked, until });
+            let (class, receiver) = (&tracked.product.class, jni.upgrade(&tracked.object));
+            let found =
+                Found { class, size: graph.size(node), node: Some(node), receiver, life, answers };
+            let thread = &mut Thread::detached(trace, tracked.tid);
+            site::fire(trace, jni, thread, &tracked.product.survivor, &found);
+        });
+    }
+
+    let thread = &mut Thread::detached(trace, 0);
+    let mut names = FxHashMap::default();
+    let mut fire = |class: Node, size, node: Option<Node>, times: u64| {
+        let (program, asks): &(std::sync::Arc<Program>, Asks) = &snapshot.programs[class as usize];
+        let name = || trace.names.intern(snapshot.catalog.name(class));
+        let class =
+            names.entry(class).or_insert_with(name).as_ref().unwrap_or(&trace.names.unknown);
+        let receiver =
+            node.filter(|_| asks.receiver).and_then(|it| snapshot.receivers.get(&it).copied());
+        let found = Found { class, size, node, receiver, life: None, answers };
+        for _ in 0..times {
+            match program.is_heavy {
+                true => jni.frame(|jni| site::fire(trace, jni, thread, program, &found)),
+                false => site::fire(trace, jni, thread, program, &found),
+            }
+        }
+    };
+    objects().for_each(|(node, class)| fire(class, graph.size(node), Some(node), 1));
+    let instances = (0..).zip(&snapshot.walk.instances).map(|(class, &(size, n))| (class, size, n));
+    let arrays = snapshot.walk.primitive_arrays.iter().map(|(&(class, size), &n)| (class, size, n));
+    for (class, size, count) in instances.chain(arrays).filter(|&(.., count)| count > 0) {
+        fire(class, size, None, count);
+    }
+}
+
+/// The chains that rules will ask for. All are found before any is named, since a link's name
+/// tells of the links that were folded into it.
+#[derive(Default)]
+struct Answers {
+    /// By node; empty if none is asked for.
+    retainers: Vec<Option<Chain>>,
+    holds: FxHashMap<Node, Vec<Chain>>,
+    /// By chain: its path, if there was room for that.
+    paths: Vec<Option<NodeId>>,
+}
+
+impl Answers {
+    fn new(
+        trace: &Trace,
+        jni: Jni,
+        snapshot: &Snapshot,
+        asked: impl Iterator<Item = (Node, Asks)>,
+    ) -> Self {
+        let graph = &snapshot.walk.graph;
+        let (mut answers, mut chains) = (Answers::default(), Chains::new(graph, &snapshot.roles));
+        let (mut room, mut cut) = (MOST_HELD_IN_ALL, 0);
+        for (node, asks) in asked {
+            if asks.retainers {
+                answers.retainers.resize(graph.len(), None);
+                answers.retainers[node as usize] = chains.retainers(node);
+            }
+            if asks.holds && !answers.holds.contains_key(&node) {
+                let (held, is_all) = chains.holds(node, MOST_HELD.min(room));
+                room -= held.len();
+                cut += u64::from(!is_all);
+                answers.holds.insert(node, held);
+            }
+        }
+        if cut > 0 {
+            trace.note(Note::Warning(format!(
+                "holds() is incomplete for {cut} objects: it gives at most {MOST_HELD} chains for \
+                 one, nearest first, and {MOST_HELD_IN_ALL} in all"
+            )));
+        }
+        let mut namer = Namer::new(trace, jni, &snapshot.catalog, &snapshot.walk.methods);
+        for link in &chains.links {
+            let before = link.previous.map_or(Some(0), |chain| answers.paths[chain as usize]);
+            let name = before.and_then(|_| trace.names.intern(&namer.link(link)));
+            let path = || trace.paths.as_ref()?.child(before?, name?.id);
+            answers.paths.push(path());
+        }
+        if answers.paths.contains(&None) {
+            let warning = "there is no room for all the chains, so some are null or left out; \
+                           narrow the types";
+            trace.note(Note::Warning(warning.into()));
+        }
+        answers
+    }
+
+    fn retainers(&self, node: Node) -> Option<NodeId> {
+        self.paths[(*self.retainers.get(node as usize)?)? as usize]
+    }
+
+    fn holds(&self, node: Node) -> Option<Vec<NodeId>> {
+        Some(self.holds.get(&node)?.iter().filter_map(|&it| self.paths[it as usize]).collect())
+    }
+}
+
+/// A strongly reachable object.
+struct Found<'a> {
+    class: &'a Name,
+    size: u64,
+    /// Unless it was only counted.
+    node: Option<Node>,
+    receiver: Option<Ref<'a>>,
+    /// Of a survivor.
+    life: Option<Life<'a>>,
+    answers: &'a Answers,
+}
+
+impl<'a> Subject<'a> for Found<'a> {
+    fn read(&self, trace: &'a Trace, jni: Jni<'a>, read: &Read) -> Option<Datum<'a>> {
+        match read {
+            Read::Field(Field::Class) => Some(Datum::Name(self.class)),
+            Read::Field(Field::Size) => Some(Datum::of(self.size as i64)),
+            Read::Retainers => self.answers.retainers(self.node?).map(Datum::Node),
+            Read::Holds => self.answers.holds(self.node?).map(Datum::Nodes),
+            _ => self.life.as_ref()?.read(trace, jni, read),
+        }
+    }
+
+    fn root(&self, _: Jni<'a>, root: &Root) -> Option<Java<'a>> {
+        self.receiver.filter(|_| *root == Root::Receiver).map(Java::Object)
+    }
+}

@@ -1,0 +1,198 @@
+//! Walks the heap, keeping no more than the plan's rules will read.
+
+use std::sync::Arc;
+
+use jscript_plan::{Probe, Read, Root};
+use rustc_hash::FxHashMap;
+
+use super::catalog::Catalog;
+use super::chains::Roles;
+use super::graph::{Graph, Node};
+use super::room::spare_memory;
+use super::walk::{Keeping, Treatment, Walk, node_of, tag_of};
+use crate::jvm::{Capability, Jni, Ref, Tool, Vm};
+use crate::probes::memory::tracker::Tracked;
+use crate::probes::memory::{program, reads_of, select};
+use crate::site::Program;
+use crate::trace::Trace;
+
+/// Classes whose instances lead to nothing but arrays of primitives.
+const LEAVES: [&str; 9] = [
+    "java.lang.String",
+    "java.lang.Boolean",
+    "java.lang.Byte",
+    "java.lang.Character",
+    "java.lang.Short",
+    "java.lang.Integer",
+    "java.lang.Long",
+    "java.lang.Float",
+    "java.lang.Double",
+];
+const PRIMITIVES: [&str; 8] =
+    ["boolean", "byte", "char", "short", "int", "long", "float", "double"];
+/// Their instances differ in size, as arrays do.
+const OF_ANY_SIZE: [&str; 2] = ["java.lang.Class", "jdk.internal.vm.StackChunk"];
+
+/// What some rules read of an object.
+#[derive(Clone, Copy, Default)]
+pub struct Asks {
+    pub retainers: bool,
+    pub holds: bool,
+    pub receiver: bool,
+}
+
+impl Asks {
+    /// For each rule of the plan.
+    pub fn of_rules(trace: &Trace) -> Vec<Asks> {
+        let is_receiver = |read: &Read| matches!(read, Read::Target { root: Root::Receiver, .. });
+        let of = |reads: Vec<Read>| Asks {
+            retainers: reads.contains(&Read::Retainers),
+            holds: reads.contains(&Read::Holds),
+            receiver: reads.iter().any(is_receiver),
+        };
+        trace.plan.rules.iter().map(reads_of).map(of).collect()
+    }
+
+    pub fn of(program: &Program, rules: &[Asks]) -> Asks {
+        program.steps.iter().map(|step| rules[step.rule]).fold(Asks::default(), Asks::or)
+    }
+
+    fn or(self, other: Asks) -> Asks {
+        Asks {
+            retainers: self.retainers | other.retainers,
+            holds: self.holds | other.holds,
+            receiver: self.receiver | other.receiver,
+        }
+    }
+}
+
+pub enum Failure {
+    OutOfMemory,
+    Refused(String),
+}
+
+impl From<crate::jvm::Error> for Failure {
+    fn from(error: crate::jvm::Error) -> Self {
+        Failure::Refused(error.to_string())
+    }
+}
+
+pub struct Snapshot<'a> {
+    pub catalog: Catalog,
+    /// By class: the `object` rules for its instances.
+    pub programs: Vec<(Arc<Program>, Asks)>,
+    pub walk: Walk,
+    pub roles: Roles,
+    /// For each tracked object, unless it has been collected.
+    pub tracked: Vec<Option<Node>>,
+    /// The objects whose `object` rules read them.
+    pub receivers: FxHashMap<Node, Ref<'a>>,
+}
+
+impl<'a> Snapshot<'a> {
+    /// `None` if no rule would fire. Pauses the JVM.
+    pub fn take(
+        trace: &Trace,
+        jni: Jni<'a>,
+        tracked: &[Tracked],
+        rules: &[Asks],
+    ) -> Result<Option<Self>, Failure> {
+        // Its tags go when it does, so that they never slow a collection down.
+        let tagger = new_tagger()?;
+        let mut programs = Vec::new();
+        let catalog = Catalog::new(trace, jni, &tagger, |class| {
+            let matches = |types: usize| trace.patterns[types].matches_type(class);
+            let wanted = |probe| matches!(probe, Probe::Object { types } if matches(types));
+            let program = program(trace, &select(trace, class.name, wanted));
+            let asks = Asks::of(&program, rules);
+            programs.push((program, asks));
+        });
+        let mut graph = Graph::default();
+        catalog.0.iter().for_each(|_| _ = graph.add());
+        let tag = |tracked: &Tracked| {
+            jni.frame(|jni| {
+                let object = jni.upgrade(&tracked.object)?;
+                let node = graph.add();
+                tagger.set_tag(object, tag_of(node));
+                Some(node)
+            })
+        };
+        let nodes: Vec<_> = tracked.iter().map(tag).collect();
+
+        let survivors = tracked.iter().zip(&nodes).filter(|(_, node)| node.is_some());
+        let survivors = survivors.map(|(it, _)| (&*it.product.class.text, &it.product.survivor));
+        let objects = catalog.0.iter().zip(&programs).map(|(class, it)| (&*class.name, &it.0));
+        let firing = survivors.chain(objects).filter(|(_, program)| !program.is_empty());
+        let asked = firing.map(|(class, program)| (class, Asks::of(program, rules)));
+        let mut all: Option<Asks> = None;
+        let mut chains_leaves = false;
+        for (class, asks) in asked {
+            all = Some(asks.or(all.unwrap_or_default()));
+            chains_leaves |= asks.holds || asks.retainers && is_leaf(class);
+        }
+        let Some(all) = all else { return Ok(None) };
+
+        let has_edges = all.retainers || all.holds;
+        let treatments = catalog.0.iter().zip(&programs).map(|(class, (program, asks))| {
+            let is_on_chains = has_edges && (chains_leaves || !is_leaf(&class.name));
+            Treatment {
+                keeping: keeping(&class.name, !program.is_empty(), is_on_chains || asks.receiver),
+                weak_fields: class.weak_fields.clone(),
+                is_permanent: class.is_permanent,
+            }
+        });
+        let classes = catalog.0.len() as Node;
+        let permanent = (0..).zip(&catalog.0).filter(|(_, class)| class.is_permanent);
+        let permanent_classes = permanent.map(|(node, _)| node).collect();
+        let roles = Roles { classes, permanent_classes, new: classes..graph.len() as Node };
+        let mut walk = Walk::new(graph, treatments.collect(), has_edges, spare_memory());
+        tagger.follow_references(&mut walk)?;
+        if walk.is_out_of_memory {
+            return Err(Failure::OutOfMemory);
+        }
+        let read = (0..).zip(&programs).filter(|(_, (_, asks))| asks.receiver);
+        let read: Vec<_> = read.filter_map(|(class, _)| catalog.upgrade(jni, class)).collect();
+        let receivers = find_instances(jni, &tagger, &read)?;
+        Ok(Some(Snapshot { catalog, programs, walk, roles, tracked: nodes, receivers }))
+    }
+}
+
+fn new_tagger() -> Result<Tool, Failure> {
+    let tagger = Vm::new_tool().ok_or(Failure::Refused("the JVM is ending".into()))?;
+    tagger.add(Capability::TagObjects)?;
+    Ok(tagger)
+}
+
+fn is_primitive_array(class: &str) -> bool {
+    class.strip_suffix("[]").is_some_and(|element| PRIMITIVES.contains(&element))
+}
+
+fn is_leaf(class: &str) -> bool {
+    is_primitive_array(class) || LEAVES.contains(&class)
+}
+
+fn keeping(class: &str, fires: bool, needs_node: bool) -> Keeping {
+    match (needs_node, fires) {
+        (true, _) => Keeping::Nodes,
+        (_, false) => Keeping::Nothing,
+        _ if is_primitive_array(class) => Keeping::CountPrimitiveArrays,
+        _ if class.ends_with("[]") || OF_ANY_SIZE.contains(&class) => Keeping::Nodes,
+        _ => Keeping::CountInstances,
+    }
+}
+
+/// The instances of these classes that `tagger` has given nodes. Asking the JVM for objects by
+/// their many tags would take quadratic time, so a second, quicker pass gives them all one tag.
+fn find_instances<'a>(
+    jni: Jni<'a>,
+    tagger: &Tool,
+    classes: &[Ref],
+) -> Result<FxHashMap<Node, Ref<'a>>, Failure> {
+    if classes.is_empty() {
+        return Ok(FxHashMap::default());
+    }
+    let finder = new_tagger()?;
+    classes.iter().for_each(|&class| finder.set_tag(class, 1));
+    let found = finder.instances_of_tagged_classes(jni)?.into_iter();
+    Ok(found.filter_map(|object| Some((node_of(tagger.tag(object))?, object))).collect())
+}

@@ -1,0 +1,226 @@
+//! Follows objects from their birth, by weak references, for `free` and `survivor`.
+//!
+//! Its memory is bounded. Each time it fills up, it lets go of a random half of its objects, and
+//! follows half as many new ones, so what it holds stays a fair sample.
+
+use std::hash::BuildHasher;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex};
+
+use jscript_bus::control::Note;
+use jscript_plan::{Field, Form, Plan, Probe, Read, Root};
+
+use super::alloc::{Birth, Product};
+use crate::jvm::{Jni, Weak};
+use crate::lock;
+use crate::site::{self, Datum, Subject, Thread};
+use crate::trace::{Name, Trace};
+
+/// The JVM's side of a weak reference, and of a tag if the object has an id.
+const JVM_BYTES: usize = 16;
+const TAG_BYTES: usize = 64;
+
+pub struct Tracked {
+    pub object: Weak,
+    pub product: Arc<Product>,
+    site: Option<Name>,
+    size: u64,
+    /// Its later events go by the same ring as its `alloc`, and so arrive after that.
+    pub tid: u64,
+    born_at: u64,
+    /// The pauses before its birth, and before it was last seen alive.
+    pauses_before: u32,
+    pauses_seen: u32,
+    /// It is in every sample of one in 2^n for n up to this.
+    luck: u32,
+    /// For each of [`Tracker::remembered`].
+    answers: Box<[Datum<'static>]>,
+}
+
+pub struct Tracker {
+    /// The reads that answer as at the object's birth.
+    remembered: Vec<Read>,
+    objects: Mutex<Vec<Tracked>>,
+    bytes: AtomicUsize,
+    births: AtomicU64,
+    /// One object in 2^n is followed.
+    halvings: AtomicU32,
+    is_stopped: AtomicBool,
+}
+
+fn is_id(read: &Read) -> bool {
+    matches!(read, Read::Target { root: Root::Receiver, steps, form: Form::Id } if steps.is_empty())
+}
+
+fn pauses(trace: &Trace) -> u32 {
+    trace.probes.memory.pauses.as_ref().map_or(0, |pauses| pauses.count())
+}
+
+impl Tracker {
+    pub fn new(plan: &Plan) -> Self {
+        let mut remembered = Vec::new();
+        let looks_back = |probe| matches!(probe, Probe::Free { .. } | Probe::Survivor { .. });
+        for rule in plan.rules.iter().filter(|rule| looks_back(rule.probe)) {
+            for read in super::reads_of(rule) {
+                let is_of_thread = matches!(read, Read::Context(_) | Read::Stack { .. });
+                let is_lost = is_id(&read) && matches!(rule.probe, Probe::Free { .. });
+                if (is_of_thread || is_lost) && !remembered.contains(&read) {
+                    remembered.push(read);
+                }
+            }
+        }
+        let (objects, bytes, births, halvings, is_stopped) = Default::default();
+        Tracker { remembered, objects, bytes, births, halvings, is_stopped }
+    }
+
+    pub(super) fn follow<'a>(
+        &self,
+        trace: &'a Trace,
+        jni: Jni<'a>,
+        thread: &mut Thread,
+        birth: &Birth<'a>,
+    ) {
+        let luck = luck(self.births.fetch_add(1, Relaxed));
+        if luck < self.halvings.load(Relaxed) || self.is_stopped.load(Relaxed) {
+            return;
+        }
+        let Some(object) = jni.weak(birth.object) else { return };
+        let answers = site::read_all(trace, jni, thread, birth, &self.remembered);
+        let pauses = pauses(trace);
+        let tracked = Tracked {
+            object,
+            product: birth.product.clone(),
+            site: birth.site_for_later(trace, jni),
+            size: birth.size(trace),
+            tid: thread.tid,
+            born_at: trace.clock.timestamp(),
+            pauses_before: pauses,
+            pauses_seen: pauses,
+            luck,
+            answers,
+        };
+        let held = self.bytes.fetch_add(self.bytes_of(&tracked), Relaxed);
+        let mut objects = lock(&self.objects);
+        objects.push(tracked);
+        // The other half of the bound on memory is for the tables.
+        let limit = trace.settings.memory / 2;
+        if held > limit && self.bytes.load(Relaxed) > limit {
+            self.halve(trace, &mut objects);
+        }
+    }
+
+    fn bytes_of(&self, tracked: &Tracked) -> usize {
+        let stacks = tracked.answers.iter().map(|answer| match answer {
+            Datum::Stack(names) => size_of_val(&names[..]),
+            _ => 0,
+        });
+        let tag = if self.remembered.iter().any(is_id) { TAG_BYTES } else { 0 };
+        size_of::<Tracked>()
+            + JVM_BYTES
+            + tag
+            + size_of_val(&*tracked.answers)
+            + stacks.sum::<usize>()
+    }
+
+    fn forget(&self, tracked: &Tracked) {
+        self.bytes.fetch_sub(self.bytes_of(tracked), Relaxed);
+    }
+
+    fn halve(&self, trace: &Trace, objects: &mut Vec<Tracked>) {
+        let halvings = self.halvings.fetch_add(1, Relaxed) + 1;
+        objects.extract_if(.., |it| it.luck < halvings).for_each(|it| self.forget(&it));
+        trace.faults.warn_once(trace, "sampling", || {
+            "too many objects to follow, so `free` and `survivor` are sampling from here on; \
+             narrow the types or raise --memory"
+                .into()
+        });
+    }
+
+    pub fn stop(&self) {
+        self.is_stopped.store(true, Relaxed);
+    }
+
+    pub fn report_sampling(&self, trace: &Trace) {
+        let halvings = self.halvings.load(Relaxed);
+        if halvings > 0 {
+            let (rate, births) = (1u64 << halvings, self.births.load(Relaxed));
+            trace.note(Note::Warning(format!(
+                "`free` and `survivor` ended up sampling 1 in {rate} of {births} objects: \
+                 multiply the survivors by {rate}"
+            )));
+        }
+    }
+
+    /// Fires `free` for the objects that have been collected.
+    pub fn sweep(&self, trace: &Trace, jni: Jni) {
+        const BATCH: usize = 1024;
+        let Some(pauses) = &trace.probes.memory.pauses else { return };
+        // In batches, so that no thread of the target waits long for the lock. From the back,
+        // since the list grows there; and halving only moves objects towards the front.
+        let mut end = lock(&self.objects).len();
+        while end > 0 && trace.seat.is_armed() {
+            let (count, ended_at) = (pauses.count(), pauses.ended_at());
+            let mut collected = Vec::new();
+            let mut objects = lock(&self.objects);
+            end = end.min(objects.len());
+            let start = end.saturating_sub(BATCH);
+            for index in (start..end).rev() {
+                match jni.is_cleared(&objects[index].object) {
+                    true => collected.push(objects.swap_remove(index)),
+                    false => objects[index].pauses_seen = count,
+                }
+            }
+            drop(objects);
+            end = start;
+            for tracked in collected {
+                self.forget(&tracked);
+                let until = Some(ended_at).filter(|&at| at > tracked.born_at);
+                let life =
+                    Life { tracked: &tracked, until: until.unwrap_or(trace.clock.timestamp()) };
+                let thread = &mut Thread::detached(trace, tracked.tid);
+                jni.frame(|jni| site::fire(trace, jni, thread, &tracked.product.free, &life));
+            }
+        }
+    }
+
+    /// All that were alive at the last sweep, oldest first.
+    pub fn take(&self) -> Vec<Tracked> {
+        let mut objects = std::mem::take(&mut *lock(&self.objects));
+        objects.sort_by_key(|tracked| tracked.born_at);
+        objects
+    }
+}
+
+/// 0 for half of all numbers, 1 for a quarter, and so on, in no pattern that a program could share.
+fn luck(birth: u64) -> u32 {
+    let hasher = std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default();
+    hasher.hash_one(birth).trailing_zeros()
+}
+
+/// An object's life so far.
+pub struct Life<'a> {
+    pub tracked: &'a Tracked,
+    pub until: u64,
+}
+
+impl<'a> Subject<'a> for Life<'a> {
+    fn read(&self, trace: &'a Trace, _: Jni<'a>, read: &Read) -> Option<Datum<'a>> {
+        let tracked = self.tracked;
+        Some(match read {
+            Read::Field(Field::Class) => Datum::Name(&tracked.product.class),
+            Read::Field(Field::Size) => Datum::of(tracked.size as i64),
+            Read::Field(Field::Site) => tracked.site.as_ref().map_or(Datum::NULL, Datum::Name),
+            Read::Field(Field::Lifetime) => {
+                Datum::of(self.until.saturating_sub(tracked.born_at) as i64)
+            }
+            Read::Field(Field::Gcs) => {
+                Datum::of(i64::from(tracked.pauses_seen.saturating_sub(tracked.pauses_before)))
+            }
+            _ => {
+                let remembered = &trace.probes.memory.tracker.remembered;
+                tracked.answers[remembered.iter().position(|known| known == read)?].clone()
+            }
+        })
+    }
+}

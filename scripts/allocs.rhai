@@ -1,0 +1,18 @@
+//! Exact counts and bytes of new objects, by class and by the method that made them.
+//!
+//!     jscript run allocs --pid 4242 types='com.acme.*,byte[]' makers='com.acme.*'
+param types = ":app";  /// Classes and arrays to count.
+param makers = "*";    /// Methods in which arrays and the JDK's types are counted.
+param root = "";       /// Count only what is made under this method.
+
+alloc(types, makers) /root == "" || within(root)/ {
+    @objects[class] = count();
+    @bytes[class] = sum(size);
+    @sites[site, class] = count();
+}
+
+END {
+    table(@objects, #{ title: "Objects made" });
+    table(@bytes, #{ title: "Bytes allocated" });
+    table(@sites, #{ title: "Top sites", limit: 20 });
+}

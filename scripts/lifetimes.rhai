@@ -1,0 +1,21 @@
+//! How long new objects live, by class and site, and how many still do. Pauses the JVM at the end.
+//!
+//!     jscript run lifetimes --pid 4242 types=com.acme.Session --for 5m
+param types = ":app";  /// Classes and arrays to follow.
+param makers = "*";    /// Methods in which arrays and the JDK's types are followed.
+param root = "";       /// Follow only what is made under this method.
+
+free(types, makers) /root == "" || within(root)/ {
+    @lifetime[class, site] = hist(lifetime);
+    @collections[class, site] = lhist(gcs, 0, 16, 1);
+}
+
+survivor(types, makers) /root == "" || within(root)/ {
+    @alive[class, site] = count();
+}
+
+END {
+    table(@lifetime, #{ title: "Time until collected" });
+    table(@collections, #{ title: "Collections survived" });
+    table(@alive, #{ title: "Still alive" });
+}

@@ -1,0 +1,93 @@
+//! Churn's true answers under each collector.
+
+use jscript_harness::{Counts, Jdk, Truth};
+
+fn allocation_sites() -> Counts {
+    let truth = Truth::of("Churn");
+    let sites = truth["allocationSites"].as_object().unwrap().clone();
+    let rows = sites.into_iter().flat_map(|(site, _)| {
+        let classes = truth.counts(&format!("allocationSites/{site}"));
+        classes.into_iter().map(move |(class, count)| (format!("{site}, {class}"), count))
+    });
+    rows.collect()
+}
+
+/// Four traces watch the same round.
+fn check(version: u32, collector: &str) {
+    let Some(jdk) = Jdk::find(version) else { return };
+    let truth = Truth::of("Churn");
+    let mut churn = jdk.workload("Churn").flag(format!("-XX:+Use{collector}GC")).start();
+    churn.round();
+    let leaks = ["leaks", "types=work.*,Hashtable$Entry", "makers=java.util.Hashtable.addEntry"];
+    let pauses = ["-e", "gc { @used[cause] = stats(heap_used); @time = min(duration); }"];
+    let traces = [&["allocs", "types=*"][..], &leaks, &["gc"], &pauses].map(|it| churn.trace(it));
+    churn.round();
+    let [allocs, leaks, gc, pauses] = traces.map(|trace| trace.stop().exact());
+
+    assert_eq!(allocs.aggregation("objects").counts(), truth.counts("allocations"));
+    assert_eq!(allocs.aggregation("sites").counts(), allocation_sites());
+    assert_eq!(allocs.aggregation("bytes").counts()["byte[]"], 500 * (16 + 1024));
+
+    // The sessions replace as many older ones.
+    let mut survivors = truth.counts("liveGrowth");
+    survivors.extend(truth.counts("liveAfterRound"));
+    survivors.retain(|_, count| *count > 0);
+    let by_class = leaks.aggregation("survivors").sum_by(|row| Some(row.key[0].as_str()?.into()));
+    assert_eq!(by_class, survivors);
+    let in_table = leaks.aggregation("held").sum_by(|row| {
+        let chain = row.path();
+        let last = chain.last()?.split(" (linked").next()?;
+        (chain[0] == "static work.Churn.LEAK: java.util.Hashtable").then(|| match last {
+            entry if entry.ends_with("Hashtable$Entry (new)") => "entry".into(),
+            other => other.into(),
+        })
+    });
+    let links = ["entry", "key: work.Churn$Key (new)", "value: work.Churn$Leaked (new)"];
+    assert_eq!(in_table, super::counts(links.map(|link| (link, 329))));
+
+    let explicit = gc.aggregation("pauses").counts()["System.gc()"];
+    let collections = truth["explicitGcs"].as_i64().unwrap();
+    match collector {
+        "Z" => assert!(explicit >= 3 * collections, "{explicit} pauses"),
+        _ => assert_eq!(explicit, collections),
+    }
+    assert!(gc.prints().last().unwrap().starts_with("Paused for "), "{:?}", gc.prints());
+    let used = &pauses.aggregation("used").rows[0].value;
+    let is_plausible = |bytes: i64| (100_000..64_000_000).contains(&bytes);
+    assert!(["min", "max"].iter().all(|end| is_plausible(used[end].as_i64().unwrap())), "{used}");
+    assert!(pauses.aggregation("time").total() > 0);
+    churn.round();
+}
+
+#[test]
+fn g1() {
+    check(25, "G1");
+}
+
+#[test]
+fn parallel() {
+    check(8, "Parallel");
+}
+
+#[test]
+fn serial() {
+    check(11, "Serial");
+}
+
+#[test]
+fn z() {
+    check(17, "Z");
+}
+
+#[test]
+fn generational_z() {
+    check(25, "Z");
+}
+
+#[test]
+fn without_the_jvms_counters_a_pause_has_no_cause() {
+    let mut churn = Jdk::any().workload("Churn").flag("-XX:-UsePerfData").start();
+    let report = churn.trace_round(&["-e", "gc { @pauses[cause, heap_used] = count(); }"]);
+    assert!(report.stderr.contains("-XX:-UsePerfData"), "{}", report.stderr);
+    assert!(report.aggregation("pauses").counts()["null, null"] >= 2);
+}
