@@ -12,4 +12,5 @@ mod pushdown;
 mod questions;
 mod real_software;
 mod values;
+mod explore;
 mod workloads;

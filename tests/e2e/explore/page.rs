@@ -34,7 +34,8 @@ impl Page {
 
     /// The numbers in one column of a table, by the text in another.
     pub fn column(&mut self, names: &str, numbers: &str) -> Counts {
-        let numbers = self.texts(numbers).into_iter().map(|it| it.replace(',', "").parse().unwrap_or(0));
+        let numbers =
+            self.texts(numbers).into_iter().map(|it| it.replace(',', "").parse().unwrap_or(0));
         self.texts(names).into_iter().zip(numbers).collect()
     }
 
@@ -47,10 +48,14 @@ impl Page {
         self.column(".tree td.name", ".tree td.calls")
     }
 
-    /// A point in the first lane of a trace without marks: `across` the view, at a depth from 1.
-    pub fn point(&mut self, across: f64, depth: u32) -> (f64, f64) {
+    /// The middle of the first lane's one task, at a depth from 1.
+    pub fn point(&mut self, depth: u32) -> (f64, f64) {
         let [x, y, width, _] = self.find("#execution canvas", "");
-        (x + across * width, y + RULER + LANE_HEADING + ROW * (f64::from(depth) - 0.5))
+        let row =
+            |row: u32| (x + width / 2.0, y + RULER + LANE_HEADING + ROW * (f64::from(row) + 0.5));
+        // Pauses and waits, if there were any, each take a row above the calls.
+        let first = (0..3).find(|&first| self.tooltip(row(first)).contains("Method"));
+        row(first.expect("a call") + depth - 1)
     }
 
     pub fn select_range(&mut self, from: f64, to: f64) {

@@ -10,7 +10,7 @@ const NARROWEST_DETAIL = 4;
 
 /**
  * @typedef {object} Look
- * @property {(stripe: number) => string} colour
+ * @property {(stripe: number) => string} colour in the form `hsl(h s l)`
  * @property {(stripe: number) => string} label
  * @property {(stripe: number) => boolean} [isHatched]
  * @property {(stripe: number) => boolean} [isFlagged]
@@ -63,7 +63,10 @@ export function drawRow(surface, layout, row, y, look) {
     const left = Math.max(run.right, Math.floor(surface.x(layout.start[stripe])));
     const end = Math.floor(surface.x(layout.start[stripe] + layout.time[stripe]));
     const right = Math.max(left + 1, Math.min(surface.width + 1, end));
-    const colour = look.colour(stripe);
+    const next = firstEndingAfter(layout, row, surface.from + right * surface.pixel, index + 1);
+    // A pixel that its calls hardly fill is paler, so that many short calls do not look long.
+    const isSparse = (next - index) * layout.time[stripe] < surface.pixel / 3;
+    const colour = isSparse ? look.colour(stripe).replace(")", " / 45%)") : look.colour(stripe);
     if (colour !== run.colour || left > run.right) {
       paintRun();
       run.colour = colour;
@@ -90,7 +93,7 @@ export function drawRow(surface, layout, row, y, look) {
         drawLabel(context, text, left + 4, y + ROW_HEIGHT / 2, room);
       }
     }
-    index = firstEndingAfter(layout, row, surface.from + right * surface.pixel, index + 1);
+    index = next;
   }
   paintRun();
 }

@@ -23,11 +23,20 @@ export function treeView(profile, bottomUp) {
   let revealed = store.selection;
   let untouched = !bottomUp;
 
+  /** @param {{branch: Branch}} line */
+  function isSelected({ branch }) {
+    return branch.origins.some((path) => profile.selected?.[path]);
+  }
+
   /** @param {Branch | null} branch */
   function below(branch) {
     const branches = paths[bottomUp ? "callers" : "callees"](branch, profile.shown);
     const lines = branches.map((each) => ({ branch: each, sum: paths.sum(each, profile.totals) }));
-    return lines.sort((a, b) => b.sum[order] - a.sum[order]);
+    lines.sort((a, b) => b.sum[order] - a.sum[order]);
+    if (lines.length <= LINES_PER_STEP) return lines;
+    // What is selected elsewhere must not hide among the lines that are not shown.
+    const [first, rest] = [lines.filter(isSelected), lines.filter((line) => !isSelected(line))];
+    return lines.slice(0, LINES_PER_STEP).some(isSelected) ? lines : [...first, ...rest];
   }
 
   /** Opens level by level, as far as fits a screen. */
@@ -77,10 +86,9 @@ export function treeView(profile, bottomUp) {
         formatShare(part, whole),
       );
     const onclick = () => profile.select(branch);
-    const isSelected = branch.origins.some((path) => profile.selected?.[path]);
     return el(
       "tr",
-      { className: isSelected ? "selected" : "", onclick },
+      { className: isSelected({ branch }) ? "selected" : "", onclick },
       profile.hasCalls && el("td", "calls", formatCount(sum.calls)),
       el("td", "total", formatValue(sum.total, unit)),
       share(sum.total),
