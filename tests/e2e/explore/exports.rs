@@ -59,12 +59,26 @@ fn the_site_merges_while_the_host_is_stopped() {
     let mut jvm = Jdk::any().workload("Hot").arg(5_000_000).start();
     let results = Results::new("hot.perfetto.json");
     let script = r#"method-return("Hot.step") { keep(); } END { timeline(); }"#;
-    let mut trace = jvm.trace_as_given(&["-e", script, "-o", results.path().to_str().unwrap()]);
+    // Unmerged, the calls would take more memory than this leaves them.
+    let mut trace = jvm.trace_as_given(&[
+        "-e",
+        script,
+        "--memory",
+        "36MiB",
+        "-o",
+        results.path().to_str().unwrap(),
+    ]);
     trace.process.signal(Signal::STOP);
     jvm.round();
     trace.process.signal(Signal::CONT);
     trace.interrupt().success();
-    let events = events(&results);
-    let count = |call: &Value| call["args"]["merged"].as_u64().unwrap_or(1);
-    assert_eq!(calls(&events).map(count).sum::<u64>(), 5_000_000);
+    let text = std::fs::read_to_string(results.path()).unwrap();
+    let count = |call: &str| {
+        call.split_once("\"merged\":")
+            .map_or(1, |(_, rest)| rest.trim_end_matches(['}', ',']).parse().unwrap())
+    };
+    assert_eq!(
+        text.lines().filter(|line| line.contains("Hot.step")).map(count).sum::<u64>(),
+        5_000_000
+    );
 }

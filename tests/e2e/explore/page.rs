@@ -1,5 +1,6 @@
 //! The page as a reader uses it.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
@@ -74,9 +75,10 @@ impl Page {
         self.text("#tooltip:not([hidden])")
     }
 
-    /// What the execution view has drawn.
-    pub fn pixels(&mut self) -> String {
-        self.eval("document.querySelector('#execution canvas').toDataURL()").to_string()
+    /// A hash of what the execution view has drawn.
+    pub fn pixels(&mut self) -> u64 {
+        let picture = self.eval("document.querySelector('#execution canvas').toDataURL()");
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(picture.as_str())
     }
 }
 

@@ -15,6 +15,8 @@ const SLACK: usize = 4;
 /// One in so many of the entries goes to the first calls of the trace, which are never merged.
 const EXACT_SHARE: usize = 16;
 
+type Consumer<'a> = dyn FnMut(u64, Subject, &[u64]) -> Result<(), Corrupt> + 'a;
+
 pub struct KeptReader {
     most_entries: usize,
     stored: Vec<Vec<u8>>,
@@ -54,10 +56,7 @@ impl KeptReader {
     }
 
     /// Reads what has been stored, and passes on each event with its thread.
-    pub fn digest(
-        &mut self,
-        mut consume: impl FnMut(u64, Subject, &[u64]) -> Result<(), Corrupt>,
-    ) -> Result<(), Corrupt> {
+    pub fn digest(&mut self, consume: &mut Consumer) -> Result<(), Corrupt> {
         self.stored_bytes = 0;
         for bytes in std::mem::take(&mut self.stored) {
             chunk::read(&bytes, |tid, entry| match entry {

@@ -57,7 +57,7 @@ fn run(steps: usize, budget: usize, most_entries: usize) -> (Totals, KeptCalls, 
         drain(bus, &mut reader);
     }
     drain(bus, &mut reader);
-    reader.digest(|_, _, _| Ok(())).unwrap();
+    reader.digest(&mut |_, _, _| Ok(())).unwrap();
     (truth, reader.finish(), bus.tally(Tally::Dropped).load(Relaxed))
 }
 
@@ -115,7 +115,7 @@ fn garbage_is_refused_or_harmless() {
         let mut reader = KeptReader::new(2);
         let mask = [u64::MAX, 0x7f7f_7f7f_7f7f_7f7f, 0x1f1f_0f1f_1f0f_1f1f][random.usize(..3)];
         let words: Vec<u64> = (0..random.usize(..12)).map(|_| random.u64(..) & mask).collect();
-        let _ = reader.store(&words).and_then(|_| reader.digest(|_, _, _| Ok(())));
+        let _ = reader.store(&words).and_then(|_| reader.digest(&mut |_, _, _| Ok(())));
         assert!(calls(&reader.finish()).count() <= 2);
     }
 }

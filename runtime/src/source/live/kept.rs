@@ -45,7 +45,7 @@ impl Kept {
         let mut output = executor.output();
         let timeline = output.timeline(self.pid);
         let mut values = Vec::new();
-        self.reader.digest(|tid, subject, words| {
+        self.reader.digest(&mut |tid, subject, words| {
             values.clear();
             decoder.values(bus, words, &mut values)?;
             let text = |value: &Value| value.as_text().map(str::to_owned);

@@ -2,7 +2,7 @@
 
 /** @import { Calls, Layout } from "./calls.js" */
 
-const LONGEST_PATTERN = 12;
+const LONGEST_PATTERN = 64;
 const FEWEST_REPEATS = 3;
 
 /**
