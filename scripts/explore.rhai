@@ -4,8 +4,14 @@
 param classes = ":app";  /// Methods to trace.
 param root = classes;    /// A task is one call of this.
 param times = 5;         /// Stop after this many tasks; 0 for no limit.
+param types = classes;   /// Objects to follow; empty for none, and then the JVM is not paused.
 
 method-return([root, classes]) /within(root) && (times == 0 || task(root) <= times)/ { keep(); }
+
+alloc(types, classes), free(types, classes), survivor(types, classes)
+/types != "" && within(root) && (times == 0 || task(root) <= times)/ { keep(); }
+
+gc { keep(); }
 
 // On several threads, tasks may end in another order than they began.
 let finished = 0;

@@ -3,6 +3,7 @@
 mod attach;
 mod command_line;
 mod containers;
+mod explore;
 mod fleet;
 mod language;
 mod library;
@@ -12,5 +13,4 @@ mod pushdown;
 mod questions;
 mod real_software;
 mod values;
-mod explore;
 mod workloads;

@@ -1,6 +1,6 @@
 //! Chains of references, stored as one tree of steps.
 
-use jscript_plan::{Link, Value};
+use jscript_plan::{Link, Path, Value};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -45,12 +45,21 @@ pub struct Step {
 pub struct Chains {
     pub steps: Vec<Step>,
     index: FxHashMap<Step, u32>,
+    known: FxHashMap<Path, Option<u32>>,
 }
 
 impl Chains {
     /// Takes a chain of `retainers()` or `holds()`, and returns its last step.
     pub fn add(&mut self, names: &mut Names, chain: &Value) -> Option<u32> {
         let Value::Path(chain) = chain else { return None };
+        self.known.get(chain).copied().unwrap_or_else(|| {
+            let last = self.add_steps(names, chain);
+            self.known.insert(chain.clone(), last);
+            last
+        })
+    }
+
+    fn add_steps(&mut self, names: &mut Names, chain: &Path) -> Option<u32> {
         let mut previous = None;
         for (index, text) in chain.names().into_iter().enumerate() {
             let Link { mut via, class, is_new, linked_by } = Link::parse(text);

@@ -95,6 +95,26 @@ impl<'g> Chains<'g> {
     /// The chain to each object that `node` leads to, nearest first, and whether that is all of
     /// them. It does not go through classes, which lead nearly everywhere.
     pub fn holds(&mut self, node: Node, at_most: usize) -> (Vec<Chain>, bool) {
+        self.reach(node, at_most, |_, _, _| true)
+    }
+
+    /// The same for the timeline, which asks it of every survivor and so must not get the whole
+    /// heap for each. It goes on only through an object that is retained by this very chain, and
+    /// not through the next of `node`'s own type.
+    pub fn owns(&mut self, node: Node, at_most: usize) -> (Vec<Chain>, bool) {
+        self.retainers(node);
+        self.reach(node, at_most, |chains, from, to| {
+            chains.holders[to as usize].is_some_and(|holder| holder.from == from)
+                && chains.subject(to) != chains.subject(node)
+        })
+    }
+
+    fn reach(
+        &mut self,
+        node: Node,
+        at_most: usize,
+        goes_on: impl Fn(&Self, Node, Node) -> bool,
+    ) -> (Vec<Chain>, bool) {
         let start = self.extend(None, self.step(None, node));
         let mut seen = FxHashSet::from_iter([node]);
         let mut queue = VecDeque::from([(node, start)]);
@@ -109,7 +129,8 @@ impl<'g> Chains<'g> {
                 }
                 let extended = self.extend(Some(chain), self.step(Some(Holder { from, via }), to));
                 chains.push(extended);
-                queue.extend((to >= self.roles.classes).then_some((to, extended)));
+                let is_open = to >= self.roles.classes && goes_on(self, from, to);
+                queue.extend(is_open.then_some((to, extended)));
             }
         }
         (chains, true)
@@ -239,6 +260,17 @@ mod tests {
         let mut chains = Chains::new(&graph, &roles);
         chains.retainers(last).unwrap();
         assert_eq!(chains.links.len(), 1 + 2 * REPEATS);
+    }
+
+    #[test]
+    fn owns_stops_at_what_others_retain() {
+        let (mut graph, roles) = heap();
+        let [top, shared] = [A, B].map(|class| object(&mut graph, None, Via::Jni, class));
+        graph.connect(Some(top), Via::Field(0), shared);
+        let own = object(&mut graph, Some(top), Via::Field(1), B);
+        [shared, own].iter().for_each(|&from| _ = object(&mut graph, Some(from), Via::Field(2), A));
+        let mut chains = Chains::new(&graph, &roles);
+        assert_eq!([chains.owns(top, 9), chains.holds(top, 9)].map(|(held, _)| held.len()), [3, 4]);
     }
 
     #[test]

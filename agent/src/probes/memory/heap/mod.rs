@@ -160,6 +160,8 @@ impl Answers {
     ) -> Self {
         let graph = &snapshot.walk.graph;
         let (mut answers, mut chains) = (Answers::default(), Chains::new(graph, &snapshot.roles));
+        let is_read = trace.plan.rules.iter().any(|rule| rule.reads().contains(&&Read::Holds));
+        let held_by = if is_read { Chains::holds } else { Chains::owns };
         let (mut room, mut cut) = (MOST_HELD_IN_ALL, 0);
         for (node, asks) in asked {
             if asks.retainers {
@@ -167,7 +169,7 @@ impl Answers {
                 answers.retainers[node as usize] = chains.retainers(node);
             }
             if asks.holds && !answers.holds.contains_key(&node) {
-                let (held, is_all) = chains.holds(node, MOST_HELD.min(room));
+                let (held, is_all) = held_by(&mut chains, node, MOST_HELD.min(room));
                 room -= held.len();
                 cut += u64::from(!is_all);
                 answers.holds.insert(node, held);
