@@ -6,6 +6,7 @@ use crate::jvm::{HELPER_CLASS, Jni, MethodId, Ref, Tool, calls};
 use crate::values;
 
 const ACC_BRIDGE: u16 = 0x40;
+const ACC_ABSTRACT: u16 = 0x400;
 /// The classes of the loaders, other than the boot loader, whose classes belong to the JDK.
 const JDK_LOADERS: [&str; 4] = [
     "Ljdk/internal/loader/ClassLoaders$PlatformClassLoader;",
@@ -61,8 +62,10 @@ impl<'a> LoadedClass<'a> {
             false => Vec::new(),
         };
         let matches = |method: &MethodId| {
-            let Some((name, descriptor)) = tool.method_name(*method) else { return false };
-            let is_bridge = tool.method_access(*method) & ACC_BRIDGE != 0;
+            let access = tool.method_access(*method);
+            let named = (access & ACC_ABSTRACT == 0).then(|| tool.method_name(*method));
+            let Some((name, descriptor)) = named.flatten() else { return false };
+            let is_bridge = access & ACC_BRIDGE != 0;
             let with = |annotations| MethodFacts {
                 name: &name,
                 descriptor: &descriptor,

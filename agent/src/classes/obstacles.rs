@@ -67,7 +67,9 @@ pub fn obstacle(class: &TypeFacts, method: &MethodFacts, access: u16) -> Option<
         || method.name == "finalize" && class.name == "java.lang.Enum"
     {
         Some("the JVM relies on its being empty")
-    } else if CONTINUATIONS.iter().any(|prefix| class.name.starts_with(prefix)) {
+    } else if CONTINUATIONS.iter().any(|prefix| class.name.starts_with(prefix))
+        || (class.name, method.name) == ("java.lang.VirtualThread", "run")
+    {
         Some("it runs while a virtual thread is mounted or unmounted")
     } else {
         None

@@ -19,7 +19,7 @@ pub fn callbacks() -> Vec<(Event, *const ())> {
         (Event::ThreadStart, thread_start as *const ()),
         (Event::ThreadEnd, thread_end as *const ()),
         (Event::VirtualThreadStart, thread_start as *const ()),
-        (Event::VirtualThreadEnd, thread_end as *const ()),
+        (Event::VirtualThreadEnd, virtual_thread_end as *const ()),
         (Event::ClassFileLoad, class_file_load as *const ()),
         (Event::ClassLoad, class_load as *const ()),
         (Event::ClassPrepare, class_prepare as *const ()),
@@ -43,6 +43,7 @@ pub(super) fn with_trace(env: *mut jvmtiEnv, jni: *mut JNIEnv, body: impl FnOnce
 
 fn with_object(env: *mut jvmtiEnv, jni: *mut JNIEnv, object: jobject, body: fn(&Trace, Jni, Ref)) {
     with_trace(env, jni, |trace, jni| {
+        jni.widen_frame();
         if let Some(object) = jni.local(object) {
             body(trace, jni, object);
         }
@@ -59,6 +60,10 @@ extern "C" fn thread_start(env: *mut jvmtiEnv, jni: *mut JNIEnv, thread: jobject
 
 extern "C" fn thread_end(env: *mut jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
     with_object(env, jni, thread, probes::thread::ended);
+}
+
+extern "C" fn virtual_thread_end(env: *mut jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
+    with_object(env, jni, thread, probes::thread::left_all_frames);
 }
 
 extern "C" fn class_load(env: *mut jvmtiEnv, jni: *mut JNIEnv, _thread: jobject, class: jobject) {
@@ -111,6 +116,7 @@ extern "C" fn class_file_load(
     new_bytes: *mut *mut u8,
 ) {
     with_trace(env, jni, |trace, jni| {
+        jni.widen_frame();
         let class = ClassBytes {
             // SAFETY: the JVM passes null or a C string.
             name: (!name.is_null()).then(|| decode(unsafe { CStr::from_ptr(name) })),

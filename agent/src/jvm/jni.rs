@@ -10,6 +10,9 @@ use jscript_weaver::Kind;
 
 use super::Vm;
 
+/// The most references that a frame may ask for. It only quiets -Xcheck:jni: frames grow as needed.
+const CAPACITY: i32 = 1 << 16;
+
 /// Calls a JNI function.
 macro_rules! jni {
     ($jni:expr, $function:ident($($argument:expr),*)) => {
@@ -86,9 +89,13 @@ impl<'a> Jni<'a> {
                 jni!(self.0, PopLocalFrame(null_mut()));
             }
         }
-        // The capacity only quiets -Xcheck:jni; HotSpot grows a frame as needed.
-        let _pop = (jni!(self, PushLocalFrame(1 << 16)) == JNI_OK).then(|| Pop(self));
+        let _pop = (jni!(self, PushLocalFrame(CAPACITY)) == JNI_OK).then(|| Pop(self));
         body(self)
+    }
+
+    /// For a callback's frame, to which -Xcheck:jni charges the references of the frames below.
+    pub(super) fn widen_frame(self) {
+        jni!(self, EnsureLocalCapacity(CAPACITY));
     }
 
     pub fn weak(self, object: Ref) -> Option<Weak> {

@@ -56,11 +56,17 @@ pub fn started(trace: &Trace, jni: Jni, _thread: Ref) {
 }
 
 pub fn ended(trace: &Trace, jni: Jni, thread: Ref) {
-    fire(trace, jni, &trace.probes.threads.end);
     // A thread that calls `System.exit` ends with its frames still there. They are not lost.
     if trace.tool.current_depth() > 0 {
-        return;
+        fire(trace, jni, &trace.probes.threads.end);
+    } else {
+        left_all_frames(trace, jni, thread);
     }
+}
+
+/// A virtual thread ends inside the JDK's own outermost frames, which are never woven.
+pub fn left_all_frames(trace: &Trace, jni: Jni, thread: Ref) {
+    fire(trace, jni, &trace.probes.threads.end);
     if let Some(tid) = trace.probes.threads.tid(jni, thread) {
         trace.threads.release(trace, tid);
     }
