@@ -12,5 +12,6 @@ mod memory;
 mod pushdown;
 mod questions;
 mod real_software;
+mod safety;
 mod values;
 mod workloads;

@@ -1,0 +1,53 @@
+//! Traces that begin or end while a call is under way, and many traces in a row.
+
+use jscript_harness::Jdk;
+
+use super::witness::{Witness, with_steady_threads};
+use super::{calls, counting, counts};
+
+#[test]
+fn a_call_that_began_under_an_earlier_trace_has_no_return() {
+    let script = r#"
+        method-entry("nap") { @calls["entry"] = count(); }
+        method-return("nap") { @calls["return"] = count(); }"#;
+    let mut jvm = Jdk::any().target("safety.Sleeper").start();
+    assert_eq!(calls(&jvm.trace_round(&["-e", script]).exact()), counts([("entry", 1)]));
+    // The last of these takes the place in the agent that the first had.
+    for _ in 0..15 {
+        jvm.trace(&["-e", script]).stop();
+    }
+    let trace = jvm.trace(&["-e", script]);
+    jvm.round();
+    jvm.round();
+    assert_eq!(calls(&trace.stop().exact()), counts([("entry", 2), ("return", 1)]));
+}
+
+#[test]
+fn a_method_that_is_already_running_is_named() {
+    let mut jvm = Jdk::any().target("safety.Sleeper").start();
+    let report = jvm.trace_round(&["-e", &counting("forever")]);
+    let note = "already running, so seen only when next called: safety.Sleeper.forever";
+    assert!(report.stderr.contains(note), "{}", report.stderr);
+}
+
+#[test]
+fn two_hundred_traces_in_a_row_leave_nothing_behind() {
+    let jdk = Jdk::any();
+    let launch = with_steady_threads(jdk.workload("Shop")).flag("-Xint");
+    let (mut shop, witness) = Witness::start(launch);
+    shop.round();
+    let original = witness.code();
+    let [halfway, end] = [(); 2].map(|()| {
+        for _ in 0..100 {
+            let report = shop.trace_round(&["-e", &counting("work.Shop.*")]).exact();
+            assert_eq!(calls(&report)["work.Shop.checkout"], 1000);
+        }
+        witness.usage(&jdk)
+    });
+    witness.assert_restored(&original);
+    let figures = format!("{halfway:?} {end:?}");
+    println!("{figures}");
+    assert_eq!((end.threads, end.descriptors), (halfway.threads, halfway.descriptors));
+    assert!(end.metaspace_kib < halfway.metaspace_kib + 100, "{figures}");
+    assert!(end.native_kib < halfway.native_kib + 500, "{figures}");
+}
