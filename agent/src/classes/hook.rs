@@ -27,6 +27,12 @@ pub struct ClassBytes<'a> {
 }
 
 pub fn transform(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> {
+    let whole = trace.classes.parameters.add_to(trace, &class);
+    let bytes = whole.as_deref().unwrap_or(class.bytes);
+    with_probes(trace, jni, ClassBytes { bytes, ..class }).or(whole)
+}
+
+fn with_probes(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> {
     if !trace.classes.is_weaving.load(Acquire) {
         return None;
     }

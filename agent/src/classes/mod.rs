@@ -11,6 +11,7 @@ mod hook;
 mod listing;
 mod loaded;
 mod obstacles;
+mod parameters;
 mod planning;
 mod retransform;
 mod warnings;
@@ -39,6 +40,7 @@ pub struct Classes {
     allocations: allocations::Allocations,
     is_weaving: AtomicBool,
     record: Mutex<Record>,
+    parameters: parameters::Parameters,
     planner: Mutex<planning::Planner>,
 }
 
@@ -61,9 +63,9 @@ impl Classes {
         let mut method_patterns: Vec<_> = of_probes.chain(plan.contexts.iter().copied()).collect();
         method_patterns.sort_unstable();
         method_patterns.dedup();
-        let (is_weaving, record, planner) = Default::default();
+        let (is_weaving, record, parameters, planner) = Default::default();
         let allocations = allocations::Allocations::new(plan);
-        Classes { method_patterns, allocations, is_weaving, record, planner }
+        Classes { method_patterns, allocations, is_weaving, record, parameters, planner }
     }
 }
 

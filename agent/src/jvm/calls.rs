@@ -6,8 +6,10 @@ use std::os::fd::RawFd;
 use jni::objects::{JClass, JObject, JObjectArray, JString, JValue};
 use jni::strings::JNIString;
 use jni::{AttachGuard, Env, jni_sig, jni_str};
+use jscript_weaver::Parameter;
 
-use super::{HELPER_CLASS, Jni, Ref};
+use super::reflect::ACC_STATIC;
+use super::{HELPER_CLASS, Jni, MethodId, Ref};
 
 type Outcome<T> = jni::errors::Result<T>;
 
@@ -82,6 +84,32 @@ pub fn link(jni: Jni, class: Ref) {
         env.call_method(borrow(env, class), name, signature, &[JValue::Bool(true)]).map(drop)
     };
     jni.frame(|jni| attempt(jni, list));
+}
+
+/// `None` if the class file gave the method no list of parameters.
+pub fn parameters(jni: Jni, class: Ref, method: MethodId, access: u16) -> Option<Vec<Parameter>> {
+    let read = |env: &mut Env, parameter: JObject| {
+        let name = env.get_field(&parameter, jni_str!("name"), jni_sig!("Ljava/lang/String;"))?.l()?;
+        let access = env.get_field(&parameter, jni_str!("modifiers"), jni_sig!("I"))?.i()? as u16;
+        let name = if name.is_null() { String::new() } else { text(env, name)? };
+        // JDK 8 gives an empty name for none.
+        Ok(Parameter { name: Some(name).filter(|name| !name.is_empty()), access })
+    };
+    let list = |env: &mut Env, reflected: Ref| {
+        let (name, signature) = (jni_str!("getParameters0"), jni_sig!("()[Ljava/lang/reflect/Parameter;"));
+        let array = env.call_method(borrow(env, reflected), name, signature, &[])?.l()?;
+        if array.is_null() {
+            return Ok(None);
+        }
+        let array = env.cast_local::<JObjectArray>(array)?;
+        let len = array.len(env)?;
+        let each = |at| array.get_element(env, at).and_then(|parameter| read(env, parameter));
+        (0..len).map(each).collect::<Outcome<_>>().map(Some)
+    };
+    jni.frame(|jni| {
+        let reflected = jni.reflected(class, method, i32::from(access) & ACC_STATIC != 0);
+        attempt(jni, |env| reflected.map_or(Ok(None), |reflected| list(env, reflected))).flatten()
+    })
 }
 
 /// For a class that is not prepared yet.

@@ -8,7 +8,7 @@ use jni::sys::{_jobject, JNI_OK, JNIEnv, jfieldID, jobject};
 use jscript_plan::Value;
 use jscript_weaver::Kind;
 
-use super::Vm;
+use super::{MethodId, Vm};
 
 /// The most references that a frame may ask for. It only quiets -Xcheck:jni: frames grow as needed.
 const CAPACITY: i32 = 1 << 16;
@@ -203,6 +203,11 @@ impl<'a> Jni<'a> {
             Kind::Double => Value::Float(get!(GetDoubleArrayRegion, f64)),
             Kind::Object => Value::Unit,
         }
+    }
+
+    /// The `Method` or `Constructor`. May leave an exception pending.
+    pub(super) fn reflected(self, class: Ref, method: MethodId, is_static: bool) -> Option<Ref<'a>> {
+        self.local(jni!(self, ToReflectedMethod(class.raw(), method.0 as _, is_static)))
     }
 
     pub(super) fn clear_exception(self) {

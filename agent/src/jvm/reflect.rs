@@ -10,13 +10,13 @@ use jvmti_sys::{jvmtiLineNumberEntry, jvmtiStackInfo, jvmtiThreadInfo};
 use super::tool::jvmti;
 use super::{Field, Jni, Ref, Tool};
 
-const ACC_STATIC: i32 = 0x8;
+pub(super) const ACC_STATIC: i32 = 0x8;
 const NO_STRING: *mut *mut c_char = null_mut();
 
 /// Stays safe to pass after its class is unloaded, but then tells nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
-pub struct MethodId(usize);
+pub struct MethodId(pub(super) usize);
 
 /// As `jvmtiFrameInfo`.
 #[derive(Clone, Copy, Debug)]

@@ -8,10 +8,18 @@ use crate::jvm::{HELPER_CLASS, Jni, Vm, calls};
 
 const BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/java/lang/JscriptHelper.class"));
 
+/// Such as 8 or 25.
+pub fn jdk_version() -> u32 {
+    static VERSION: OnceLock<Option<u32>> = OnceLock::new();
+    let read = || {
+        let version = Vm::new_tool()?.property(c"java.vm.specification.version")?;
+        version.strip_prefix("1.").unwrap_or(&version).parse().ok()
+    };
+    VERSION.get_or_init(read).unwrap_or(u32::MAX)
+}
+
 pub fn is_jdk_8() -> bool {
-    static IS_JDK_8: OnceLock<bool> = OnceLock::new();
-    let version = || Vm::new_tool()?.property(c"java.vm.specification.version");
-    *IS_JDK_8.get_or_init(|| version().is_some_and(|version| version == "1.8"))
+    jdk_version() == 8
 }
 
 pub fn define(jni: Jni) -> Result<(), String> {

@@ -15,7 +15,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::net::{RecvFlags, recv};
 
-pub use helper::is_jdk_8;
+pub use helper::{is_jdk_8, jdk_version};
 pub use outbox::Outbox;
 
 use crate::jvm::{Capability, Event, Jni, Tool, Vm};

@@ -156,7 +156,7 @@ fn class_files(output: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 #[test]
-fn reflection_keeps_the_names_of_parameters_from_jdk_17_on() {
+fn reflection_keeps_the_names_of_parameters() {
     let (compiled, classes) = (TempDir::new().unwrap(), Classes::of("safety").class_path());
     let mut javac = Jdk::any().command("javac");
     javac.args(["--release=8", "-parameters", "-d"]).arg(compiled.path()).arg("-cp").arg(&classes);
@@ -166,12 +166,13 @@ fn reflection_keeps_the_names_of_parameters_from_jdk_17_on() {
     for jdk in Jdk::all() {
         let mut jvm = Launch::new(&jdk, &class_path, "safety.Named").start();
         jvm.round();
+        let overlapping = jvm.trace(&["-e", &counting("Named")]);
         assert_eq!(jvm.trace_round(&["-e", &counting("order")]).aggregation("calls").total(), 1);
+        jvm.round();
+        overlapping.stop();
         jvm.round();
         let printed = jvm.quit().stdout;
         let names: Vec<_> = printed.lines().filter_map(|line| line.strip_prefix("name ")).collect();
-        // Older JDKs hand an agent the class without them.
-        let later = if jdk.version < 17 { "arg0" } else { "quantity" };
-        assert_eq!(names, ["quantity", later, later], "{jdk}");
+        assert_eq!(names, ["final long quantity"; 4], "{jdk}");
     }
 }

@@ -10,8 +10,8 @@ const DEEPEST_ANNOTATION: usize = 32;
 /// A table whose bounds have been checked, and whose content is read on demand.
 #[derive(Clone)]
 pub(crate) struct Attributes<'a> {
-    first: Reader<'a>,
-    count: u16,
+    pub(super) first: Reader<'a>,
+    pub(super) count: u16,
 }
 
 pub(crate) struct Attribute<'a> {

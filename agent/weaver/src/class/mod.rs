@@ -3,6 +3,7 @@
 mod additions;
 mod attributes;
 mod descriptor;
+mod parameters;
 mod pool;
 pub(crate) mod text;
 
@@ -12,6 +13,7 @@ pub(crate) use additions::Additions;
 pub(crate) use attributes::{Attribute, Attributes};
 pub(crate) use descriptor::Signature;
 pub use descriptor::{Kind, signature_kinds};
+pub use parameters::Parameter;
 pub use pool::replace_in_constants;
 pub(crate) use pool::{Member, POOL_START, Pool};
 
