@@ -4,7 +4,7 @@ use std::process::Command;
 use std::{fs, thread};
 
 use jscript_harness::{
-    Finished, Jdk, Jvm, Process, Report, Signal, Trace, jscript, tool, wait_until,
+    Classes, Finished, Jdk, Jvm, Process, Report, Signal, Trace, jscript, tool, wait_until,
 };
 
 /// Counts Shop's checkouts: 1,000 a round.
@@ -182,6 +182,17 @@ fn musl_and_another_architecture_are_refused_before_any_signal() {
         refused(stand_in.pid()).says(cause);
         stand_in.quit();
     }
+}
+
+/// This build's agent needs the glibc of this machine. `tests/packages.rs` traces the same JVM with a packaged one.
+#[test]
+fn a_jvm_on_an_older_glibc_is_refused_before_any_signal() {
+    let scratch = tempfile::tempdir().unwrap();
+    let Some(mut java) = Jdk::java_on_old_glibc(scratch.path()) else { return };
+    let shop = Jvm::start(java.arg("-cp").arg(Classes::of("work").class_path()).arg("work.Shop"));
+    refused(shop.pid()).says("its glibc is too old").says("packaged");
+    assert!(!fs::exists(format!("/tmp/.java_pid{}", shop.pid())).unwrap());
+    assert_undisturbed(shop);
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! The JDKs installed here.
 
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fmt, fs};
 
-use crate::{Classes, Launch, Truth, cache, cannot_run};
+use crate::{Classes, Launch, Process, Truth, cache, cannot_run};
 
 /// One installed JDK.
 #[derive(Clone, Debug)]
@@ -74,6 +75,31 @@ impl Jdk {
             .env_remove("JDK_JAVA_OPTIONS")
             .env_remove("_JAVA_OPTIONS");
         command
+    }
+
+    /// JDK 8 as a command that runs on a real glibc 2.17. `scratch` is an empty folder that must outlive it.
+    pub fn java_on_old_glibc(scratch: &Path) -> Option<Command> {
+        let jdk = Self::find(8)?;
+        let glibc =
+            cache().join(format!("sysroot/{}-conda-linux-gnu/sysroot/lib64", env::consts::ARCH));
+        if !glibc.exists() {
+            cannot_run("no glibc 2.17 (run tests/setup)");
+            return None;
+        }
+        // The launcher finds its JDK from the running program, which is now the old dynamic linker.
+        let linker = scratch.join("bin/ld.so");
+        fs::create_dir(scratch.join("bin")).expect("create a folder");
+        Process::spawn(Command::new("cp").arg(glibc.join("ld-2.17.so")).arg(&linker))
+            .wait()
+            .success();
+        for part in ["jre", "lib"] {
+            symlink(jdk.home.join(part), scratch.join(part)).expect("make a link");
+        }
+        let libraries =
+            env::join_paths([glibc, cache().join("libgcc/lib")]).expect("paths without colons");
+        let mut command = Command::new(linker);
+        command.arg("--library-path").arg(libraries).arg(jdk.program("java"));
+        Some(command)
     }
 
     /// Prepares a workload of `tests/java/work`, such as `"Shop"`. Its rounds must give the true checksum.
