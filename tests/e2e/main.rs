@@ -14,4 +14,6 @@ mod questions;
 mod real_software;
 mod safety;
 mod values;
+mod bounds;
+mod calltree;
 mod workloads;

@@ -1,0 +1,64 @@
+//! The bounds on what a trace may take from its target: memory and time.
+
+use jscript_harness::{Jdk, Signal, wait_until};
+
+const CALLS: i64 = 300_000;
+const BY_ARGUMENT: &str = r#"method-entry("work.Hot.step") { @[args[0]] = count(); }"#;
+
+#[test]
+fn what_a_full_table_cannot_hold_is_counted_under_the_overflow_row() {
+    let mut hot = Jdk::any().workload("Hot").arg(CALLS).start();
+    let mut trace = hot.trace(&["-e", BY_ARGUMENT, "--memory", "6MiB"]);
+    // A stopped host cannot make room.
+    trace.process.signal(Signal::STOP);
+    hot.round();
+    trace.process.signal(Signal::CONT);
+    let report = trace.stop().exact();
+    let (overflowed, table) =
+        (report.summary["overflowed"].as_i64().unwrap(), report.aggregation(""));
+    assert!(overflowed > CALLS / 2, "{}", report.summary);
+    assert_eq!(table.rows[0].label(), "(overflow)");
+    assert_eq!((table.rows[0].count(), table.total()), (overflowed, CALLS));
+}
+
+#[test]
+fn a_lossless_trace_waits_for_room_in_its_tables() {
+    let mut hot = Jdk::any().workload("Hot").arg(CALLS / 5).start();
+    let table = hot
+        .trace_round(&["-e", BY_ARGUMENT, "--memory", "6MiB", "--lossless"])
+        .exact()
+        .aggregation("");
+    assert_eq!((table.rows.len() as i64, table.total()), (CALLS / 5, CALLS / 5));
+}
+
+#[test]
+fn the_budget_disarms_the_hot_method_names_it_and_keeps_the_rest_exact() {
+    let mut hot = Jdk::any().workload("Hot").arg(5_000_000).start();
+    let clause = r#"method-return("work.Hot.*") { @[name] = stats(duration); }"#;
+    let trace = hot.trace(&["-e", clause, "--budget", "2%"]);
+    let mut rounds = 0;
+    wait_until("a method is disarmed", || {
+        hot.round();
+        rounds += 1;
+        trace.process.stderr().contains("disarming work.Hot.step(long)")
+    });
+    // By now its probes may be gone, or not; the rounds go on either way.
+    hot.round();
+    let report = trace.stop().exact();
+    assert_eq!(report.summary["disarmed"], serde_json::json!(["work.Hot.step(long)"]));
+    assert_eq!(report.aggregation("").counts()["work.Hot.spin"], rounds + 1);
+    assert!(report.stderr.contains("the counts are incomplete"), "{}", report.stderr);
+}
+
+#[test]
+fn without_a_budget_a_costly_trace_gets_a_warning_and_an_estimate() {
+    let mut hot = Jdk::any().workload("Hot").arg(5_000_000).start();
+    let trace = hot.trace(&["-e", r#"method-return("work.Hot.step") { @ = stats(duration); }"#]);
+    wait_until("the warning shows", || {
+        hot.round();
+        trace.process.stderr().contains("set a --budget")
+    });
+    let report = trace.stop().exact();
+    assert!(report.summary["overhead"].as_f64().is_some_and(|share| share > 0.0 && share <= 1.0));
+    assert!(report.stderr.contains("Estimated overhead: "));
+}
