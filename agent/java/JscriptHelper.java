@@ -4,9 +4,9 @@ package java.lang;
  * What woven code calls. It lives in java.lang, which every loader and module can see.
  *
  * <p>Woven code names a trace and one of its sites with three 16-bit constants, which the JIT folds.
- * A handle, for the agent, packs the trace (24 bits), the site (22) and the thread's slot (18). A
- * token, which a traced frame keeps, has the frame's depth in place of the site, and is 0 if the
- * frame is not traced. Nothing here calls Java code, allocates, or throws.
+ * A handle, for the agent, packs the trace (24 bits), the site's number (22) and the thread's slot
+ * (18). A token, which a traced frame keeps, has the frame's depth in place of the site, and is 0
+ * if the frame is not traced. Nothing here calls Java code, allocates, or throws.
  */
 public final class JscriptHelper {
     private static final StandInUnsafe MEMORY = StandInUnsafe.getUnsafe();
@@ -17,6 +17,7 @@ public final class JscriptHelper {
     private static final long BUS_BYTES = layout(2);
     private static final long DIRECTORY = layout(3);
     private static final long DIRECTORY_ENTRIES = layout(4);
+    private static final long RANGES = layout(5);
 
     private static final int SLOT_SHIFT = 7;
     private static final long SLOT_MASK = (1 << 18) - 1;
@@ -31,6 +32,7 @@ public final class JscriptHelper {
         // Linking a native method runs Java code, which must not happen inside a probe.
         claim(0, 0);
         entered(0);
+        enteredWithOne(0, 0, null);
         enteredWith(0, 0, 0, 0, 0, null, null, null, null);
         exited(0);
         exitedWith(0, 0, 0, 0, 0, null, null, null, null);
@@ -63,6 +65,24 @@ public final class JscriptHelper {
         try {
             long slot = openSlot(trace, gate);
             return slot == 0 ? 0 : entered(handle(trace, middle, low, slot));
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & SEATS - 1)]++;
+            return 0;
+        }
+    }
+
+    /** For at most one primitive and one object. Unless range is -1, the primitive must lie in it. */
+    @StandInInline
+    public static long enter(int high, int middle, int low, int gate, int range, long a, Object p) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            if (range >= 0) {
+                long bounds = bus(trace) + RANGES + 16L * range;
+                long above = a - MEMORY.getLong(null, bounds);
+                if (above + Long.MIN_VALUE > MEMORY.getLong(null, bounds + 8) + Long.MIN_VALUE) return 0;
+            }
+            long slot = openSlot(trace, gate);
+            return slot == 0 ? 0 : enteredWithOne(handle(trace, middle, low, slot), a, p);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
             return 0;
@@ -232,6 +252,8 @@ public final class JscriptHelper {
     private static native long claim(long trace, long tid);
 
     private static native long entered(long handle);
+
+    private static native long enteredWithOne(long handle, long a, Object p);
 
     private static native long enteredWith(
             long handle, long a, long b, long c, long d, Object p, Object q, Object r, Object s);

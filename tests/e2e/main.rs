@@ -1,6 +1,8 @@
 //! End-to-end tests: the real binary against real JVMs, with one module for each topic.
 
 mod attach;
+mod bounds;
+mod calltree;
 mod command_line;
 mod containers;
 mod explore;
@@ -14,6 +16,4 @@ mod questions;
 mod real_software;
 mod safety;
 mod values;
-mod bounds;
-mod calltree;
 mod workloads;

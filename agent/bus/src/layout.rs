@@ -15,6 +15,9 @@ pub const COUNTERS: usize = 10;
 pub(crate) const COUNTER_WORDS: usize = 64;
 pub const DIRECTORY_ENTRIES: usize = 1 << 17;
 pub const DIRECTORY_OFFSET: usize = DIRECTORY * size_of::<Word>();
+/// Tests on an integer argument that woven bytecode makes by itself.
+pub const RANGES: usize = 64;
+pub const RANGES_OFFSET: usize = RANGE_TABLE * size_of::<Word>();
 pub const RINGS: usize = 2;
 pub(crate) const RING_WORDS: usize = 8 * MIB;
 pub(crate) const NAME_WORDS: usize = 16 * MIB;
@@ -29,6 +32,7 @@ const STATES: usize = DIRECTORY + DIRECTORY_ENTRIES;
 const TALLIES: usize = STATES + SLOTS;
 const RING_ENDS: usize = TALLIES + 32 * LINE;
 const COUNTER_KEYS: usize = RING_ENDS + RINGS * 2 * LINE;
+const RANGE_TABLE: usize = COUNTER_KEYS + COUNTERS * COUNTER_WORDS;
 const NAMES: usize = TALLIES + MIB;
 const PATHS: usize = NAMES + NAME_WORDS;
 const TABLES: usize = PATHS + NODES;
@@ -96,6 +100,11 @@ impl<'m> Bus<'m> {
     #[inline]
     pub fn state(self, slot: usize) -> &'m Word {
         &self.0[STATES + slot % SLOTS]
+    }
+
+    /// The lowest integer that passes a test, and how many more do.
+    pub fn range(self, index: usize) -> &'m [Word; 2] {
+        &self.0[RANGE_TABLE..].as_chunks().0[index % RANGES]
     }
 
     pub(crate) fn counter_key(self, counter: usize) -> &'m [Word] {

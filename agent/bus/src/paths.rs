@@ -20,31 +20,47 @@ const INDEX_ENTRIES: usize = 2 * NODES;
 pub struct PathTree<'m> {
     bus: Bus<'m>,
     nodes: AtomicU32,
-    /// Finds the children that are not first, by open addressing. At most half full.
+    /// Each node's second child, or 0. Few calls have more.
+    seconds: Box<[AtomicU32]>,
+    /// Finds the other children, by open addressing. At most half full.
     index: Box<[AtomicU32]>,
 }
 
 impl<'m> PathTree<'m> {
     /// The memory that a full tree takes.
-    pub const BYTES: usize = NODES * size_of::<u64>() + INDEX_ENTRIES * size_of::<u32>();
+    pub const BYTES: usize = NODES * size_of::<u64>() + (NODES + INDEX_ENTRIES) * size_of::<u32>();
 
     pub fn new(bus: Bus<'m>) -> Self {
-        let index = (0..INDEX_ENTRIES).map(|_| AtomicU32::new(0)).collect();
-        PathTree { bus, nodes: AtomicU32::new(1), index }
+        // Zeroed pages cost nothing until they are written.
+        let zeros = |len| vec![0; len].into_iter().map(AtomicU32::new).collect();
+        PathTree {
+            bus,
+            nodes: AtomicU32::new(1),
+            seconds: zeros(NODES),
+            index: zeros(INDEX_ENTRIES),
+        }
     }
 
     /// The path that extends `parent` by `name`, or `None` if it is new and the tree is full.
-    #[inline]
+    #[inline(always)]
     pub fn child(&self, parent: NodeId, name: NameId) -> Option<NodeId> {
         let identity = u64::from(parent) << NAME_BITS | u64::from(name);
         let first = (self.bus.node(parent).load(Acquire) >> IDENTITY_BITS) as NodeId;
         if first != 0 && self.is(first, identity) {
             return Some(first);
         }
-        if first == 0 { self.add_first(parent, identity) } else { self.find_or_add(identity) }
+        let second = self.seconds.get(parent as usize)?.load(Acquire);
+        if second != 0 && self.is(second, identity) {
+            return Some(second);
+        }
+        if first == 0 {
+            self.add_first(parent, identity)
+        } else {
+            self.find_or_add(parent, identity)
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is(&self, node: NodeId, identity: u64) -> bool {
         self.bus.node(node).load(Relaxed) & IDENTITY == identity
     }
@@ -59,15 +75,20 @@ impl<'m> PathTree<'m> {
             Ok(_) => Some(node),
             Err(word) => {
                 let first = (word >> IDENTITY_BITS) as NodeId;
-                if self.is(first, identity) { Some(first) } else { self.find_or_add(identity) }
+                if self.is(first, identity) {
+                    Some(first)
+                } else {
+                    self.find_or_add(parent, identity)
+                }
             }
         }
     }
 
-    fn find_or_add(&self, identity: u64) -> Option<NodeId> {
-        let mut at = (identity.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize;
-        loop {
-            let entry = &self.index[at % INDEX_ENTRIES];
+    #[inline(never)]
+    fn find_or_add(&self, parent: NodeId, identity: u64) -> Option<NodeId> {
+        let start = (identity.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize;
+        let indexed = (start..).map(|at| &self.index[at % INDEX_ENTRIES]);
+        for entry in self.seconds.get(parent as usize).into_iter().chain(indexed) {
             let mut node = entry.load(Acquire);
             if node == 0 {
                 let new = self.allocate(identity)?;
@@ -76,8 +97,8 @@ impl<'m> PathTree<'m> {
             if self.is(node, identity) {
                 return Some(node);
             }
-            at += 1;
         }
+        None
     }
 
     #[cold]

@@ -3,6 +3,10 @@
 //! A chunk's first word is the number of words in use. A row is a [`RowHead`], its key, and four
 //! cells: count, sum, min and max. A histogram has a row for each bucket. One key may have rows in
 //! many chunks; the host adds them up.
+//!
+//! A histogram may also have a row of samples, whose cells are a count and values that are still to
+//! go in their buckets. Where a value goes then does not depend on the value, so a probe does not
+//! wait for its clock reading before it can store it.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
@@ -12,8 +16,9 @@ use crate::layout::{CHUNK_WORDS, CHUNKS};
 use crate::{Bus, Corrupt, Decoder, Word};
 
 pub(crate) const CELLS: usize = 4;
+pub(crate) const SAMPLE_CELLS: usize = 32;
 
-/// From the low bits up: the aggregation, the key's length in words, two flags and the bucket.
+/// From the low bits up: the aggregation, the key's length in words, three flags and the bucket.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RowHead(pub(crate) u64);
 
@@ -21,6 +26,7 @@ const KEY_LEN_SHIFT: u32 = 16;
 const KEY_LEN_MASK: u64 = 0xfff << KEY_LEN_SHIFT;
 const FLOAT: u64 = 1 << 28;
 const OVERFLOW: u64 = 1 << 29;
+const SAMPLES: u64 = 1 << 30;
 
 impl RowHead {
     #[inline]
@@ -48,6 +54,15 @@ impl RowHead {
         RowHead(self.0 | (words as u64) << KEY_LEN_SHIFT & KEY_LEN_MASK)
     }
 
+    #[inline]
+    pub(crate) fn of_samples(self) -> Self {
+        RowHead(self.0 | SAMPLES)
+    }
+
+    pub(crate) fn cells(self) -> usize {
+        if self.0 & SAMPLES == 0 { CELLS } else { SAMPLE_CELLS }
+    }
+
     pub(crate) fn key_len(self) -> usize {
         ((self.0 & KEY_LEN_MASK) >> KEY_LEN_SHIFT) as usize
     }
@@ -63,24 +78,28 @@ impl RowHead {
 }
 
 /// Adds a value to a row's cells. False, and nothing changes, if the sum would not fit.
-#[inline]
+#[inline(always)]
 pub(crate) fn add_to_cells(head: RowHead, cells: &[Word; CELLS], value: u64) -> bool {
-    let [count, sum, min, max] = cells;
-    if head.has_floats() {
-        let combine = |cell: &Word, with: fn(f64, f64) -> f64| {
-            let old = f64::from_bits(cell.load(Relaxed));
-            cell.store(with(old, f64::from_bits(value)).to_bits(), Relaxed);
-        };
-        combine(sum, |a, b| a + b);
-        combine(min, f64::min);
-        combine(max, f64::max);
-    } else {
-        let old = |cell: &Word| cell.load(Relaxed) as i64;
-        let Some(total) = old(sum).checked_add(value as i64) else { return false };
-        sum.store(total as u64, Relaxed);
-        min.store(old(min).min(value as i64) as u64, Relaxed);
-        max.store(old(max).max(value as i64) as u64, Relaxed);
+    if !head.has_floats() {
+        return add_integer(cells, value);
     }
+    let functions: [fn(f64, f64) -> f64; 3] = [|a, b| a + b, f64::min, f64::max];
+    for (cell, combine) in cells[1..].iter().zip(functions) {
+        let old = f64::from_bits(cell.load(Relaxed));
+        cell.store(combine(old, f64::from_bits(value)).to_bits(), Relaxed);
+    }
+    cells[0].store(cells[0].load(Relaxed) + 1, Relaxed);
+    true
+}
+
+/// As [`add_to_cells`], for a row of integers.
+#[inline(always)]
+pub(crate) fn add_integer([count, sum, min, max]: &[Word; CELLS], value: u64) -> bool {
+    let old = |cell: &Word| cell.load(Relaxed) as i64;
+    let Some(total) = old(sum).checked_add(value as i64) else { return false };
+    sum.store(total as u64, Relaxed);
+    min.store(old(min).min(value as i64) as u64, Relaxed);
+    max.store(old(max).max(value as i64) as u64, Relaxed);
     count.store(count.load(Relaxed) + 1, Relaxed);
     true
 }
@@ -91,8 +110,8 @@ pub struct Row {
     pub aggregation: usize,
     /// `None` for the overflow row.
     pub key: Option<Vec<Key>>,
-    /// Means nothing unless the aggregation is a histogram.
-    pub bucket: i32,
+    /// For a histogram; `None` for one value whose bucket is yet to be found.
+    pub bucket: Option<i32>,
     pub stats: Stats,
 }
 
@@ -110,7 +129,7 @@ impl Row {
         Ok(Row {
             aggregation: usize::from(head.0 as u16),
             key,
-            bucket: (head.0 >> 32) as i32,
+            bucket: (head.0 & SAMPLES == 0).then_some((head.0 >> 32) as i32),
             stats,
         })
     }
@@ -140,13 +159,21 @@ pub fn read_chunk(
     while let Some((&head, body)) = rest.split_first() {
         let head = RowHead(head);
         let (key, body) = body.split_at_checked(head.key_len()).ok_or(DAMAGED)?;
-        let (&[count, sum, min, max], after) = body.split_first_chunk().ok_or(DAMAGED)?;
+        let (cells, after) = body.split_at_checked(head.cells()).ok_or(DAMAGED)?;
         let number = |bits: u64| match head.has_floats() {
             true => Number::Float(f64::from_bits(bits)),
             false => Number::Int((bits as i64).into()),
         };
-        let stats = Stats { count, sum: number(sum), min: number(min), max: number(max) };
-        consume(Row::decode(bus, decoder, head, key, stats)?)?;
+        let mut pass_on = |stats| consume(Row::decode(bus, decoder, head, key, stats)?);
+        match *cells {
+            [count, sum, min, max] => {
+                pass_on(Stats { count, sum: number(sum), min: number(min), max: number(max) })?
+            }
+            _ => {
+                let values = cells[1..].get(..cells[0] as usize).ok_or(DAMAGED)?;
+                values.iter().try_for_each(|&value| pass_on(Stats::of(number(value))))?;
+            }
+        }
         rest = after;
     }
     Ok(())

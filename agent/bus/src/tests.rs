@@ -63,12 +63,12 @@ fn values_survive_the_trip() {
 fn a_path_is_one_node_however_it_is_reached() {
     let memory = fresh();
     let mut names = NameWriter::new(memory.bus());
-    let [a, b, c] = ["a", "b", "c"].map(|name| names.append(name).unwrap());
+    let [a, b, c, d] = ["a", "b", "c", "d"].map(|name| names.append(name).unwrap());
     let tree = PathTree::new(memory.bus());
     let walk =
         |names: &[NameId]| names.iter().fold(0, |node, &name| tree.child(node, name).unwrap());
-    let nodes = [walk(&[a, b]), walk(&[a, c]), walk(&[a, b]), walk(&[a, c])];
-    assert_eq!(nodes[..2], nodes[2..]);
+    let nodes = [b, c, d, b, c, d].map(|last| walk(&[a, last]));
+    assert_eq!(nodes[..3], nodes[3..]);
     let path = Decoder::default().path(memory.bus(), nodes[1]).unwrap();
     assert_eq!(path, ["a", "c"].into_iter().collect::<Path>());
 }

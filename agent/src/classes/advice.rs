@@ -10,7 +10,7 @@ use super::obstacles::obstacle;
 use super::planning::{Declared, MethodPlan, NoRoom, delegation_mark, exception_input, reads_root};
 use super::skip;
 use crate::lock;
-use crate::site::{CallSite, Input, Inputs, PointKind, Selection};
+use crate::site::{CallSite, Handle, Input, Inputs, PointKind, Selection};
 use crate::trace::Trace;
 
 pub(super) const NO_ROOM: &str =
@@ -99,10 +99,17 @@ impl<'a> Adviser<'a> {
     fn entry(&self, plan: &MethodPlan, site: Option<&CallSite>) -> Vec<Call> {
         let enter = plan.call.zip(site).map(|(id, site)| {
             let gate = Argument::Short(plan.gate as i16);
-            let arguments = site_arguments(self.trace, id)
+            let (inputs, range) = (&site.entry.inputs, plan.range.map_or(-1, |range| range as i16));
+            let passed = match inputs.few_arguments().filter(|_| !inputs.is_empty()) {
+                Some([long, object]) => vec![Argument::Short(range), long, object],
+                None => values(inputs),
+            };
+            let shape =
+                if self.trace.clock.uses_cycles { self.trace.sites.briefs.shape(id) } else { 0 };
+            let arguments = site_arguments(self.trace, Handle::site_number(id, shape))
                 .into_iter()
                 .chain([gate])
-                .chain(values(&site.entry.inputs));
+                .chain(passed);
             Call { method: "enter", arguments: arguments.collect(), sets_token: true }
         });
         // After `enter`, which may open a counter's gate.

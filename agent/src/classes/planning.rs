@@ -2,8 +2,9 @@
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use jscript_bus::{COUNTERS, NameId, RowHead, Words, describe_counter, encode};
+use jscript_bus::{COUNTERS, NameId, RANGES, RowHead, Words, describe_counter, encode};
 use jscript_plan::{Context, Expr, Field, PatternId, Probe, Read, Root, Stmt};
 use jscript_weaver::{Kind, Source};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -26,6 +27,8 @@ pub struct MethodPlan {
     pub call: Option<usize>,
     /// Its entry skips the agent unless one of these gate bits is set; 0 for always.
     pub gate: u16,
+    /// Its entry also skips the agent unless the one primitive that it passes lies in this range.
+    pub range: Option<usize>,
     /// The gate and the number of each inlined counter that its entry adds to.
     pub counts: Vec<(u16, usize)>,
     /// Its rules for places inside it.
@@ -46,6 +49,7 @@ pub struct Planner {
     points: FxHashMap<(usize, PointKind, u64), usize>,
     programs: FxHashMap<Selection, Vec<Arc<Program>>>,
     counters: Vec<(RowHead, Words)>,
+    ranges: Vec<[u64; 2]>,
 }
 
 /// A method as its class file declares it.
@@ -169,11 +173,13 @@ impl Planner {
             ),
             method: method.clone(),
         });
+        let range = site.as_ref().and_then(|site| self.inline_range(trace, site));
         let call = site.map(|site| trace.sites.add_call(site).ok_or(NoRoom)).transpose()?;
         Ok(Some(MethodPlan {
             method,
             call,
             gate,
+            range,
             counts,
             inner: has_inner.then(|| Box::new(inner)),
         }))
@@ -240,6 +246,24 @@ impl Planner {
             Some((gate, self.counter(trace, RowHead::new(*aggregation as u16), key)?))
         };
         trace.plan.rules[rule.rule].action.iter().map(count).collect()
+    }
+
+    /// For a site whose one rule tests an integer argument, and that needs no frame otherwise.
+    fn inline_range(&mut self, trace: &Trace, site: &CallSite) -> Option<usize> {
+        let ([step], false) = (&*site.entry.steps, site.has_frame) else { return None };
+        let range = step.tests.iter().find_map(|test| test.first_passed_range())?;
+        let index =
+            self.ranges.iter().position(|known| *known == range).unwrap_or(self.ranges.len());
+        if index == self.ranges.len() && index < RANGES {
+            trace
+                .bus
+                .range(index)
+                .iter()
+                .zip(range)
+                .for_each(|(cell, bound)| cell.store(bound, Relaxed));
+            self.ranges.push(range);
+        }
+        (index < RANGES).then_some(index)
     }
 
     /// `None` once all counters are taken.

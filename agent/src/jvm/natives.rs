@@ -4,13 +4,13 @@
 use std::os::fd::{FromRawFd, OwnedFd};
 
 use jni::sys::{JNIEnv, jclass, jobject};
-use jscript_bus::{BUS_BYTES, DIRECTORY_ENTRIES, DIRECTORY_OFFSET};
+use jscript_bus::{BUS_BYTES, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, RANGES_OFFSET};
 
 use super::{Jni, Ref, shielded};
 use crate::probes::{memory, method, point};
 use crate::session;
-use crate::site::{Handle, Passed, Thread};
-use crate::trace::{Trace, seats};
+use crate::site::{Handle, Passed, Thread, brief};
+use crate::trace::{Trace, cycles, seats};
 
 pub const HELPER_CLASS: &str = concat!("java/lang/", env!("HELPER_NAME"));
 
@@ -55,14 +55,64 @@ native!("serve", |jni, socket: i32, held_until_live: i32| -> () {
 });
 
 native!("layout", |_, which: i32| -> usize {
-    [seats::first_bus(), seats::SEATS, BUS_BYTES, DIRECTORY_OFFSET, DIRECTORY_ENTRIES]
-        [which as usize]
+    [
+        seats::first_bus(),
+        seats::SEATS,
+        BUS_BYTES,
+        DIRECTORY_OFFSET,
+        DIRECTORY_ENTRIES,
+        RANGES_OFFSET,
+    ][which as usize]
 });
 
 native!("claim", |_, trace: u64, tid: u64| -> usize { seats::claim_offset(trace as u32, tid) });
 
-native!("entered", |jni, handle: u64| -> u64 {
+/// Runs a brief probe, unless it is the thread's turn to be timed.
+#[inline(always)]
+fn briefly<T>(
+    handle: u64,
+    body: impl FnOnce(&Trace, &mut Thread, Handle, u64) -> Option<T>,
+) -> Option<T> {
+    let ticks = cycles();
+    probe(handle, |trace, thread, handle| {
+        let result = (!thread.meter.is_due()).then(|| body(trace, thread, handle, ticks))??;
+        thread.meter.charge();
+        Some(result)
+    })
+}
+
+// Each way is a function of its own, so that it saves no register that only another needs.
+#[inline(never)]
+fn enter_generally(jni: Jni, handle: u64) -> u64 {
     probe(handle, |trace, thread, handle| method::enter(trace, jni, thread, handle, &Passed::NONE))
+}
+
+#[inline(never)]
+fn enter_briefly<const IS_TREE: bool>(jni: Jni, handle: u64) -> u64 {
+    briefly(handle, brief::enter::<IS_TREE>).unwrap_or_else(|| enter_generally(jni, handle))
+}
+
+#[inline(never)]
+fn exit_generally(jni: Jni, token: u64) {
+    probe(token, |trace, thread, token| method::exit(trace, jni, thread, token, &Passed::NONE));
+}
+
+#[inline(never)]
+fn exit_briefly<const IS_TREE: bool>(jni: Jni, token: u64) {
+    briefly(token, brief::exit::<IS_TREE>).unwrap_or_else(|| exit_generally(jni, token));
+}
+
+native!("entered", |jni, handle: u64| -> u64 {
+    match Handle(handle).shape() {
+        0 => enter_generally(jni, handle),
+        brief::TREE => enter_briefly::<true>(jni, handle),
+        _ => enter_briefly::<false>(jni, handle),
+    }
+});
+
+native!("enteredWithOne", |jni, handle: u64, long: i64, object: jobject| -> u64 {
+    let passed = &Passed { longs: [long, 0, 0, 0], objects: [jni.local(object), None, None, None] };
+    probe(handle, |trace, thread, handle| method::enter(trace, jni, thread, handle, passed))
 });
 
 native_with_values!("enteredWith", |jni, handle: u64; passed| -> u64 {
@@ -70,7 +120,11 @@ native_with_values!("enteredWith", |jni, handle: u64; passed| -> u64 {
 });
 
 native!("exited", |jni, token: u64| -> () {
-    probe(token, |trace, thread, token| method::exit(trace, jni, thread, token, &Passed::NONE))
+    match Handle(token).shape() {
+        0 => exit_generally(jni, token),
+        brief::TREE => exit_briefly::<true>(jni, token),
+        _ => exit_briefly::<false>(jni, token),
+    }
 });
 
 native_with_values!("exitedWith", |jni, token: u64; passed| -> () {

@@ -8,7 +8,7 @@ use jscript_plan::{Field, Read, Root, Value};
 use super::exception;
 use crate::jvm::{Jni, Ref};
 use crate::site::{
-    self, Call, CallSite, Datum, Entered, Handle, Passed, Program, Subject, Thread, metered,
+    self, Call, CallSite, Datum, Entered, Handle, Passed, Program, Subject, Thread, brief, metered,
 };
 use crate::trace::Trace;
 use crate::values::Java;
@@ -30,6 +30,12 @@ pub fn enter<'a>(
         site.entry.is_heavy,
         #[inline(always)]
         |thread| {
+            // A sample has to time the way that the other calls take.
+            if thread.meter.is_due()
+                && let Some(token) = brief::enter_any(trace, thread, handle)
+            {
+                return token;
+            }
             let entered = match thread.slot.delegate().load(Relaxed) {
                 0 => Entered::ByCall,
                 mark => enter_while_delegating(trace, jni, thread, site, mark),
@@ -78,6 +84,9 @@ pub fn exit<'a>(
         site.exit.is_heavy,
         #[inline(always)]
         |thread| {
+            if thread.meter.is_due() && brief::exit_any(trace, thread, token).is_some() {
+                return;
+            }
             let call = complete(trace, thread, site, &site.exit, passed, None);
             site::run(trace, jni, thread, &site.exit, &call);
             thread.stack.pop(trace, call.duration);
@@ -143,12 +152,12 @@ fn complete<'a>(
     passed: &'a Passed<'a>,
     exception: Option<Ref<'a>>,
 ) -> Call<'a> {
-    let (start, in_callees) =
-        thread.stack.top().map_or((0, 0), |frame| (frame.start, frame.in_callees));
-    let duration = if site.is_timed { thread.meter.now(trace) - start } else { 0 };
+    let top = thread.stack.top().filter(|_| site.is_timed);
+    let (duration, in_callees) =
+        top.map_or((0, 0), |top| (top.duration(thread.meter.now(trace)), top.in_callees));
     thread.stack.complete(duration);
     let cpu_time = if site.reads_cpu_time { cpu_since_start(trace, thread) } else { None };
-    let self_time = duration.saturating_sub(in_callees);
+    let self_time = duration - in_callees;
     Call { site, inputs: &program.inputs, passed, duration, self_time, cpu_time, exception }
 }
 

@@ -65,6 +65,14 @@ impl Inputs {
         longs.chain((0..DIRECT).map(|at| Argument::Object(objects.get(at).copied()))).collect()
     }
 
+    /// As [`Self::arguments`], if there is no more than one primitive and one object.
+    pub fn few_arguments(&self) -> Option<[Argument; 2]> {
+        let only = |inputs: &[Input]| {
+            (inputs.len() <= 1).then(|| inputs.first().map(|input| input.source))
+        };
+        Some([Argument::Long(only(&self.primitives)?), Argument::Object(only(&self.objects)?)])
+    }
+
     /// Where among [`Passed::longs`] an integer lies.
     pub fn integer_index(&self, root: &Root) -> Option<usize> {
         let at = self.primitives.iter().position(|input| input.root == *root)?;

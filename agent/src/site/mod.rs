@@ -1,8 +1,9 @@
 //! The probe site: what runs on the target's own threads when a probe fires.
 //!
 //! A [`Program`] is the plan's rules for one place in the code. Its common forms run directly
-//! (`quick`); the rest goes through a small evaluator (`firing`). Both end in `output`.
+//! (`quick`), and plain timing has a shorter way still (`brief`); the rest goes through a small evaluator (`firing`). Both end in `output`.
 
+pub mod brief;
 mod calls;
 mod faults;
 mod firing;
@@ -33,30 +34,56 @@ pub use sites::{CallSite, Method, PointKind, PointSite, Sites, Table};
 pub use stack::Entered;
 pub use threads::{Thread, Threads, is_muted, mute_for_good};
 
-/// Names a trace, one of its sites or a frame's depth, and a thread's slot. See the helper class.
+/// From the high bits down: a trace; the site's brief shape, or 0; in a token, whether the frame is
+/// in that shape's scope; the site, or in a token the frame's depth; and the thread's slot.
 #[derive(Clone, Copy)]
 pub struct Handle(pub u64);
 
 const SLOT_BITS: u32 = jscript_bus::SLOTS.ilog2();
-const MIDDLE_BITS: u32 = 22;
-/// The greatest site or depth that a handle can hold.
-const MIDDLE_MAX: usize = (1 << MIDDLE_BITS) - 1;
+const MIDDLE_BITS: u32 = 18;
+const IN_SCOPE_SHIFT: u32 = SLOT_BITS + MIDDLE_BITS;
+const SHAPE_SHIFT: u32 = IN_SCOPE_SHIFT + 1;
+const TRACE_SHIFT: u32 = SHAPE_SHIFT + 3;
+/// How many sites of one kind, and how many depths, a handle can tell apart.
+const SITES: usize = 1 << MIDDLE_BITS;
 
 impl Handle {
     #[inline(always)]
     pub fn new(trace: u32, middle: usize, slot: usize) -> Self {
-        Handle((u64::from(trace) << MIDDLE_BITS | middle as u64) << SLOT_BITS | slot as u64)
+        Handle(u64::from(trace) << TRACE_SHIFT | (middle as u64) << SLOT_BITS | slot as u64)
+    }
+
+    /// The number by which woven code names a site, which the helper puts above the slot.
+    pub fn site_number(site: usize, shape: usize) -> usize {
+        shape << (SHAPE_SHIFT - SLOT_BITS) | site
+    }
+
+    /// The token for a brief frame.
+    #[inline(always)]
+    fn with_depth(self, depth: usize, is_in_scope: bool) -> Self {
+        let rest = self.0 & !((SITES as u64 - 1) << SLOT_BITS);
+        Handle(rest | (depth as u64) << SLOT_BITS | u64::from(is_in_scope) << IN_SCOPE_SHIFT)
     }
 
     #[inline(always)]
     pub fn trace(self) -> u32 {
-        (self.0 >> (MIDDLE_BITS + SLOT_BITS)) as u32
+        (self.0 >> TRACE_SHIFT) as u32
+    }
+
+    #[inline(always)]
+    pub fn shape(self) -> usize {
+        (self.0 >> SHAPE_SHIFT) as usize % 8
+    }
+
+    #[inline(always)]
+    fn is_in_scope(self) -> bool {
+        self.0 >> IN_SCOPE_SHIFT & 1 != 0
     }
 
     /// The site, or in a token the depth.
     #[inline(always)]
     pub fn middle(self) -> usize {
-        (self.0 >> SLOT_BITS) as usize & MIDDLE_MAX
+        (self.0 >> SLOT_BITS) as usize % SITES
     }
 
     #[inline(always)]

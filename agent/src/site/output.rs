@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use jscript_bus::{Record, RecordHead, Ring, RowHead, Tally};
+use jscript_bus::{NodeId, Record, RecordHead, Ring, RowHead, Tally, encode};
+
+use jscript_plan::Buckets;
 
 use super::Thread;
 use crate::trace::Trace;
@@ -18,6 +20,41 @@ pub fn aggregate(trace: &Trace, thread: &mut Thread, head: RowHead, key: &[u64],
     }
 }
 
+/// As [`aggregate`], for a histogram of integers.
+#[inline(always)]
+pub fn sample(
+    trace: &Trace,
+    thread: &mut Thread,
+    head: RowHead,
+    key: &[u64],
+    value: i64,
+    buckets: &Buckets,
+) {
+    if trace.tables.add_sample(&mut thread.lane, head, key, value, buckets).is_err() {
+        aggregate_when_full(
+            trace,
+            thread,
+            head.in_bucket(buckets.index_of(value)),
+            key,
+            value as u64,
+        );
+    }
+}
+
+/// As [`aggregate`], for an integer under a key that is one path.
+#[inline(always)]
+pub fn aggregate_at_node(
+    trace: &Trace,
+    thread: &mut Thread,
+    head: RowHead,
+    node: NodeId,
+    value: u64,
+) {
+    if trace.tables.add_at_node(&mut thread.lane, head, node, value).is_err() {
+        aggregate_when_full(trace, thread, head, &[encode::node(node)], value);
+    }
+}
+
 #[cold]
 fn aggregate_when_full(trace: &Trace, thread: &mut Thread, head: RowHead, key: &[u64], value: u64) {
     let mut add = |head, key: &[u64]| trace.tables.add(&mut thread.lane, head, key, value).is_ok();
@@ -28,7 +65,7 @@ fn aggregate_when_full(trace: &Trace, thread: &mut Thread, head: RowHead, key: &
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn send(trace: &Trace, thread: &mut Thread, head: RecordHead, payload: &[u64]) {
     let ring = Ring::new(trace.bus, thread.tid as usize);
     let record = Record { head, tid: thread.tid, payload };

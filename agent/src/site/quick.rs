@@ -9,6 +9,7 @@ use jscript_plan::{
 
 use super::firing::fire_step;
 use super::keep::keep_call;
+use super::program::Step;
 use super::{CallSite, Inputs, Passed, Program, StackNeeds, Thread, output};
 use crate::jvm::{Jni, Ref};
 use crate::trace::Trace;
@@ -26,8 +27,8 @@ pub struct Call<'a> {
 }
 
 /// An integer that every call has at hand.
-#[derive(Clone, Copy)]
-enum Integer {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Integer {
     Duration,
     SelfTime,
     Tid,
@@ -67,20 +68,41 @@ impl Integer {
     }
 }
 
-/// Holds if the integer lies at most `span` above `low`, counting round the ends.
-pub struct Test {
-    integer: Integer,
+/// The integers that lie at most `span` above `low`, counting round the ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Range {
     low: i64,
     span: u64,
 }
 
+impl Range {
+    pub const ALL: Range = Range { low: i64::MIN, span: u64::MAX };
+
+    fn between(low: i64, high: i64) -> Self {
+        Range { low, span: high.wrapping_sub(low) as u64 }
+    }
+
+    #[inline(always)]
+    pub fn contains(self, integer: i64) -> bool {
+        integer.wrapping_sub(self.low) as u64 <= self.span
+    }
+
+    /// `None` unless what both contain is one stretch that is not empty.
+    pub fn and(self, other: Range) -> Option<Range> {
+        let high = |range: Range| range.low.checked_add_unsigned(range.span);
+        let (low, high) = (self.low.max(other.low), high(self)?.min(high(other)?));
+        (low <= high).then(|| Range::between(low, high))
+    }
+}
+
+pub struct Test {
+    pub(super) integer: Integer,
+    pub(super) range: Range,
+}
+
 impl Test {
     pub fn new(conjunct: &Expr, inputs: &Inputs) -> Option<Self> {
-        let between = |integer, low: i64, high: i64| Test {
-            integer,
-            low,
-            span: high.wrapping_sub(low) as u64,
-        };
+        let between = |integer, low, high| Test { integer, range: Range::between(low, high) };
         let (op, read, bound) = match conjunct {
             Expr::Read(Read::Context(Context::Within(context))) => {
                 return Some(between(Integer::DepthFrom(*context), 1, i64::MAX));
@@ -103,15 +125,20 @@ impl Test {
         Some(between(Integer::new(read, inputs)?, low, high))
     }
 
+    /// For a test on the first primitive that is passed: the lowest that passes, and how many more do.
+    pub fn first_passed_range(&self) -> Option<[u64; 2]> {
+        (self.integer == Integer::Passed(0)).then_some([self.range.low as u64, self.range.span])
+    }
+
     #[inline(always)]
     fn holds(&self, thread: &Thread, call: &Call) -> bool {
-        self.integer.get(thread, call).wrapping_sub(self.low) as u64 <= self.span
+        self.range.contains(self.integer.get(thread, call))
     }
 }
 
 /// A part of a key or an event.
 #[derive(Clone, Copy)]
-enum Part {
+pub(super) enum Part {
     Integer(Integer),
     Name,
     Class,
@@ -150,11 +177,12 @@ impl Part {
 }
 
 pub struct Action {
-    parts: Box<[Part]>,
-    target: Target,
+    pub(super) parts: Box<[Part]>,
+    pub(super) target: Target,
 }
 
-enum Target {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Target {
     Row {
         head: RowHead,
         value: Option<Integer>,
@@ -165,6 +193,23 @@ enum Target {
     },
     /// The timeline, for a call that is ending.
     Keep,
+}
+
+impl Target {
+    /// `integer` counts only for a function that takes one.
+    #[inline(always)]
+    pub fn finish(&self, trace: &Trace, thread: &mut Thread, words: &[u64], integer: i64) {
+        match *self {
+            Target::Row { head, value, buckets: None } => {
+                output::aggregate(trace, thread, head, words, value.map_or(0, |_| integer as u64));
+            }
+            Target::Row { head, buckets: Some(ref buckets), .. } => {
+                output::sample(trace, thread, head, words, integer, buckets)
+            }
+            Target::Host { rule } => output::send(trace, thread, RecordHead::Rule(rule), words),
+            Target::Keep => {}
+        }
+    }
 }
 
 impl Action {
@@ -240,15 +285,11 @@ impl Action {
 
     #[inline(always)]
     fn finish(&self, trace: &Trace, thread: &mut Thread, call: &Call, words: &[u64]) {
-        match self.target {
-            Target::Row { head, value, buckets } => {
-                let value = value.map_or(0, |value| value.get(thread, call));
-                let head = buckets.map_or(head, |buckets| head.in_bucket(buckets.index_of(value)));
-                output::aggregate(trace, thread, head, words, value as u64);
-            }
-            Target::Host { rule } => output::send(trace, thread, RecordHead::Rule(rule), words),
-            Target::Keep => {}
-        }
+        let integer = match self.target {
+            Target::Row { value: Some(value), .. } => value.get(thread, call),
+            _ => 0,
+        };
+        self.target.finish(trace, thread, words, integer);
     }
 }
 
@@ -262,14 +303,8 @@ pub fn run<'a>(
     call: &Call<'a>,
 ) {
     for step in &program.steps {
-        if step.tests.iter().all(|test| test.holds(thread, call))
-            && step
-                .action
-                .as_ref()
-                .and_then(|action| action.run(trace, jni, thread, call))
-                .is_none()
-        {
-            fire_step(trace, jni, thread, step, step.tests.len(), call);
+        if step.tests.iter().all(|test| test.holds(thread, call)) {
+            act(trace, jni, thread, step, call);
         }
     }
 }
@@ -282,4 +317,12 @@ pub fn would_keep(thread: &Thread, call: &Call) -> bool {
         matches!(step.action, Some(Action { target: Target::Keep, .. }))
             && step.tests.iter().all(holds)
     })
+}
+
+/// Kept apart, so that a test that fails costs none of its registers or stack.
+#[inline(never)]
+fn act<'a>(trace: &'a Trace, jni: Jni<'a>, thread: &mut Thread, step: &Step, call: &Call<'a>) {
+    if step.action.as_ref().and_then(|action| action.run(trace, jni, thread, call)).is_none() {
+        fire_step(trace, jni, thread, step, step.tests.len(), call);
+    }
 }

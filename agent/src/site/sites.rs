@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use jscript_bus::{COUNTERS, NameId};
 use jscript_plan::{Field, Value, java_signature};
 
+use super::brief::Briefs;
 use super::{Datum, MethodNames, Program};
 use crate::trace::{Name, Trace};
 
@@ -146,6 +147,7 @@ pub struct Sites {
     calls: Table<CallSite>,
     points: Table<PointSite>,
     methods: Table<Arc<Method>>,
+    pub briefs: Briefs,
     pub method_names: MethodNames,
     /// Weaving stops when less of the budget is left, so that there is room to count in.
     spare: usize,
@@ -154,7 +156,7 @@ pub struct Sites {
 impl Sites {
     pub fn new(budget: usize) -> Self {
         let (calls, points, methods, method_names) = Default::default();
-        Sites { calls, points, methods, method_names, spare: budget / 4 }
+        Sites { calls, points, methods, briefs: Briefs::default(), method_names, spare: budget / 4 }
     }
 
     #[inline(always)]
@@ -177,7 +179,9 @@ impl Sites {
     }
 
     pub fn add_call(&self, site: CallSite) -> Option<usize> {
-        self.calls.push(site)
+        let id = self.calls.push(site)?;
+        self.briefs.add(id, self.calls.get(id)?);
+        Some(id)
     }
 
     pub fn add_point(&self, trace: &Trace, site: PointSite) -> Option<usize> {
@@ -186,7 +190,7 @@ impl Sites {
 }
 
 const PAGE: usize = 512;
-const PAGES: usize = 1024;
+const PAGES: usize = super::SITES / PAGE;
 
 /// Grows without moving, so that probes read it without a lock.
 pub struct Table<T> {

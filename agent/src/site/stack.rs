@@ -6,7 +6,7 @@ use jscript_bus::{NameId, NodeId, Slot, Tally};
 use jscript_plan::{CallNode, ContextId};
 
 use super::calls::Recorder;
-use super::{CALLS_GATE, CallSite, MIDDLE_MAX};
+use super::{CALLS_GATE, CallSite, SITES};
 use crate::trace::{Name, Trace};
 
 const FIRST_CAPACITY: usize = 4;
@@ -25,9 +25,9 @@ pub enum Entered {
 #[derive(Clone, Copy)]
 pub struct Frame {
     pub site: u32,
-    name: NameId,
+    pub name: NameId,
     /// Its node of the cached path, or 0 until that is asked for.
-    node: NodeId,
+    pub node: NodeId,
     /// The gate bits that it set.
     opened: u16,
     pub entered: Entered,
@@ -35,6 +35,14 @@ pub struct Frame {
     /// On the thread's own clock, in nanoseconds.
     pub start: u64,
     pub in_callees: u64,
+}
+
+impl Frame {
+    /// The thread's clock is only right on average, so a call is at least as long as its callees.
+    #[inline(always)]
+    pub fn duration(&self, now: u64) -> u64 {
+        (now.wrapping_sub(self.start) as i64).max(self.in_callees as i64) as u64
+    }
 }
 
 /// Where a context pattern's outermost frame is, while its gate bit is set.
@@ -93,10 +101,34 @@ impl Stack {
         if self.frames.len() == self.frames.capacity() && !self.grow(trace) {
             return false;
         }
-        let opened = site.opens & !self.gate;
+        self.push_frame(trace, id, site.name, site.opens, entered, start);
+        if self.gate & CALLS_GATE != 0 {
+            let collects = site.opens & CALLS_GATE != 0;
+            self.recorder.get_or_insert_default().enter(trace, id as u32, collects);
+        }
+        true
+    }
+
+    /// Whether [`Self::push_frame`] is all that a push would take.
+    #[inline(always)]
+    pub fn can_push_briefly(&self) -> bool {
+        self.frames.len() != self.frames.capacity() && self.gate & CALLS_GATE == 0
+    }
+
+    #[inline(always)]
+    pub fn push_frame(
+        &mut self,
+        trace: &Trace,
+        id: usize,
+        name: NameId,
+        opens: u16,
+        entered: Entered,
+        start: u64,
+    ) {
+        let opened = opens & !self.gate;
         self.frames.push(Frame {
             site: id as u32,
-            name: site.name,
+            name,
             node: 0,
             opened,
             entered,
@@ -107,28 +139,26 @@ impl Stack {
         if opened != 0 {
             self.open(trace, opened);
         }
-        if self.gate & CALLS_GATE != 0 {
-            let collects = site.opens & CALLS_GATE != 0;
-            self.recorder.get_or_insert_default().enter(trace, id as u32, collects);
-        }
-        true
     }
 
     #[cold]
     fn grow(&mut self, trace: &Trace) -> bool {
         let more = self.frames.len().max(FIRST_CAPACITY);
         let has_room =
-            self.frames.len() + more <= MIDDLE_MAX && trace.budget.take(more * size_of::<Frame>());
+            self.frames.len() + more < SITES && trace.budget.take(more * size_of::<Frame>());
         if has_room {
             self.frames.reserve_exact(more);
         }
         has_room
     }
 
+    #[inline(always)]
     fn open(&mut self, trace: &Trace, opened: u16) {
-        for (context, root) in
-            self.roots.iter_mut().enumerate().filter(|(at, _)| opened & 1 << at != 0)
-        {
+        let mut left = opened & !CALLS_GATE;
+        while left != 0 {
+            let context = left.trailing_zeros() as usize;
+            left &= left - 1;
+            let Some(root) = self.roots.get_mut(context) else { break };
             root.index = self.frames.len() as u32 - 1;
             if trace.needs.numbered & 1 << context != 0 {
                 root.task = trace.tasks[context].fetch_add(1, Relaxed) + 1;
@@ -137,6 +167,7 @@ impl Stack {
         self.set_gate(self.gate | opened);
     }
 
+    #[inline(always)]
     fn set_gate(&mut self, gate: u16) {
         self.gate = gate;
         self.slot.gate().store(gate.into(), Relaxed);
@@ -154,20 +185,25 @@ impl Stack {
 
     #[inline(always)]
     pub fn pop(&mut self, trace: &Trace, duration: u64) {
-        let Some(frame) = self.frames.pop() else { return };
-        if let Some(caller) = self.frames.last_mut() {
-            caller.in_callees += duration;
-        }
         if self.gate & CALLS_GATE != 0
             && let Some(recorder) = &mut self.recorder
         {
             recorder.leave(trace);
         }
+        if self.top().is_some_and(|top| top.entered == Entered::DuringDelegation) {
+            self.slot.delegate().store(u64::MAX, Relaxed);
+        }
+        self.pop_frame(duration);
+    }
+
+    #[inline(always)]
+    pub fn pop_frame(&mut self, duration: u64) {
+        let Some(frame) = self.frames.pop() else { return };
+        if let Some(caller) = self.frames.last_mut() {
+            caller.in_callees += duration;
+        }
         if frame.opened != 0 {
             self.set_gate(self.gate & !frame.opened);
-        }
-        if frame.entered == Entered::DuringDelegation {
-            self.slot.delegate().store(u64::MAX, Relaxed);
         }
     }
 
@@ -205,6 +241,12 @@ impl Stack {
     #[inline(always)]
     pub fn task(&self, context: ContextId) -> u64 {
         self.root(context).map_or(0, |root| root.task)
+    }
+
+    #[inline(always)]
+    pub fn depth_and_task(&self, context: ContextId) -> (usize, u64) {
+        self.root(context)
+            .map_or((0, 0), |root| (self.frames.len() - root.index as usize, root.task))
     }
 
     pub fn names(&self, from: Option<ContextId>) -> impl Iterator<Item = NameId> {

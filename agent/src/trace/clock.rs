@@ -12,9 +12,11 @@ use rustix::time::{ClockId, clock_gettime};
 const ONE: u64 = 1 << 32;
 
 pub struct Clock {
-    uses_cycles: bool,
+    pub uses_cycles: bool,
     /// In units of 2^-32.
     nanos_per_tick: u64,
+    /// The ticks that reading the clock takes.
+    reading: u64,
     /// The monotonic clock when tracing began.
     origin: AtomicU64,
     origin_ticks: AtomicU64,
@@ -27,7 +29,30 @@ impl Clock {
         let uses_cycles = settings.cycle_counter && cfg!(target_arch = "x86_64");
         let nanos_per_tick =
             if uses_cycles { *CYCLE_RATE.get_or_init(measure_cycle_rate) } else { ONE };
-        Clock { uses_cycles, nanos_per_tick, origin, origin_ticks: AtomicU64::new(0) }
+        let mut clock = Clock {
+            uses_cycles,
+            nanos_per_tick,
+            reading: 0,
+            origin,
+            origin_ticks: AtomicU64::new(0),
+        };
+        clock.reading = clock.measure_reading();
+        clock
+    }
+
+    fn measure_reading(&self) -> u64 {
+        const READINGS: u64 = 64;
+        let stretch = |_| {
+            let start = self.ticks();
+            (0..READINGS).fold(start, |_, _| self.ticks()).saturating_sub(start)
+        };
+        (0..8).map(stretch).min().unwrap_or(0) / READINGS
+    }
+
+    /// Less the time that this reading itself takes.
+    #[inline(always)]
+    pub fn ticks_since(&self, start: u64) -> u64 {
+        self.ticks().saturating_sub(start).saturating_sub(self.reading)
     }
 
     #[inline(always)]
@@ -55,6 +80,11 @@ impl Clock {
         self.origin_ticks.store(self.ticks().saturating_sub(self.to_ticks(elapsed)), Relaxed);
     }
 
+    /// The reading when tracing began.
+    pub fn beginning(&self) -> u64 {
+        self.origin_ticks.load(Relaxed)
+    }
+
     /// The ticks from when tracing began to this reading.
     pub fn since_beginning(&self, ticks: u64) -> u64 {
         ticks.saturating_sub(self.origin_ticks.load(Relaxed))
@@ -76,13 +106,13 @@ fn read(clock: ClockId) -> u64 {
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn cycles() -> u64 {
+pub fn cycles() -> u64 {
     // SAFETY: every x86-64 processor has the instruction.
     unsafe { std::arch::x86_64::_rdtsc() }
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn cycles() -> u64 {
+pub fn cycles() -> u64 {
     read(ClockId::Monotonic)
 }
 

@@ -99,6 +99,14 @@ impl Number {
         }
     }
 
+    /// The integer that decides its bucket.
+    pub fn floor(self) -> i64 {
+        match self {
+            Number::Int(number) => number.clamp(i64::MIN.into(), i64::MAX.into()) as i64,
+            Number::Float(number) => number.floor() as i64,
+        }
+    }
+
     fn combine(
         self,
         other: Self,

@@ -2,11 +2,13 @@
 
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
+use jscript_plan::Buckets;
+
 use super::TableFull;
 use super::pool::Pool;
 use crate::layout::CHUNK_WORDS;
-use crate::rows::{CELLS, add_to_cells, chunk};
-use crate::{RowHead, Word};
+use crate::rows::{CELLS, SAMPLE_CELLS, add_integer, add_to_cells, chunk};
+use crate::{NodeId, RowHead, Word, encode};
 
 const FIRST_INDEX_LEN: usize = 256;
 /// Rows beyond the index's usual load that are kept for overflow rows.
@@ -20,6 +22,10 @@ pub struct Lane {
     /// power of two, and it is never full.
     index: Vec<u32>,
     rows: usize,
+    /// Spares one aggregation that is keyed by a path the index: where the cells of each node's row
+    /// start, or 0.
+    by_node: Vec<u32>,
+    by_node_head: Option<RowHead>,
     /// Rows are appended to the last.
     chunks: Vec<u32>,
     used: usize,
@@ -44,20 +50,125 @@ impl Lane {
         key: &[u64],
         value: u64,
     ) -> Result<(), TableFull> {
-        let tables = pool.bus.tables();
+        let Some((at, cells)) = self.find(pool, head, key) else {
+            return self.insert(pool, head, key, value);
+        };
+        if !add_to_cells(head, cells, value) {
+            // The sum is full: this row stays for the host, and a new one takes over.
+            self.index[at] = self.append(pool, head, key, value)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn add_at_node(
+        &mut self,
+        pool: &Pool,
+        head: RowHead,
+        node: NodeId,
+        value: u64,
+    ) -> Result<(), TableFull> {
+        let start = self
+            .by_node
+            .get(node as usize)
+            .filter(|&&start| start != 0 && self.by_node_head == Some(head));
+        let cells = start.and_then(|&start| pool.bus.tables().get(start as usize..)?.first_chunk());
+        match cells {
+            Some(cells) if add_integer(cells, value) => Ok(()),
+            _ => self.add_and_remember(pool, head, node, value),
+        }
+    }
+
+    #[cold]
+    fn add_and_remember(
+        &mut self,
+        pool: &Pool,
+        head: RowHead,
+        node: NodeId,
+        value: u64,
+    ) -> Result<(), TableFull> {
+        let key = [encode::node(node)];
+        self.add(pool, head, &key, value)?;
+        let missing = (node as usize + 1)
+            .next_multiple_of(FIRST_INDEX_LEN)
+            .saturating_sub(self.by_node.len());
+        if *self.by_node_head.get_or_insert(head) == head
+            && (missing == 0 || pool.budget.take(missing * size_of::<u32>()))
+            && let Some((at, _)) = self.find::<CELLS>(pool, head, &key)
+        {
+            self.by_node.resize(self.by_node.len() + missing, 0);
+            self.by_node[node as usize] = self.index[at] + 1 + key.len() as u32;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn add_sample(
+        &mut self,
+        pool: &Pool,
+        head: RowHead,
+        key: &[u64],
+        value: i64,
+        buckets: &Buckets,
+    ) -> Result<(), TableFull> {
+        let Some((_, [count, values @ ..])) =
+            self.find::<SAMPLE_CELLS>(pool, head.of_samples(), key)
+        else {
+            return self.insert(pool, head.of_samples(), key, value as u64);
+        };
+        let mut held = count.load(Relaxed) as usize;
+        if held >= values.len() {
+            self.sort_samples(pool, head, key, count, values, buckets)?;
+            held = 0;
+        }
+        values[held].store(value as u64, Relaxed);
+        count.store(held as u64 + 1, Relaxed);
+        Ok(())
+    }
+
+    /// Moves the values of a full row of samples to their buckets' rows.
+    #[inline(never)]
+    fn sort_samples(
+        &mut self,
+        pool: &Pool,
+        head: RowHead,
+        key: &[u64],
+        count: &Word,
+        values: &[Word],
+        buckets: &Buckets,
+    ) -> Result<(), TableFull> {
+        for (left, value) in values.iter().enumerate().rev() {
+            let value = value.load(Relaxed);
+            let head = head.in_bucket(buckets.index_of(value as i64));
+            // Each short length gets its own copy, free of loops.
+            match *key {
+                [] => self.add(pool, head, &[], value),
+                [word] => self.add(pool, head, &[word], value),
+                _ => self.add(pool, head, key, value),
+            }?;
+            count.store(left as u64, Relaxed);
+        }
+        Ok(())
+    }
+
+    /// The row's place in the index, and its cells.
+    #[inline(always)]
+    fn find<'m, const N: usize>(
+        &self,
+        pool: &Pool<'m>,
+        head: RowHead,
+        key: &[u64],
+    ) -> Option<(usize, &'m [Word; N])> {
         let mut at = hash(head, key.iter().copied());
         loop {
             at &= self.index.len().wrapping_sub(1);
-            let start = self.index.get(at).map_or(0, |&start| start as usize);
-            if start == 0 {
-                return self.insert(pool, head, key, value);
-            }
-            if let Some(cells) = cells_if_same(&tables[start..], head, key) {
-                if !add_to_cells(head, cells, value) {
-                    // The sum is full: this row stays for the host, and a new one takes over.
-                    self.index[at] = self.append(pool, head, key, value)?;
-                }
-                return Ok(());
+            let start = *self.index.get(at).filter(|&&start| start != 0)? as usize;
+            let (stored_head, row) = pool.bus.tables().get(start..)?.split_first()?;
+            let (stored_key, cells) = row.split_at_checked(key.len())?;
+            if stored_head.load(Relaxed) == head.0
+                && stored_key.iter().zip(key).all(|(cell, &word)| cell.load(Relaxed) == word)
+            {
+                return Some((at, cells.first_chunk()?));
             }
             at += 1;
         }
@@ -107,7 +218,7 @@ impl Lane {
         key: &[u64],
         value: u64,
     ) -> Result<u32, TableFull> {
-        let len = row_words(key).ok_or(TableFull)?;
+        let len = row_words(key, head.cells()).ok_or(TableFull)?;
         let last = match self.chunks.last() {
             Some(&last) if self.used + len < CHUNK_WORDS => last,
             _ => {
@@ -126,23 +237,15 @@ impl Lane {
     }
 
     pub fn empty(&mut self, pool: &Pool) -> Vec<u32> {
-        pool.budget.give_back(self.index.len().saturating_sub(FIRST_INDEX_LEN) * size_of::<u32>());
+        let entries = self.index.len().saturating_sub(FIRST_INDEX_LEN) + self.by_node.len();
+        pool.budget.give_back(entries * size_of::<u32>());
         std::mem::take(self).chunks
     }
 }
 
 /// `None` if no chunk could hold the row.
-pub fn row_words(key: &[u64]) -> Option<usize> {
-    Some(1 + key.len() + CELLS).filter(|&len| len < CHUNK_WORDS)
-}
-
-#[inline(always)]
-fn cells_if_same<'m>(row: &'m [Word], head: RowHead, key: &[u64]) -> Option<&'m [Word; CELLS]> {
-    let (stored_head, row) = row.split_first()?;
-    let (stored_key, row) = row.split_at_checked(key.len())?;
-    let same = stored_head.load(Relaxed) == head.0
-        && stored_key.iter().zip(key).all(|(cell, &word)| cell.load(Relaxed) == word);
-    row.first_chunk().filter(|_| same)
+pub fn row_words(key: &[u64], cells: usize) -> Option<usize> {
+    Some(1 + key.len() + cells).filter(|&len| len < CHUNK_WORDS)
 }
 
 fn place(index: &mut [u32], hash: usize, start: u32) {

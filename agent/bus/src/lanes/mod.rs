@@ -10,7 +10,9 @@ mod try_lock;
 
 use std::sync::Arc;
 
-use crate::{Budget, Bus, RowHead};
+use jscript_plan::Buckets;
+
+use crate::{Budget, Bus, NodeId, RowHead};
 use lane::Lane;
 use pool::Pool;
 use try_lock::TryLock;
@@ -44,11 +46,45 @@ impl<'m> Tables<'m> {
         key: &[u64],
         value: u64,
     ) -> Result<(), TableFull> {
-        let mut table = match self.lanes[usize::from(*lane) % LANES].try_lock() {
-            Some(table) => table,
-            None => self.find_free_lane(lane),
-        };
-        table.add(&self.pool, head.with_key_len(key.len()), key, value)
+        self.take_lane(lane).add(&self.pool, head.with_key_len(key.len()), key, value)
+    }
+
+    /// As [`Self::add`], for an integer under a key that is one path.
+    #[inline(always)]
+    pub fn add_at_node(
+        &self,
+        lane: &mut u8,
+        head: RowHead,
+        node: NodeId,
+        value: u64,
+    ) -> Result<(), TableFull> {
+        self.take_lane(lane).add_at_node(&self.pool, head.with_key_len(1), node, value)
+    }
+
+    /// As [`Self::add`], for a histogram, whose bucket is found later.
+    #[inline(always)]
+    pub fn add_sample(
+        &self,
+        lane: &mut u8,
+        head: RowHead,
+        key: &[u64],
+        value: i64,
+        buckets: &Buckets,
+    ) -> Result<(), TableFull> {
+        self.take_lane(lane).add_sample(
+            &self.pool,
+            head.with_key_len(key.len()),
+            key,
+            value,
+            buckets,
+        )
+    }
+
+    #[inline(always)]
+    fn take_lane(&self, lane: &mut u8) -> try_lock::Guard<'_, Lane> {
+        self.lanes[usize::from(*lane) % LANES]
+            .try_lock()
+            .unwrap_or_else(|| self.find_free_lane(lane))
     }
 
     #[cold]
@@ -81,7 +117,7 @@ impl<'m> Tables<'m> {
 
     /// Whether a row with this key fits a chunk.
     pub fn can_hold(&self, key: &[u64]) -> bool {
-        lane::row_words(key).is_some()
+        lane::row_words(key, crate::rows::CELLS).is_some()
     }
 
     /// A number that changes whenever the host makes room.

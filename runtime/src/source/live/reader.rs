@@ -114,7 +114,12 @@ impl Reader {
 fn merge(row: Row, executor: &mut Executor) -> Result<(), Corrupt> {
     let planned = executor.plan().aggregations.get(row.aggregation).ok_or(Corrupt("table"))?;
     let key = row.key.unwrap_or_else(|| vec![Key::Overflow; planned.keys.len()]);
-    let bucket = matches!(planned.function, Function::Histogram(_)).then_some(row.bucket);
+    let bucket = match planned.function {
+        Function::Histogram(buckets) => {
+            row.bucket.or_else(|| Some(buckets.index_of(row.stats.min.floor())))
+        }
+        _ => None,
+    };
     executor.merge(row.aggregation, key, bucket, row.stats);
     Ok(())
 }
