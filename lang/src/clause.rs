@@ -85,9 +85,9 @@ fn split_conditions(predicate: &[Token]) -> Vec<&[Token]> {
 fn probe(compiler: &mut Compiler, call: &ProbeCall) -> Result<Probe, Diagnostic> {
     let name = &call.name.text;
     let info = ProbeInfo::named(name).ok_or_else(|| unknown_probe(call))?;
-    if compiler.options.dumps && !["BEGIN", "END", "sample"].contains(&info.name) {
+    if compiler.options.dumps && !["BEGIN", "END", "sample", "tick"].contains(&info.name) {
         return Err(Diagnostic::at(call.span, format!("`{name}` needs a live JVM"))
-            .hint("thread dumps fire only `sample`, between `BEGIN` and `END`"));
+            .hint("thread dumps fire only `sample` and `tick`, between `BEGIN` and `END`"));
     }
     let arguments = split_at_commas(&call.arguments);
     let miscounted = |what: &str| {

@@ -54,6 +54,7 @@ pub struct Aggregation {
     /// As its first assignment has it.
     pub shape: Option<Shape>,
     pub unit: Option<Unit>,
+    pub inclusive: bool,
     pub is_read: bool,
 }
 

@@ -10,6 +10,7 @@ use super::obstacles::obstacle;
 use super::planning::{Declared, MethodPlan, NoRoom, delegation_mark, exception_input, reads_root};
 use super::skip;
 use crate::lock;
+use crate::probes::locks::concurrent::{self, Stage};
 use crate::site::{CallSite, Handle, Input, Inputs, PointKind, Selection};
 use crate::trace::Trace;
 
@@ -168,6 +169,18 @@ impl<'a> Adviser<'a> {
         self.reach(plan, kind, &rules, [exception_input()].into_iter().collect(), Argument::Line)
     }
 
+    fn lock_wait(&self, plan: &MethodPlan, point: Point) -> Option<Call> {
+        let rules = Some(&plan.inner.as_ref()?.lock_waits).filter(|rules| !rules.is_empty())?;
+        let stage = match point {
+            Point::Entry => Stage::Begin,
+            Point::Return => Stage::Return,
+            Point::Unwind => Stage::Unwind,
+            _ => return None,
+        };
+        let inputs = concurrent::inputs(stage, plan.method.simple_name(), &plan.method.descriptor);
+        self.reach(plan, PointKind::Lock(stage), rules, inputs, Argument::Short(0))
+    }
+
     fn line(&self, plan: &MethodPlan, line: u16, locals: &[Local]) -> Option<Call> {
         let rules = &plan.inner.as_ref()?.lines;
         let input = |&Local { ref name, slot, kind }| Input {
@@ -229,8 +242,9 @@ impl Advice for Adviser<'_> {
         let framed = site.filter(|site| site.has_frame);
         // `Object`'s constructor can neither throw nor call anything.
         let marks = |class: &str| framed.filter(|_| class != "java/lang/Object");
+        let lock_wait = self.lock_wait(plan, point);
         let calls = match point {
-            Point::Entry => return self.entry(plan, site),
+            Point::Entry => return self.entry(plan, site).into_iter().chain(lock_wait).collect(),
             Point::Return => {
                 [framed.map(|site| with_token("exit", values(&site.exit.inputs))), None]
             }
@@ -251,6 +265,6 @@ impl Advice for Adviser<'_> {
             Point::Line { line, locals } => [self.line(plan, line, locals), None],
             Point::Allocation { .. } => [None, None],
         };
-        calls.into_iter().flatten().collect()
+        lock_wait.into_iter().chain(calls.into_iter().flatten()).collect()
     }
 }

@@ -61,6 +61,7 @@ impl Classes {
     pub fn new(plan: &Plan) -> Self {
         let of_probes = plan.rules.iter().filter_map(|rule| woven_methods(rule.probe));
         let mut method_patterns: Vec<_> = of_probes.chain(plan.contexts.iter().copied()).collect();
+        method_patterns.extend(crate::probes::locks::concurrent::pattern(plan));
         method_patterns.sort_unstable();
         method_patterns.dedup();
         let (is_weaving, record, parameters, planner) = Default::default();

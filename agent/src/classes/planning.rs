@@ -11,6 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::woven_methods;
 use crate::jvm::kind_of;
+use crate::probes::locks::{self, concurrent};
 use crate::site::{
     CALLS_GATE, CallSite, Datum, Input, Inputs, Method, PointKind, PointSite, Program, Selected,
     Selection,
@@ -39,6 +40,8 @@ pub struct Inner {
     pub lines: Selection,
     pub throws: Selection,
     pub catches: Selection,
+    /// Empty unless it is the slow path of a lock.
+    pub lock_waits: Selection,
 }
 
 /// Remembers its answers, so that transforming a class again, for whatever reason, gives the same
@@ -106,13 +109,18 @@ impl Planner {
             |probe| matches!(probe, Probe::MethodEntry { .. } | Probe::MethodReturn { .. });
         let mut entries = select(|probe| matches!(probe, Probe::MethodEntry { .. }));
         let returns = select(|probe| matches!(probe, Probe::MethodReturn { .. }));
+        let is_slow_path = concurrent::pattern(plan)
+            .is_some_and(|it| declared.patterns.contains(&it))
+            && concurrent::is_slow(declared.name, declared.descriptor);
         let inner = Inner {
+            lock_waits: if is_slow_path { locks::rules(plan) } else { Selection::default() },
             lines: select(|probe| matches!(probe, Probe::Line { .. })),
             throws: select(|probe| matches!(probe, Probe::Throw { .. })),
             catches: select(|probe| matches!(probe, Probe::Catch { .. })),
         };
-        let has_inner =
-            [&inner.lines, &inner.throws, &inner.catches].iter().any(|rules| !rules.is_empty());
+        let has_inner = [&inner.lines, &inner.throws, &inner.catches, &inner.lock_waits]
+            .iter()
+            .any(|rules| !rules.is_empty());
 
         let mut counts = Vec::new();
         entries.0.retain(|rule| {

@@ -11,7 +11,7 @@ use jscript_weaver::Parameter;
 use super::reflect::ACC_STATIC;
 use super::{HELPER_CLASS, Jni, MethodId, Ref};
 
-type Outcome<T> = jni::errors::Result<T>;
+pub(super) type Outcome<T> = jni::errors::Result<T>;
 
 /// Runs `body`, and leaves no exception pending.
 pub(super) fn attempt<T>(jni: Jni, body: impl FnOnce(&mut Env) -> Outcome<T>) -> Option<T> {
@@ -22,12 +22,12 @@ pub(super) fn attempt<T>(jni: Jni, body: impl FnOnce(&mut Env) -> Outcome<T>) ->
     outcome.ok()
 }
 
-fn borrow<'a>(env: &Env<'a>, object: Ref) -> JObject<'a> {
+pub(super) fn borrow<'a>(env: &Env<'a>, object: Ref) -> JObject<'a> {
     // SAFETY: the reference outlives the call that it is passed to, and is not deleted.
     unsafe { JObject::from_raw(env, object.raw()) }
 }
 
-fn text(env: &mut Env, string: JObject) -> Outcome<String> {
+pub(super) fn text(env: &mut Env, string: JObject) -> Outcome<String> {
     env.cast_local::<JString>(string)?.try_to_string(env)
 }
 

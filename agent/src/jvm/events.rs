@@ -23,6 +23,8 @@ pub fn callbacks() -> Vec<(Event, *const ())> {
         (Event::ClassFileLoad, class_file_load as *const ()),
         (Event::ClassLoad, class_load as *const ()),
         (Event::ClassPrepare, class_prepare as *const ()),
+        (Event::MonitorContendedEnter, monitor_contended as *const ()),
+        (Event::MonitorContendedEntered, monitor_entered as *const ()),
         (Event::CollectionStart, collection_start as *const ()),
         (Event::CollectionFinish, collection_finish as *const ()),
         (Event::SampledAllocation, sampled_allocation as *const ()),
@@ -64,6 +66,24 @@ extern "C" fn thread_end(env: *mut jvmtiEnv, jni: *mut JNIEnv, thread: jobject) 
 
 extern "C" fn virtual_thread_end(env: *mut jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
     with_object(env, jni, thread, probes::thread::left_all_frames);
+}
+
+extern "C" fn monitor_contended(
+    env: *mut jvmtiEnv,
+    jni: *mut JNIEnv,
+    _thread: jobject,
+    monitor: jobject,
+) {
+    with_object(env, jni, monitor, probes::locks::monitors::contended);
+}
+
+extern "C" fn monitor_entered(
+    env: *mut jvmtiEnv,
+    jni: *mut JNIEnv,
+    _thread: jobject,
+    monitor: jobject,
+) {
+    with_object(env, jni, monitor, probes::locks::monitors::entered);
 }
 
 extern "C" fn class_load(env: *mut jvmtiEnv, jni: *mut JNIEnv, _thread: jobject, class: jobject) {

@@ -10,16 +10,20 @@ mod entry;
 mod events;
 mod heap;
 mod jni;
+mod management;
 mod natives;
 pub mod perf;
 mod reflect;
+mod threads;
 mod tool;
 mod vm;
 
 pub use self::jni::{Field, Jni, Ref, Weak, char_value};
 pub use heap::{HeapVisitor, Reference, Referrer, Verdict};
+pub use management::{Awaited, ThreadBean};
 pub use natives::HELPER_CLASS;
 pub use reflect::{Frame, MethodId, kind_of};
+pub use threads::ThreadState;
 pub use tool::{Capability, Error, Event, Tool};
 pub use vm::Vm;
 

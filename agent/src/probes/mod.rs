@@ -3,10 +3,13 @@
 
 pub mod class_load;
 mod exception;
+pub mod locks;
 pub mod memory;
 pub mod method;
 pub mod point;
+mod sample;
 pub mod thread;
+mod worker;
 
 use std::sync::Once;
 
@@ -24,6 +27,9 @@ pub struct Probes {
     pub process_cpu: ProcessCpu,
     pub memory: memory::Memory,
     exceptions: exception::Exceptions,
+    locks: locks::LockProbes,
+    samplers: worker::Worker,
+    lock_watcher: worker::Worker,
     finished: Once,
 }
 
@@ -35,6 +41,9 @@ impl Probes {
             process_cpu: ProcessCpu::default(),
             memory: memory::Memory::new(jni, tool, plan)?,
             exceptions: exception::Exceptions::new(plan)?,
+            locks: locks::LockProbes::new(tool, plan)?,
+            samplers: worker::Worker::default(),
+            lock_watcher: worker::Worker::default(),
             finished: Once::new(),
         })
     }
@@ -55,6 +64,8 @@ pub fn fires_in_host(probe: Probe) -> bool {
 /// Starts the probes that are not woven. Called just before the trace is armed.
 pub fn start(trace: &Trace, jni: Jni) -> Result<(), String> {
     thread::start(trace)?;
+    sample::start(trace, &trace.probes.samplers)?;
+    locks::start(trace, &trace.probes.lock_watcher)?;
     memory::start(trace)?;
     class_load::start(trace, jni)
 }
@@ -62,6 +73,7 @@ pub fn start(trace: &Trace, jni: Jni) -> Result<(), String> {
 /// Runs once, while the trace is still armed, when the host stops it or the JVM exits.
 pub fn finish(trace: &Trace, jni: Jni) {
     trace.probes.finished.call_once(|| {
+        trace.probes.samplers.stop();
         memory::finish(trace, jni);
         let missed = crate::jvm::calls::take_missed(jni, trace.seat.index());
         trace.bus.count(jscript_bus::Tally::Lost, missed);

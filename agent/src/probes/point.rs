@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jscript_plan::{Field, Read, Root};
 
-use super::{exception, method};
+use super::{exception, locks, method};
 use crate::jvm::Jni;
 use crate::site::{self, Datum, Handle, Passed, PointKind, PointSite, Subject, Thread, metered};
 use crate::trace::Trace;
@@ -35,6 +35,7 @@ pub fn reach<'a>(
         }
         match site.kind {
             PointKind::Line => site::fire(trace, jni, thread, &site.program, &point),
+            PointKind::Lock(stage) => locks::concurrent::reach(trace, jni, thread, &point, stage),
             PointKind::Catch | PointKind::Finally | PointKind::Unwind => {
                 exception::shows(trace, jni, thread, &point)
             }

@@ -63,14 +63,37 @@ impl MethodNames {
     pub fn current_stack(&self, trace: &Trace, jni: Jni, innermost: Option<usize>) -> Vec<NameId> {
         let wanted = innermost.unwrap_or(usize::MAX).min(MAX_FRAMES + 1);
         let frames = self.current_frames(trace, jni, wanted);
-        let mut names: Vec<_> = frames.into_iter().rev().map(|(name, _)| name.id).collect();
-        if names.len() > MAX_FRAMES {
-            names[0] = trace
-                .names
-                .intern("(more frames)")
-                .unwrap_or_else(|| trace.names.unknown.clone())
-                .id;
-        }
-        names
+        let is_cut = frames.len() > MAX_FRAMES;
+        outermost_first(trace, frames.into_iter().map(|(name, _)| name.id).collect(), is_cut)
     }
+
+    /// How many frames of another thread [`Self::stack_of`] needs.
+    pub fn to_ask(innermost: Option<usize>) -> usize {
+        innermost.unwrap_or(usize::MAX).min(MAX_FRAMES) * 2 + SLACK
+    }
+
+    /// As [`Self::current_stack`], for another thread's frames, innermost first.
+    pub fn stack_of(
+        &self,
+        trace: &Trace,
+        jni: Jni,
+        frames: &[Frame],
+        innermost: Option<usize>,
+    ) -> Vec<NameId> {
+        let wanted = innermost.unwrap_or(usize::MAX).min(MAX_FRAMES + 1);
+        let names = frames.iter().filter_map(|frame| self.get(trace, jni, frame.method));
+        let names: Vec<_> = names.map(|name| name.id).take(wanted).collect();
+        let ran_out = names.len() < wanted && frames.len() >= Self::to_ask(innermost);
+        let is_cut = names.len() > MAX_FRAMES || ran_out;
+        outermost_first(trace, names, is_cut)
+    }
+}
+
+fn outermost_first(trace: &Trace, mut names: Vec<NameId>, is_cut: bool) -> Vec<NameId> {
+    if let Some(outermost) = names.last_mut().filter(|_| is_cut) {
+        *outermost =
+            trace.names.intern("(more frames)").unwrap_or_else(|| trace.names.unknown.clone()).id;
+    }
+    names.reverse();
+    names
 }

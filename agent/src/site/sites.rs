@@ -9,6 +9,7 @@ use jscript_plan::{Field, Value, java_signature};
 
 use super::brief::Briefs;
 use super::{Datum, MethodNames, Program};
+use crate::probes::locks::concurrent::Stage;
 use crate::trace::{Name, Trace};
 
 /// What a site and its method take, apart from names.
@@ -141,6 +142,8 @@ pub enum PointKind {
     Finally,
     /// An exception leaves the method: `throw`.
     Unwind,
+    /// In the slow path of a `java.util.concurrent` lock: `lock-wait`.
+    Lock(Stage),
 }
 
 pub struct Sites {

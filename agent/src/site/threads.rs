@@ -14,6 +14,7 @@ use super::{Handle, output};
 use crate::jvm::Jni;
 use crate::lock;
 use crate::probes::Flight;
+use crate::probes::locks::LockWaits;
 use crate::trace::{Trace, seats};
 
 thread_local! {
@@ -47,6 +48,7 @@ pub struct Rare {
     /// The depth and the thread's CPU time at the entry of each frame whose rules read `cpu_time`.
     pub cpu_starts: Vec<(usize, u64)>,
     pub flight: Option<Flight>,
+    pub lock_waits: LockWaits,
 }
 
 impl Thread {
@@ -66,6 +68,13 @@ impl Thread {
     /// For an event that is not about the thread that reports it. Its traced stack is empty.
     pub fn detached(trace: &Trace, tid: u64) -> Self {
         Thread::new(trace, tid, trace.bus.slot(0))
+    }
+
+    /// Lets the host free its `self` variables.
+    pub fn report_end(&mut self, trace: &Trace) {
+        if self.has_sent {
+            output::send(trace, self, RecordHead::ThreadEnded, &[]);
+        }
     }
 
     pub fn rare(&mut self) -> &mut Rare {
@@ -157,9 +166,7 @@ impl Threads {
         };
         let Some(mut thread) = state else { return };
         trace.budget.give_back(thread_bytes(trace) + thread.stack.bytes());
-        if thread.has_sent {
-            output::send(trace, &mut thread, RecordHead::ThreadEnded, &[]);
-        }
+        thread.report_end(trace);
     }
 
     /// Makes woven code miss every slot, so that it stops counting.

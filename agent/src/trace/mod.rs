@@ -65,11 +65,12 @@ impl Trace {
     pub fn new(
         jni: Jni,
         tool: Tool,
-        plan: Plan,
+        mut plan: Plan,
         settings: Settings,
         memory: OwnedFd,
         outbox: Arc<Outbox>,
     ) -> Result<Arc<Trace>, String> {
+        crate::probes::locks::concurrent::add_pattern(&mut plan);
         let patterns = crate::classes::resolve_patterns(jni, &tool, &plan.patterns, &outbox)?;
         let (seat, bus) = Seat::take(memory)?;
         let needs = StackNeeds::of(&plan);

@@ -47,4 +47,6 @@ pub struct Aggregation {
     pub unit: Option<Unit>,
     /// Each key as the script wrote it, for column headings.
     pub keys: Vec<String>,
+    /// Whether its values are the times of calls, each of which includes its callees'.
+    pub inclusive: bool,
 }

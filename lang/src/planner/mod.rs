@@ -73,6 +73,12 @@ pub fn plan(compiler: &Compiler) -> Result<Planned, Errors> {
         .collect();
     let mut at_site: BTreeSet<usize> =
         (0..first_values.len()).filter(|&index| first_values[index].is_some()).collect();
+    // The sampler looks at threads from outside, and cannot reach what their own probes keep.
+    let samples =
+        |clause: &&Clause| clause.probes.iter().any(|(it, _)| it.info().origin == Origin::Sampler);
+    for fragment in compiler.clauses.iter().filter(samples).flat_map(|it| it.fragments_after(0)) {
+        at_site = &at_site - &fragment.uses.thread_variables;
+    }
     let pinned = pinned_clauses(compiler);
     let mut places = Places::default();
     // A `self` variable lives in one place, so each that the host touches takes its users along.
@@ -173,5 +179,11 @@ fn rule(placement: &Placement) -> Rule {
 fn aggregation(known: &crate::compiler::Aggregation) -> Option<Aggregation> {
     let shape = known.shape.as_ref()?;
     let (name, keys) = (known.name.clone(), shape.keys.clone());
-    Some(Aggregation { name, function: shape.function, unit: known.unit, keys })
+    Some(Aggregation {
+        name,
+        function: shape.function,
+        unit: known.unit,
+        keys,
+        inclusive: known.inclusive,
+    })
 }

@@ -68,7 +68,14 @@ impl Rewriter<'_> {
             return Err(Diagnostic::at(first_seen, message));
         }
         let name = name.into();
-        all.push(Aggregation { name, first_seen, shape: None, unit: None, is_read: false });
+        all.push(Aggregation {
+            name,
+            first_seen,
+            shape: None,
+            unit: None,
+            inclusive: false,
+            is_read: false,
+        });
         Ok(all.len() - 1)
     }
 
@@ -106,10 +113,13 @@ impl Rewriter<'_> {
         }
         let function = self.aggregating_function(function, &arguments)?;
         let quote = |key: &&[Token]| self.compiler.sources.quote(span_of(key).unwrap_or(span));
+        let is_self_time = arguments.first().is_some_and(|it| quote(it).contains("self_time"));
         self.check_shape(index, Shape { function, keys: keys.iter().map(quote).collect(), span })?;
         let unit = arguments.first().and_then(|value| self.unit_of(value));
-        let known = &mut self.compiler.aggregations[index].unit;
-        *known = known.or(unit);
+        let is_on_return = self.clause.probes.iter().all(|it| it.name == "method-return");
+        let known = &mut self.compiler.aggregations[index];
+        known.unit = known.unit.or(unit);
+        known.inclusive |= is_on_return && unit == Some(Unit::Nanoseconds) && !is_self_time;
 
         self.out.replace(&format!("{}({index}", intrinsics::AGGREGATE), span);
         for (position, tokens) in keys.iter().chain(arguments.first()).enumerate() {

@@ -101,6 +101,7 @@ mod tests {
             function: Function::Count,
             unit: None,
             keys,
+            inclusive: false,
         };
         let mut tables = Tables::new(&[planned]);
         for key in [1, 2, 3, 4, 1] {

@@ -1,5 +1,6 @@
 //! Where events come from.
 
+pub mod dumps;
 pub mod live;
 
 use jscript_attach::Library;

@@ -29,7 +29,7 @@ pub async fn connect(target: &Target) -> Result<(Vec<Jvm>, Option<Child>), Failu
             let (child, connection) = launching.await.map_err(Failure::target)??;
             Ok((vec![Jvm::new(connection, false).map_err(Failure::Target)?], Some(child)))
         }
-        Target::Dumps(files) => Err(Failure::usage(format!("this build cannot read {files:?}"))),
+        Target::Dumps(_) => Ok((Vec::new(), None)),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Runs a script from attaching to the last line of its results.
 
 mod connect;
+mod dumps;
 mod launched;
 mod session;
 mod signals;
@@ -59,6 +60,9 @@ pub fn run(program: Program, options: Options) -> Result<ExitCode, Failure> {
         )?;
         let server = listen(options.listen, &program).await?;
         let executor = Executor::new(program, output);
+        if let Target::Dumps(paths) = &options.target {
+            return dumps::run(executor, paths, options.duration, &mut signals).await;
+        }
         let (jvms, child) = signals.or_give_up(connect::connect(&options.target)).await??;
         let outcome = Session::new(executor, jvms, server).run(&options, &mut signals).await;
         if let Some(child) = child {

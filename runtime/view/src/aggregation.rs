@@ -32,16 +32,16 @@ pub struct Row<'a> {
 
 impl From<&jscript_plan::Aggregation> for Aggregation {
     fn from(planned: &jscript_plan::Aggregation) -> Self {
-        Aggregation::new(&planned.name, planned.function, planned.unit, planned.keys.clone())
+        let empty =
+            Aggregation::new(&planned.name, planned.function, planned.unit, planned.keys.clone());
+        Aggregation { inclusive: planned.inclusive, ..empty }
     }
 }
 
 impl Aggregation {
     pub fn new(name: &str, function: Function, unit: Option<Unit>, keys: Vec<String>) -> Self {
-        let inclusive =
-            unit == Some(Unit::Nanoseconds) && keys.iter().any(|key| key.starts_with("path("));
-        let rows = FxHashMap::default();
-        Aggregation { name: name.into(), function, unit, keys, inclusive, one_off: false, rows }
+        let (inclusive, one_off, rows) = Default::default();
+        Aggregation { name: name.into(), function, unit, keys, inclusive, one_off, rows }
     }
 
     /// What `calls()` gave, as if it were `@calls[path()] = stats(duration)`.

@@ -14,11 +14,14 @@ impl Tree {
     /// Each key adds to a row's branch in turn: a path its names, any other key one node.
     pub fn new(data: &Aggregation, weight: Weight) -> Self {
         let scale = Scale::of(data, weight);
+        let has_path =
+            data.unordered_rows().any(|row| row.key.iter().any(|it| matches!(it, Key::Path(_))));
+        let inclusive = data.inclusive && has_path;
         let mut builder = Builder { nodes: vec![Node::default()], ..Builder::default() };
         for row in data.unordered_rows() {
             let mut amount = scale.amount(row.measure);
             let node = if row.key.contains(&Key::Overflow) {
-                if data.inclusive {
+                if inclusive {
                     // The time of these calls is already in their callers'.
                     amount.value = 0.0;
                 }
@@ -28,7 +31,7 @@ impl Tree {
             };
             builder.nodes[node].own += amount;
         }
-        add_up(&mut builder.nodes, data.inclusive && !scale.counts);
+        add_up(&mut builder.nodes, inclusive);
         Tree { nodes: in_reading_order(builder.nodes, &scale), scale, paths: data.len() }
     }
 }

@@ -1,0 +1,139 @@
+//! What JVMTI tells of threads other than the current one.
+
+use std::ffi::c_char;
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+
+use jni::sys::jobject;
+use jvmti_sys::{jvmtiEnv, jvmtiExtensionFunctionInfo, jvmtiStackInfo};
+
+use super::tool::jvmti;
+use super::{Frame, Jni, Ref, Tool};
+
+/// JVMTI's bits for what a thread is doing.
+#[derive(Clone, Copy, Default)]
+pub struct ThreadState(u32);
+
+impl ThreadState {
+    /// As `java.lang.Thread.State` spells it; `None` before the thread's start and after its end.
+    pub fn name(self) -> Option<&'static str> {
+        const STATES: [(u32, &str); 4] = [
+            (jvmti_sys::JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER, "BLOCKED"),
+            (jvmti_sys::JVMTI_THREAD_STATE_WAITING_INDEFINITELY, "WAITING"),
+            (jvmti_sys::JVMTI_THREAD_STATE_WAITING_WITH_TIMEOUT, "TIMED_WAITING"),
+            (jvmti_sys::JVMTI_THREAD_STATE_ALIVE, "RUNNABLE"),
+        ];
+        if self.is_carrying() {
+            return Some("RUNNABLE");
+        }
+        STATES.into_iter().find(|&(bit, _)| self.0 & bit != 0).map(|(_, name)| name)
+    }
+
+    /// JVMTI says of a virtual thread's carrier that it waits, but not for what.
+    pub fn is_carrying(self) -> bool {
+        let waits = self.0 & jvmti_sys::JVMTI_THREAD_STATE_WAITING_INDEFINITELY != 0;
+        waits && !self.is_in_object_wait() && !self.may_need_owner()
+    }
+
+    pub fn is_in_object_wait(self) -> bool {
+        self.0 & jvmti_sys::JVMTI_THREAD_STATE_IN_OBJECT_WAIT != 0
+    }
+
+    /// Whether it is blocked or parked, and so may be waiting for another thread to let go.
+    pub fn may_need_owner(self) -> bool {
+        let bits = jvmti_sys::JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER
+            | jvmti_sys::JVMTI_THREAD_STATE_PARKED;
+        self.0 & bits != 0
+    }
+}
+
+impl Tool {
+    pub fn thread_state(&self, thread: Ref) -> ThreadState {
+        let mut state = 0u32;
+        let _ = jvmti!(self, GetThreadState(thread.raw(), &raw mut state));
+        ThreadState(state)
+    }
+
+    pub fn thread_cpu_time(&self, thread: Ref) -> Option<u64> {
+        let mut nanos = 0u64;
+        jvmti!(self, GetThreadCpuTime(thread.raw(), &raw mut nanos)).ok().map(|()| nanos)
+    }
+
+    /// Each thread's state and its innermost frames, innermost first, all at one moment. Pauses the
+    /// JVM. Empty if it fails.
+    pub fn stacks(&self, threads: &[Ref], depth: usize) -> Vec<(ThreadState, Vec<Frame>)> {
+        if threads.is_empty() {
+            return Vec::new();
+        }
+        let (len, list, mut start) =
+            (threads.len() as i32, threads.as_ptr(), null_mut::<jvmtiStackInfo>());
+        let taken = jvmti!(self, GetThreadListStackTraces(len, list, depth as i32, &raw mut start));
+        if taken.is_err() || start.is_null() {
+            return Vec::new();
+        }
+        // SAFETY: JVMTI returned a stack for each thread, with its frames, in one allocation.
+        let stacks = unsafe {
+            let stacks = std::slice::from_raw_parts(start, threads.len()).iter().map(|stack| {
+                let frame = |at| *stack.frame_buffer.cast::<Frame>().add(at);
+                (
+                    ThreadState(stack.state as u32),
+                    (0..stack.frame_count as usize).map(frame).collect(),
+                )
+            });
+            stacks.collect()
+        };
+        let _ = jvmti!(self, Deallocate(start));
+        stacks
+    }
+
+    /// The innermost frames of the virtual thread that this thread carries, if it still does.
+    pub fn carried_frames(&self, jni: Jni, carrier: Ref, depth: usize) -> Option<Vec<Frame>> {
+        type GetVirtualThread = unsafe extern "C" fn(*mut jvmtiEnv, ...) -> u32;
+        static FUNCTION: OnceLock<Option<usize>> = OnceLock::new();
+        let address = (*FUNCTION
+            .get_or_init(|| self.extension("com.sun.hotspot.functions.GetVirtualThread")))?;
+        let (mut carried, mut len): (jobject, _) = (null_mut(), 0i32);
+        // SAFETY: HotSpot declares this function with a thread and a pointer to the result.
+        unsafe {
+            let function = std::mem::transmute::<usize, GetVirtualThread>(address);
+            function(self.env, carrier.raw(), &raw mut carried);
+        }
+        let (carried, mut frames) = (jni.local(carried)?.raw(), Vec::<Frame>::with_capacity(depth));
+        jvmti!(self, GetStackTrace(carried, 0i32, depth as i32, frames.as_mut_ptr(), &raw mut len))
+            .ok()?;
+        // SAFETY: JVMTI filled in this many frames.
+        unsafe { frames.set_len(len as usize) };
+        Some(frames)
+    }
+
+    /// The address of one of the JVM's own additions to JVMTI.
+    fn extension(&self, id: &str) -> Option<usize> {
+        let (mut len, mut start) = (0i32, null_mut::<jvmtiExtensionFunctionInfo>());
+        jvmti!(self, GetExtensionFunctions(&raw mut len, &raw mut start)).ok()?;
+        let mut found = None;
+        for function in self.take_array(start, len) {
+            // Each part is an allocation of its own.
+            self.take_string(function.short_description);
+            let _ = jvmti!(self, Deallocate(function.errors));
+            for parameter in
+                self.take_array(function.params.cast::<Parameter>(), function.param_count)
+            {
+                self.take_string(parameter.name);
+            }
+            if self.take_string(function.id) == id {
+                found = function.func.map(|function| function as usize);
+            }
+        }
+        found
+    }
+}
+
+/// As `jvmtiParamInfo`, with integers for its enums.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Parameter {
+    name: *mut c_char,
+    kind: u32,
+    base_type: u32,
+    null_ok: u8,
+}

@@ -1,0 +1,82 @@
+//! A thread of the agent that works for one trace, at times of its own choosing.
+
+use std::ffi::CStr;
+use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
+use std::time::Instant;
+
+use crate::jvm::{Jni, ThreadBean, Vm};
+use crate::lock;
+use crate::trace::{Trace, seats};
+
+/// Dropping it stops its threads.
+#[derive(Default)]
+pub struct Worker(Arc<Control>);
+
+#[derive(Default)]
+struct Control {
+    /// Held during a turn, so that whoever sets it knows that no more events will come.
+    is_stopped: Mutex<bool>,
+    changed: Condvar,
+}
+
+/// A worker's view of its trace. It keeps the trace alive only during a turn.
+pub struct Turns {
+    control: Arc<Control>,
+    trace: u32,
+}
+
+impl Worker {
+    /// The thread's name must start with `jscript`, which keeps it out of samples. Returns once the
+    /// thread has its bean, if it wants one: finding that loads classes, which takes a while.
+    pub fn spawn(
+        &self,
+        trace: &Trace,
+        name: &'static CStr,
+        wants_bean: bool,
+        body: impl FnOnce(Jni, Option<ThreadBean>, Turns) + Send + 'static,
+    ) -> Result<(), String> {
+        let turns = Turns { control: self.0.clone(), trace: trace.seat.number };
+        let (report, readiness) = mpsc::channel();
+        let spawned = Vm::spawn(name, move |jni| {
+            let bean = wants_bean.then(|| ThreadBean::find(jni)).flatten();
+            let _ = report.send(bean.is_some());
+            body(jni, bean, turns);
+        });
+        spawned.map_err(|error| format!("cannot start a thread in the JVM: {error}"))?;
+        let has_bean = readiness.recv().map_err(|_| "the JVM refused the agent another thread")?;
+        if wants_bean && !has_bean {
+            trace.faults.warn_once(trace, "management", || {
+                "this JVM lacks the module java.management, so it cannot tell who holds a monitor, \
+                 what a sampled thread waits for, or whether it is deadlocked"
+                    .into()
+            });
+        }
+        Ok(())
+    }
+
+    /// Waits for a turn that has begun.
+    pub fn stop(&self) {
+        *lock(&self.0.is_stopped) = true;
+        self.0.changed.notify_all();
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+impl Turns {
+    /// Waits until then, and runs `body`. `None` once the trace has ended.
+    pub fn at<T>(&self, jni: Jni, time: Instant, body: impl FnOnce(&Trace, Jni) -> T) -> Option<T> {
+        let Control { is_stopped, changed } = &*self.control;
+        let wait = time.saturating_duration_since(Instant::now());
+        let waited = changed.wait_timeout_while(lock(is_stopped), wait, |stopped| !*stopped);
+        let (is_stopped, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        let trace = seats::find(self.trace).filter(|_| !*is_stopped)?;
+        let outcome = jni.frame(|jni| body(&trace, jni));
+        drop(is_stopped);
+        Some(outcome)
+    }
+}

@@ -1,0 +1,162 @@
+//! Thread dumps as a source: each thread of each dump is a `sample`, and the dumps' own times drive
+//! `ts` and `tick`.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use chrono::NaiveDateTime;
+use jscript_dumps::{Dump, State, Thread};
+use jscript_plan::{Field, Plan, Probe, Read, Value};
+
+/// One firing of a rule.
+pub struct Event {
+    pub rule: usize,
+    pub thread: jscript_exec::Thread,
+    pub inputs: Vec<Value>,
+}
+
+/// Turns dumps, in order, into the events of a plan.
+pub struct Replay {
+    /// The first `sample` rule of each clause, with what it reads.
+    samples: Vec<(usize, Vec<Read>)>,
+    ticks: Vec<(usize, u64, Vec<Read>)>,
+    first_time: Option<NaiveDateTime>,
+    last: Moment,
+    /// Each thread's CPU time in the last dump.
+    cpu: HashMap<i64, u64>,
+}
+
+/// What is the same for all threads of a dump.
+#[derive(Clone, Default)]
+pub struct Moment {
+    ts: u64,
+    time: Option<String>,
+    /// The age of the oldest thread.
+    uptime: Option<u64>,
+    process_cpu: Option<f64>,
+}
+
+impl Moment {
+    pub fn read(&self, read: &Read) -> Value {
+        match read {
+            Read::Field(Field::Ts) => Value::Int(self.ts as i64),
+            Read::Field(Field::Walltime) => self.time.as_deref().into(),
+            Read::ProcessCpu => self.process_cpu.map_or(Value::Unit, Value::Float),
+            _ => Value::Unit,
+        }
+    }
+}
+
+impl Replay {
+    pub fn new(plan: &Plan) -> Self {
+        let (mut samples, mut ticks, mut last_clause) = (Vec::new(), Vec::new(), None);
+        for (index, rule) in plan.rules.iter().enumerate() {
+            let reads = rule.reads().into_iter().cloned().collect();
+            match rule.probe {
+                Probe::Sample { .. } if last_clause.replace(rule.clause) != Some(rule.clause) => {
+                    samples.push((index, reads));
+                }
+                Probe::Tick { every } => ticks.push((index, every, reads)),
+                _ => {}
+            }
+        }
+        Replay { samples, ticks, first_time: None, last: Moment::default(), cpu: HashMap::new() }
+    }
+
+    pub fn has_samples(&self) -> bool {
+        !self.samples.is_empty()
+    }
+
+    /// The moment of the last dump.
+    pub fn moment(&self) -> &Moment {
+        &self.last
+    }
+
+    /// Each tick that fell due since the last dump, once; then the samples.
+    pub fn events(&mut self, dump: &Dump) -> Vec<Event> {
+        let ts = self.ts_of(dump).unwrap_or(0).max(self.last.ts);
+        let due = self.ticks.iter().filter(|(_, every, _)| ts / every > self.last.ts / every);
+        let tick = |(rule, every, reads): &(usize, u64, Vec<Read>)| {
+            let moment = Moment { ts: ts - ts % every, ..self.last.clone() };
+            Event {
+                rule: *rule,
+                thread: (0, 0),
+                inputs: reads.iter().map(|read| moment.read(read)).collect(),
+            }
+        };
+        let mut events: Vec<Event> = due.map(tick).collect();
+
+        let cpu_times = self.advance(dump, ts);
+        for (thread, cpu_time) in dump.threads.iter().zip(cpu_times) {
+            for (rule, reads) in &self.samples {
+                let value = |read| {
+                    of_thread(thread, cpu_time, read).unwrap_or_else(|| self.last.read(read))
+                };
+                events.push(Event {
+                    rule: *rule,
+                    thread: (0, identity(thread)),
+                    inputs: reads.iter().map(value).collect(),
+                });
+            }
+        }
+        events
+    }
+
+    fn ts_of(&mut self, dump: &Dump) -> Option<u64> {
+        let time = NaiveDateTime::parse_from_str(dump.time.as_ref()?, "%Y-%m-%d %H:%M:%S").ok()?;
+        (time - *self.first_time.get_or_insert(time)).num_nanoseconds()?.try_into().ok()
+    }
+
+    /// Moves on to this dump. Gives each thread's CPU time since the last one, or since its start.
+    fn advance(&mut self, dump: &Dump, ts: u64) -> Vec<Option<u64>> {
+        let uptime = dump.threads.iter().filter_map(|thread| thread.age).max();
+        let mut before = std::mem::take(&mut self.cpu);
+        let elapsed = match (self.last.uptime, uptime) {
+            (Some(earlier), Some(now)) if now > earlier => now - earlier,
+            // The first dump of this JVM.
+            (_, Some(now)) => {
+                before.clear();
+                now
+            }
+            (_, None) => ts - self.last.ts,
+        };
+        let used = |thread: &Thread| {
+            let (identity, total) = (identity(thread), thread.cpu?);
+            self.cpu.insert(identity, total);
+            Some(
+                before
+                    .get(&identity)
+                    .and_then(|&earlier| total.checked_sub(earlier))
+                    .unwrap_or(total),
+            )
+        };
+        let cpu_times: Vec<_> = dump.threads.iter().map(used).collect();
+        let all = cpu_times.iter().flatten().map(|&nanos| nanos as f64).reduce(|a, b| a + b);
+        let process_cpu = all.filter(|_| elapsed > 0).map(|all| 100.0 * all / elapsed as f64);
+        self.last = Moment { ts, time: dump.time.clone(), uptime, process_cpu };
+        cpu_times
+    }
+}
+
+fn of_thread(thread: &Thread, cpu_time: Option<u64>, read: &Read) -> Option<Value> {
+    Some(match *read {
+        Read::Stack { innermost } => {
+            let frames = thread.frames.iter().take(innermost.unwrap_or(usize::MAX));
+            Value::Path(frames.rev().cloned().collect())
+        }
+        Read::Field(Field::Tid) => thread.id.map(|id| id as i64).into(),
+        Read::Field(Field::ThreadName) => thread.name.as_str().into(),
+        Read::Field(Field::State) => thread.state.map(State::name).into(),
+        Read::Field(Field::CpuTime) => cpu_time.map(|nanos| nanos as i64).into(),
+        Read::Field(Field::Lock) => thread.lock.as_deref().into(),
+        Read::Field(Field::Owner) => thread.owner.as_deref().into(),
+        Read::Field(Field::Deadlocked) => Value::Bool(thread.deadlocked),
+        _ => return None,
+    })
+}
+
+/// Tells a thread from the others across dumps, also where they give no Java id.
+fn identity(thread: &Thread) -> i64 {
+    let by_name = || BuildHasherDefault::<DefaultHasher>::default().hash_one(&thread.name);
+    thread.id.or(thread.native_id).unwrap_or_else(by_name) as i64
+}
