@@ -18,6 +18,7 @@ public final class JscriptHelper {
     private static final long DIRECTORY = layout(3);
     private static final long DIRECTORY_ENTRIES = layout(4);
     private static final long RANGES = layout(5);
+    private static final long USDT_SEMAPHORES = layout(6);
 
     private static final int SLOT_SHIFT = 7;
     private static final long SLOT_MASK = (1 << 18) - 1;
@@ -99,6 +100,17 @@ public final class JscriptHelper {
             return slot == 0 ? 0 : enteredWith(handle(trace, middle, low, slot), a, b, c, d, p, q, r, s);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
+            return 0;
+        }
+    }
+
+    /** For a method that only fires USDT probes. The read is volatile so that no loop hoists it. */
+    @StandInInline
+    public static long enterIfWatched(int high, int middle, int low, int gate) {
+        try {
+            return MEMORY.getIntVolatile(null, USDT_SEMAPHORES) == 0 ? 0 : enter(high, middle, low, gate);
+        } catch (StackOverflowError e) {
+            MISSED[(int) (middle >>> 8 & SEATS - 1)]++;
             return 0;
         }
     }

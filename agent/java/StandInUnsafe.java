@@ -13,5 +13,7 @@ final class StandInUnsafe {
 
     native long getLong(Object base, long offset);
 
+    native int getIntVolatile(Object base, long offset);
+
     native void putLong(Object base, long offset, long value);
 }

@@ -7,6 +7,7 @@ mod command_line;
 mod containers;
 mod explore;
 mod fleet;
+mod kernel;
 mod language;
 mod library;
 mod locks;

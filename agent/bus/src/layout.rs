@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use crate::os_threads;
+
 /// Both processes see the memory as atomic words, so neither can break the other's assumptions.
 pub type Word = AtomicU64;
 
@@ -37,12 +39,22 @@ const NAMES: usize = TALLIES + MIB;
 const PATHS: usize = NAMES + NAME_WORDS;
 const TABLES: usize = PATHS + NODES;
 const RING_DATA: usize = TABLES + CHUNKS * CHUNK_WORDS;
-const BUS_WORDS: usize = RING_DATA + RINGS * RING_WORDS;
+const OS_THREADS: usize = RING_DATA + RINGS * RING_WORDS;
+const BUS_WORDS: usize = OS_THREADS + os_threads::ENTRIES * os_threads::ENTRY_WORDS;
 pub const BUS_BYTES: usize = BUS_WORDS * size_of::<Word>();
 /// The bytes that hold offsets and addresses which the target follows unchecked. The agent maps
 /// pages of its own here, so that no other process can change them.
 pub(crate) const PRIVATE_BYTES: std::ops::Range<usize> =
     DIRECTORY_OFFSET..TALLIES * size_of::<Word>();
+
+/// What the eBPF programs read besides the slots, in bytes from the memory's start.
+pub struct KernelOffsets;
+
+impl KernelOffsets {
+    pub const OS_THREADS: usize = OS_THREADS * size_of::<Word>();
+    pub const RING_ENDS: [usize; RINGS] =
+        [RING_ENDS * size_of::<Word>(), (RING_ENDS + 2 * LINE) * size_of::<Word>()];
+}
 
 /// A number that the agent keeps where the host can read it even after the target is killed.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +77,8 @@ pub enum Tally {
     ProbeTime,
     /// The time that `ProbeTime` is a share of.
     BusyTime,
+    /// Where the target has this memory, if the plan has kernel probes.
+    BusAddress,
 }
 
 /// A view of one trace's shared memory.
@@ -111,6 +125,10 @@ impl<'m> Bus<'m> {
         &self.0[COUNTER_KEYS + counter * COUNTER_WORDS..][..COUNTER_WORDS]
     }
 
+    pub(crate) fn os_threads(self) -> &'m [Word] {
+        &self.0[OS_THREADS..BUS_WORDS]
+    }
+
     pub(crate) fn names(self) -> &'m [Word] {
         &self.0[NAMES..PATHS]
     }
@@ -139,7 +157,7 @@ impl<'m> Bus<'m> {
 }
 
 /// The part of a Java thread's state that woven bytecode or the host reads. The helper class
-/// repeats these offsets.
+/// and the eBPF programs repeat these offsets.
 #[derive(Clone, Copy)]
 pub struct Slot<'m>(&'m [Word; SLOT_WORDS]);
 
@@ -162,6 +180,11 @@ impl<'m> Slot<'m> {
     /// 1 while the thread is inside the agent.
     pub fn busy(self) -> &'m Word {
         &self.0[3]
+    }
+
+    /// The address of its answers to `Plan::kernel_questions`, in the agent's own memory.
+    pub fn answers(self) -> &'m Word {
+        &self.0[5]
     }
 
     pub fn counters(self) -> &'m [Word] {

@@ -11,6 +11,7 @@ mod lanes;
 mod layout;
 mod memory;
 mod names;
+mod os_threads;
 mod paths;
 mod ring;
 mod rows;
@@ -20,11 +21,12 @@ pub use budget::Budget;
 pub use counters::{CounterReader, describe_counter};
 pub use lanes::{TableFull, Tables};
 pub use layout::{
-    BUS_BYTES, Bus, COUNTERS, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, RANGES, RANGES_OFFSET, RINGS,
+    BUS_BYTES, Bus, COUNTERS, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, KernelOffsets, RANGES, RANGES_OFFSET, RINGS,
     SLOT_BYTES, SLOTS, Slot, Tally, Word,
 };
 pub use memory::{Mapping, blank_over, create_memory, map_over, reserve_addresses, view_at};
 pub use names::{NameId, NameWriter};
+pub use os_threads::{InAgent, JavaThread, NO_ANSWER, OsThread, OsThreads};
 pub use paths::{NodeId, PathTree};
 pub use ring::{Record, RecordHead, Ring};
 pub use rows::{Row, RowHead, read_chunk, used_chunks};

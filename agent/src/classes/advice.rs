@@ -105,13 +105,15 @@ impl<'a> Adviser<'a> {
                 Some([long, object]) => vec![Argument::Short(range), long, object],
                 None => values(inputs),
             };
-            let shape =
-                if self.trace.clock.uses_cycles { self.trace.sites.briefs.shape(id) } else { 0 };
+            // The brief forms read the cycle counter, and leave no answers for the kernel.
+            let can_be_brief = self.trace.clock.uses_cycles && self.trace.needs.questions.is_empty();
+            let shape = if can_be_brief { self.trace.sites.briefs.shape(id) } else { 0 };
             let arguments = site_arguments(self.trace, Handle::site_number(id, shape))
                 .into_iter()
                 .chain([gate])
                 .chain(passed);
-            Call { method: "enter", arguments: arguments.collect(), sets_token: true }
+            let method = if plan.awaits_tracer && inputs.is_empty() { "enterIfWatched" } else { "enter" };
+            Call { method, arguments: arguments.collect(), sets_token: true }
         });
         // After `enter`, which may open a counter's gate.
         let counts = plan.counts.iter().map(|&(gate, counter)| {

@@ -59,8 +59,10 @@ pub(super) enum Made {
 
 impl Allocations {
     pub fn new(plan: &Plan) -> Self {
+        // With no types, there is no need to search the makers.
+        let has_types = |&(types, _): &(PatternId, _)| !plan.patterns[types].concat().is_empty();
         let (mut types, mut makers): (Vec<_>, Vec<_>) =
-            plan.rules.iter().filter_map(|rule| patterns(rule.probe)).unzip();
+            plan.rules.iter().filter_map(|rule| patterns(rule.probe)).filter(has_types).unzip();
         for ids in [&mut types, &mut makers] {
             ids.sort_unstable();
             ids.dedup();

@@ -30,6 +30,8 @@ pub struct MethodPlan {
     pub gate: u16,
     /// Its entry also skips the agent unless the one primitive that it passes lies in this range.
     pub range: Option<usize>,
+    /// Its entry also skips the agent unless a tracer is attached to a USDT probe on methods.
+    pub awaits_tracer: bool,
     /// The gate and the number of each inlined counter that its entry adds to.
     pub counts: Vec<(u16, usize)>,
     /// Its rules for places inside it.
@@ -151,6 +153,9 @@ impl Planner {
         let can_be_gated = !needs.whole && contexts & needs.roots == 0;
         let gates = entries.gate(plan).zip(returns.gate(plan)).filter(|_| can_be_gated);
         let gate = gates.map_or(0, |(entries, returns)| entries | returns | needs.scopes);
+        let awaits_tracer = opens == 0
+            && !is_read
+            && [&entries, &returns].iter().all(|rules| rules.only_fires_usdt(plan));
         let reads_field = |field| returns.reads(plan, |read| *read == Read::Field(field));
         let site = calls_agent.then(|| CallSite {
             name: method.name.id,
@@ -188,6 +193,7 @@ impl Planner {
             call,
             gate,
             range,
+            awaits_tracer,
             counts,
             inner: has_inner.then(|| Box::new(inner)),
         }))

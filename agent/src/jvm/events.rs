@@ -18,7 +18,7 @@ pub fn callbacks() -> Vec<(Event, *const ())> {
         (Event::VmDeath, vm_death as *const ()),
         (Event::ThreadStart, thread_start as *const ()),
         (Event::ThreadEnd, thread_end as *const ()),
-        (Event::VirtualThreadStart, thread_start as *const ()),
+        (Event::VirtualThreadStart, virtual_thread_start as *const ()),
         (Event::VirtualThreadEnd, virtual_thread_end as *const ()),
         (Event::ClassFileLoad, class_file_load as *const ()),
         (Event::ClassLoad, class_load as *const ()),
@@ -37,13 +37,19 @@ pub(super) fn with_trace(env: *mut jvmtiEnv, jni: *mut JNIEnv, body: impl FnOnce
         let (tool, mut number) = (ManuallyDrop::new(Tool::from_raw(env)), 0usize);
         jvmti!(tool, GetEnvironmentLocalStorage(&raw mut number)).ok()?;
         let trace = seats::find(number as u32)?;
+        let _hidden = probes::kernel::enter_agent(&trace);
         // SAFETY: a callback gets its thread's environment, and a frame that lasts until it returns.
         body(&trace, unsafe { Jni::from_raw(jni) });
         Some(())
     });
 }
 
-fn with_object(env: *mut jvmtiEnv, jni: *mut JNIEnv, object: jobject, body: fn(&Trace, Jni, Ref)) {
+pub(super) fn with_object(
+    env: *mut jvmtiEnv,
+    jni: *mut JNIEnv,
+    object: jobject,
+    body: fn(&Trace, Jni, Ref),
+) {
     with_trace(env, jni, |trace, jni| {
         jni.widen_frame();
         if let Some(object) = jni.local(object) {
@@ -57,11 +63,19 @@ extern "C" fn vm_death(env: *mut jvmtiEnv, jni: *mut JNIEnv) {
 }
 
 extern "C" fn thread_start(env: *mut jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
+    with_object(env, jni, thread, probes::kernel::started);
     with_object(env, jni, thread, probes::thread::started);
 }
 
 extern "C" fn thread_end(env: *mut jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
-    with_object(env, jni, thread, probes::thread::ended);
+    with_object(env, jni, thread, |trace, jni, thread| {
+        probes::thread::ended(trace, jni, thread);
+        probes::kernel::ended(trace);
+    });
+}
+
+extern "C" fn virtual_thread_start(env: *mut jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
+    with_object(env, jni, thread, probes::thread::started);
 }
 
 extern "C" fn virtual_thread_end(env: *mut jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {

@@ -62,6 +62,7 @@ native!("layout", |_, which: i32| -> usize {
         DIRECTORY_OFFSET,
         DIRECTORY_ENTRIES,
         RANGES_OFFSET,
+        jscript_usdt::provider::method_semaphores(),
     ][which as usize]
 });
 

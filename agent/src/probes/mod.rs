@@ -3,6 +3,7 @@
 
 pub mod class_load;
 mod exception;
+pub mod kernel;
 pub mod locks;
 pub mod memory;
 pub mod method;

@@ -156,7 +156,7 @@ impl Session<'_> {
             || !wait_for(&self.outbox.socket, PollFlags::RDHUP, Some(Timespec::default()));
         classes::weave_loaded(trace, self.jni, is_host_there)?;
         values::find_statics(trace, self.jni);
-        Ok(())
+        probes::kernel::prepare(trace, self.jni)
     }
 
     fn arm(&mut self, trace: &Trace, elapsed: u64) -> Result<(), String> {

@@ -123,7 +123,7 @@ impl<'a> Firing<'a, '_> {
                 output::send(self.trace, self.thread, RecordHead::Rule(rule as u32), &words);
             }
             // `Probes::new` refuses a plan that has these.
-            Stmt::Usdt => {}
+            Stmt::Usdt => self.usdt(self.trace.plan.rules[rule].probe),
         }
         Ok(())
     }

@@ -1,8 +1,10 @@
 //! The probe site: what runs on the target's own threads when a probe fires.
 //!
 //! A [`Program`] is the plan's rules for one place in the code. Its common forms run directly
-//! (`quick`), and plain timing has a shorter way still (`brief`); the rest goes through a small evaluator (`firing`). Both end in `output`.
+//! (`quick`), and plain timing has a shorter way still (`brief`). The rest goes through a small
+//! evaluator (`firing`). All end in `output`.
 
+mod answers;
 pub mod brief;
 mod calls;
 mod faults;
@@ -19,6 +21,7 @@ mod real_stack;
 mod sites;
 mod stack;
 mod threads;
+mod usdt;
 
 pub use faults::Faults;
 pub use firing::{Subject, evaluate_detached, fire, fire_step, read_all};

@@ -20,11 +20,13 @@ pub struct StackNeeds {
     pub times_all: bool,
     /// The first path that the plan reads. Each frame remembers its node of this one.
     pub cached_path: Option<Option<ContextId>>,
+    /// What kernel probes ask, which is answered at every push and pop.
+    pub questions: Vec<Context>,
 }
 
 impl StackNeeds {
     pub fn of(plan: &Plan) -> Self {
-        let mut needs = StackNeeds::default();
+        let mut needs = StackNeeds { questions: plan.kernel_questions(), ..StackNeeds::default() };
         for rule in &plan.rules {
             let inside = required_context(conjuncts(rule));
             rule.reads().into_iter().for_each(|read| needs.add(read, inside));

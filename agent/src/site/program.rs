@@ -1,6 +1,6 @@
 //! Narrows the plan to the rules that can fire at one place, and to the tests still open there.
 
-use jscript_plan::{ContextId, Expr, Field, Plan, Probe, Read, Rule, Value, ops};
+use jscript_plan::{ContextId, Expr, Field, Plan, Probe, Read, Rule, Stmt, Value, ops};
 
 use super::needs::{conjuncts, reads_event, required_context};
 use super::quick::{Action, Test};
@@ -148,6 +148,9 @@ impl Program {
             Read::Context(_) => false,
             _ => true,
         });
+        // A probe that bpftrace watches traps into the kernel.
+        let is_heavy =
+            is_heavy || selection.rules(plan).any(|rule| rule.action.contains(&Stmt::Usdt));
         Program { steps: selection.0.iter().map(step).collect(), inputs, is_heavy }
     }
 

@@ -6,6 +6,7 @@ use jscript_plan::{
     BinaryOp, Buckets, Context, ContextId, Expr, Field, Form, Function, Plan, Probe, Read, Stmt,
     Value,
 };
+use jscript_usdt::provider::Usdt;
 
 use super::firing::fire_step;
 use super::keep::keep_call;
@@ -193,6 +194,8 @@ pub(super) enum Target {
     },
     /// The timeline, for a call that is ending.
     Keep,
+    /// Nothing to do, unless a tracer is attached to this probe.
+    Idle(Option<Usdt>),
 }
 
 impl Target {
@@ -207,7 +210,7 @@ impl Target {
                 output::sample(trace, thread, head, words, integer, buckets)
             }
             Target::Host { rule } => output::send(trace, thread, RecordHead::Rule(rule), words),
-            Target::Keep => {}
+            Target::Keep | Target::Idle(_) => {}
         }
     }
 }
@@ -222,6 +225,11 @@ impl Action {
             [Stmt::Keep] if matches!(plan.rules[rule].probe, Probe::MethodReturn { .. }) => {
                 Some(Action { parts: Box::default(), target: Target::Keep })
             }
+            [] => Some(Action { parts: Box::default(), target: Target::Idle(None) }),
+            [Stmt::Usdt] => Some(Action {
+                parts: Box::default(),
+                target: Target::Idle(super::usdt::probe_for(plan.rules[rule].probe)),
+            }),
             [Stmt::Send(reads)] => Some(Action {
                 parts: reads.iter().map(part).collect::<Option<_>>()?,
                 target: Target::Host { rule: rule as u32 },
@@ -257,6 +265,9 @@ impl Action {
         match *self.parts {
             [] if matches!(self.target, Target::Keep) => {
                 keep_call(trace, jni, thread, call.duration, call)
+            }
+            [] if matches!(self.target, Target::Idle(Some(usdt)) if usdt.is_watched()) => {
+                return None;
             }
             [] => self.finish(trace, thread, call, &[]),
             [part] if !matches!(part, Part::String(_)) => {

@@ -1,6 +1,6 @@
 //! A thread's traced stack.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use jscript_bus::{NameId, NodeId, Slot, Tally};
 use jscript_plan::{CallNode, ContextId};
@@ -58,12 +58,14 @@ pub struct Stack {
     roots: Box<[Root]>,
     slot: Slot<'static>,
     recorder: Option<Box<Recorder>>,
+    pub(super) answers: Box<[AtomicU64]>,
 }
 
 impl Stack {
     pub fn new(trace: &Trace, slot: Slot<'static>) -> Self {
         let roots = vec![Root::default(); trace.plan.contexts.len()].into();
-        Stack { frames: Vec::new(), gate: 0, roots, slot, recorder: None }
+        let answers = super::answers::blank(trace, slot);
+        Stack { frames: Vec::new(), gate: 0, roots, slot, recorder: None, answers }
     }
 
     /// What its frames have taken from the budget.
@@ -106,6 +108,7 @@ impl Stack {
             let collects = site.opens & CALLS_GATE != 0;
             self.recorder.get_or_insert_default().enter(trace, id as u32, collects);
         }
+        self.changed(trace);
         true
     }
 
@@ -194,6 +197,7 @@ impl Stack {
             self.slot.delegate().store(u64::MAX, Relaxed);
         }
         self.pop_frame(duration);
+        self.changed(trace);
     }
 
     #[inline(always)]

@@ -13,8 +13,8 @@ use super::stack::Stack;
 use super::{Handle, output};
 use crate::jvm::Jni;
 use crate::lock;
-use crate::probes::Flight;
 use crate::probes::locks::LockWaits;
+use crate::probes::{Flight, kernel};
 use crate::trace::{Trace, seats};
 
 thread_local! {
@@ -99,7 +99,7 @@ fn thread_bytes(trace: &Trace) -> usize {
         + size_of::<usize>()
         + size_of::<Thread>()
         + variables
-        + 16 * trace.plan.contexts.len()
+        + 16 * (trace.plan.contexts.len() + trace.needs.questions.len())
         + 64
 }
 
@@ -110,6 +110,7 @@ impl Threads {
         if tid == 0 || is_muted() {
             return None;
         }
+        let _hidden = kernel::enter_agent(trace);
         let mut registry = lock(&self.0);
         if !trace.seat.is_armed() {
             return None;
@@ -122,7 +123,12 @@ impl Threads {
             }
             None => trace.bus.count(Tally::Dropped, 1),
         }
-        index
+        drop(registry);
+        index.inspect(|&index| kernel::claimed(trace, tid, index))
+    }
+
+    pub fn slot_of(&self, tid: u64) -> Option<usize> {
+        lock(&self.0).by_tid.get(&tid).map(|&index| index as usize)
     }
 
     /// Runs a probe that JVMTI reported on the thread where it happened.

@@ -21,6 +21,7 @@ pub use tags::{Flag, Tags};
 use crate::classes::Classes;
 use crate::jvm::{Jni, Tool};
 use crate::probes::Probes;
+use crate::probes::kernel::KernelProbes;
 use crate::session::Outbox;
 use crate::site::{Faults, Keeper, Sites, StackNeeds, Threads};
 use crate::values::Values;
@@ -54,6 +55,7 @@ pub struct Trace {
     pub classes: Classes,
     pub values: Values,
     pub probes: Probes,
+    pub kernel: Option<KernelProbes>,
     pub tags: Tags,
     pub outbox: Arc<Outbox>,
     pub tool: Tool,
@@ -97,6 +99,7 @@ impl Trace {
             classes: Classes::new(&plan),
             values: Values::new(&plan),
             probes: Probes::new(jni, &tool, &plan)?,
+            kernel: KernelProbes::new(&plan, bus),
             tags: Tags::default(),
             plan,
             settings,

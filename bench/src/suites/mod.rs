@@ -2,6 +2,7 @@
 
 mod calls;
 mod growth;
+mod kernel;
 mod memory;
 mod programs;
 mod starting;
@@ -29,5 +30,6 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "shares", title: "True times", run: truthfulness::run },
     Suite { name: "allocations", title: "Added cost for each object", run: memory::allocations },
     Suite { name: "heap", title: "Pauses for 10 million objects", run: memory::walks },
+    Suite { name: "kernel", title: "bpftrace and the kernel", run: kernel::run },
     Suite { name: "growth", title: "Ten times as much", run: growth::run },
 ];

@@ -1,6 +1,28 @@
 //! Questions about what a rule does.
 
-use crate::{BinaryOp, Context, Expr, Read, Rule, Stmt};
+use crate::{BinaryOp, Context, Expr, Plan, Probe, Read, Rule, Stmt};
+
+impl Plan {
+    /// The rules of `syscall` and `off-cpu`, with their indexes.
+    pub fn kernel_rules(&self) -> impl Iterator<Item = (usize, &Rule)> {
+        let rules = self.rules.iter().enumerate();
+        rules.filter(|(_, rule)| matches!(rule.probe, Probe::Syscall { .. } | Probe::OffCpu { .. }))
+    }
+
+    /// What those rules ask of the traced stack, beyond `within`. The agent keeps the answers
+    /// ready in this order, and each kernel event carries them.
+    pub fn kernel_questions(&self) -> Vec<Context> {
+        let mut questions = Vec::new();
+        for read in self.kernel_rules().flat_map(|(_, rule)| rule.reads()) {
+            match read {
+                Read::Context(Context::Within(_)) => {}
+                Read::Context(asked) if !questions.contains(asked) => questions.push(*asked),
+                _ => {}
+            }
+        }
+        questions
+    }
+}
 
 impl Rule {
     /// Everything that its predicate and its action read.

@@ -3,6 +3,7 @@
 mod explain;
 mod expressions;
 mod fold;
+mod kernel;
 mod statements;
 
 use std::collections::BTreeSet;
@@ -93,6 +94,7 @@ pub fn plan(compiler: &Compiler) -> Result<Planned, Errors> {
         at_site = &at_site - &in_host;
     };
     Errors::collect(placements.iter().map(|it| check_site_only(compiler, it)))?;
+    Errors::collect(placements.iter().map(|it| kernel::check_reads(compiler, it)))?;
     let plan = Plan {
         patterns: compiler.patterns.clone(),
         contexts: compiler.contexts.clone(),
@@ -136,7 +138,11 @@ fn place_all<'a>(
     for (index, clause) in compiler.clauses.iter().enumerate() {
         for &(probe, span) in &clause.probes {
             let (predicate, tested, action) = match ban(compiler, probe, pinned[index]) {
-                Some(why) => (None, 0, Err(Obstacle { span: None, why: why.into() })),
+                Some(why) => {
+                    let (gates, tested) =
+                        Lowering::new(compiler, clause, probe, at_site, places).kernel_gates(probe);
+                    (gates, tested, Err(Obstacle { span: None, why: why.into() }))
+                }
                 None => Lowering::new(compiler, clause, probe, at_site, places).clause(),
             };
             placements.push(Placement { index, clause, probe, span, predicate, tested, action });

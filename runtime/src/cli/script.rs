@@ -7,7 +7,9 @@ use super::{Failure, print, tell};
 use crate::library::{Library, Script};
 
 pub fn check(args: &ScriptArgs) -> Result<(), Failure> {
-    print(&format!("{}\n", compile(args, Options::default())?.explain().trim_end()))
+    let program = compile(args, Options::default())?;
+    crate::source::kernel::check_names(program.plan())?;
+    print(&format!("{}\n", program.explain().trim_end()))
 }
 
 pub fn compile(args: &ScriptArgs, options: Options) -> Result<Program, Failure> {

@@ -1,6 +1,7 @@
 //! Where events come from.
 
 pub mod dumps;
+pub mod kernel;
 pub mod live;
 
 use jscript_attach::Library;

@@ -51,6 +51,7 @@ pub struct Options {
 }
 
 pub fn run(program: Program, options: Options) -> Result<ExitCode, Failure> {
+    crate::source::kernel::check(program.plan())?;
     block_on(async {
         let mut signals = Signals::listen().map_err(Failure::target)?;
         let output = Output::open(

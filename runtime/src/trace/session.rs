@@ -14,6 +14,7 @@ use super::timers::Timers;
 use super::{Options, Target};
 use crate::cli::{Failure, tell};
 use crate::metrics::{Exposition, Server};
+use crate::source::kernel::bpftrace;
 use crate::source::live::Jvm;
 
 /// The host looks for events this often while they come, and ever less often while they do not.
@@ -70,6 +71,8 @@ impl Session {
             jvm.prepare(&self.executor, settings);
         }
         self.await_each().await?;
+        let watch = |jvm: Jvm| jvm.watch_kernel(self.executor.plan(), self.utc_offset);
+        self.jvms = survivors(self.jvms.drain(..).map(watch).collect())?;
         self.began = Instant::now();
         self.fire_all(Probe::Begin).await;
         self.executor.flush();
@@ -94,6 +97,15 @@ impl Session {
     }
 
     fn announce(&self, options: &Options) {
+        for jvm in &self.jvms {
+            if let Some(command) = bpftrace::command(self.executor.plan(), jvm.pid, &jvm.agent_path)
+            {
+                tell(format!(
+                    "To read the USDT probes, run this as root:
+  {command}"
+                ));
+            }
+        }
         let Summary { methods, classes, .. } = self.summary();
         let pids: Vec<_> = self.jvms.iter().map(|jvm| jvm.pid.to_string()).collect();
         let mut line =

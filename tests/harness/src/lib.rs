@@ -14,6 +14,7 @@
 //! Everything here panics on failure, with the output of the process concerned. Every wait has a
 //! timeout, and every process is killed when its handle is dropped.
 
+mod bpftrace;
 mod browser;
 mod compile;
 mod jdk;
@@ -25,6 +26,7 @@ mod report;
 mod trace;
 mod truth;
 
+pub use bpftrace::{Bpftrace, Maps};
 pub use browser::Browser;
 pub use compile::Classes;
 pub use jdk::Jdk;

@@ -5,13 +5,14 @@ mod kept;
 mod notes;
 mod reader;
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use jscript_attach::Connection;
 use jscript_bus::control::{Match, Message, Request, Settings};
 use jscript_bus::{Corrupt, Tally};
 use jscript_exec::Executor;
-use jscript_plan::{Read, Value};
+use jscript_plan::{Plan, Read, Value};
 use jscript_view::Summary;
 
 use channel::Channel;
@@ -35,6 +36,7 @@ enum State {
 
 pub struct Jvm {
     pub pid: u32,
+    pub agent_path: PathBuf,
     channel: Channel,
     reader: Reader,
     notes: Notes,
@@ -52,13 +54,14 @@ pub struct Jvm {
 impl Jvm {
     /// `is_one_of_many` puts the pid in every message about it.
     pub fn new(connection: Connection, is_one_of_many: bool) -> Result<Self, String> {
-        let Connection { pid, stream, .. } = connection;
+        let Connection { pid, stream, agent_path } = connection;
         let (channel, memory) = Channel::open(stream)
             .map_err(|error| format!("cannot share memory with pid {pid}: {error}"))?;
         let mut notes = Notes::default();
         notes.prefix = if is_one_of_many { format!("pid {pid}: ") } else { String::new() };
         Ok(Jvm {
             pid,
+            agent_path,
             channel,
             reader: Reader::new(pid, memory),
             notes,
@@ -82,8 +85,15 @@ impl Jvm {
         self.request(&Request::Prepare(Box::new(executor.plan().clone()), settings));
     }
 
+    /// Attaches the eBPF programs, if the plan has kernel probes. Their events wait for [`Jvm::arm`].
+    pub fn watch_kernel(mut self, plan: &Plan, utc_offset: i32) -> Result<Self, String> {
+        let watching = self.reader.watch_kernel(plan, utc_offset);
+        watching.map_err(|cause| format!("cannot trace pid {}: {cause}", self.pid)).map(|()| self)
+    }
+
     /// `elapsed` is the time since tracing began, which puts all JVMs on one clock.
     pub fn arm(&mut self, elapsed: Duration) {
+        self.reader.kernel.iter_mut().for_each(|kernel| kernel.arm(elapsed));
         self.request(&Request::Arm { elapsed: elapsed.as_nanos() as u64 });
     }
 
@@ -161,6 +171,7 @@ impl Jvm {
 
     /// Stops its probes, which [`Jvm::await_answer`] then awaits.
     pub fn disarm(&mut self) {
+        self.reader.kernel.iter_mut().for_each(|kernel| kernel.disarm());
         self.request(&Request::Disarm);
     }
 
@@ -184,6 +195,7 @@ impl Jvm {
         let add = |sum: &mut u64, more: u64| *sum = sum.saturating_add(more);
         let tally = |tally| if self.is_corrupt { 0 } else { self.reader.tally(tally) };
         add(&mut summary.dropped, tally(Tally::Dropped).saturating_add(self.unfinished_events));
+        add(&mut summary.dropped, self.reader.kernel.as_ref().map_or(0, |kernel| kernel.dropped()));
         add(&mut summary.lost, tally(Tally::Lost));
         add(&mut summary.errors, tally(Tally::Errors).saturating_sub(self.notes.errors_shown));
         add(&mut summary.classes, tally(Tally::Classes));

@@ -1,5 +1,7 @@
 //! Moves events and rows from a trace's shared memory to the executor.
 
+mod interleave;
+
 use std::sync::atomic::Ordering::Relaxed;
 
 use jscript_bus::{
@@ -7,9 +9,12 @@ use jscript_bus::{
     read_chunk,
 };
 use jscript_exec::Executor;
-use jscript_plan::{Function, Key, Value};
+use jscript_plan::{Function, Key, Plan, Value};
 
 use super::kept::Kept;
+
+use crate::source::kernel::{self, Kernel};
+use interleave::Progress;
 
 /// Events read from a ring at one go. Writers get the room back after each batch.
 const BATCH: usize = 1024;
@@ -19,6 +24,7 @@ pub struct Reader {
     memory: Mapping,
     decoder: Decoder,
     counters: CounterReader,
+    pub kernel: Option<Kernel>,
     kept: Kept,
 }
 
@@ -29,8 +35,14 @@ impl Reader {
             memory,
             decoder: Decoder::default(),
             counters: CounterReader::default(),
+            kernel: None,
             kept: Kept::new(pid),
         }
+    }
+
+    pub fn watch_kernel(&mut self, plan: &Plan, utc_offset: i32) -> Result<(), String> {
+        self.kernel = Kernel::watch(plan, self.pid, utc_offset, self.memory.bus())?;
+        Ok(())
     }
 
     pub fn tally(&self, tally: Tally) -> u64 {
@@ -44,13 +56,33 @@ impl Reader {
 
     /// Fires one batch from each ring, and tells whether there was anything.
     pub fn some_events(&mut self, executor: &mut Executor) -> Result<bool, Corrupt> {
-        let fired = (0..RINGS).map(|ring| self.batch(ring, u64::MAX, executor));
+        let ends = if self.kernel.is_some() { self.ends() } else { [u64::MAX; RINGS] };
+        match self.kernel_events(u64::MAX, BATCH, executor)? {
+            Progress::CaughtUp => {}
+            progress => return Ok(progress == Progress::Behind),
+        }
+        let fired = (0..RINGS).map(|ring| self.batch(ring, ends[ring], executor));
         Ok(fired.sum::<Result<usize, _>>()? > 0)
     }
 
     /// Fires all events so far.
     pub fn all_events(&mut self, executor: &mut Executor) -> Result<(), Corrupt> {
-        let ends: [_; RINGS] = std::array::from_fn(|ring| Ring::new(self.memory.bus(), ring).end());
+        let ends = self.ends();
+        match self.kernel_events(kernel::monotonic_time(), usize::MAX, executor)? {
+            Progress::Stalled => Ok(()),
+            _ => self.events_before(ends, executor),
+        }
+    }
+
+    fn ends(&self) -> [u64; RINGS] {
+        std::array::from_fn(|ring| Ring::new(self.memory.bus(), ring).end())
+    }
+
+    fn events_before(
+        &mut self,
+        ends: [u64; RINGS],
+        executor: &mut Executor,
+    ) -> Result<(), Corrupt> {
         while (0..RINGS)
             .map(|ring| self.batch(ring, ends[ring], executor))
             .sum::<Result<usize, _>>()?
@@ -63,7 +95,9 @@ impl Reader {
     /// their writers never finished, or that the timeline had no room for.
     pub fn everything(&mut self, executor: &mut Executor) -> Result<u64, Corrupt> {
         let mut unfinished = 0;
-        self.all_events(executor)?;
+        self.kernel.iter_mut().for_each(Kernel::disarm);
+        self.kernel_events(u64::MAX, usize::MAX, executor)?;
+        self.events_before(self.ends(), executor)?;
         for index in 0..RINGS {
             let end = Ring::new(self.memory.bus(), index).end();
             while Ring::new(self.memory.bus(), index).skip_unfinished(end)? {
@@ -71,6 +105,8 @@ impl Reader {
                 while self.batch(index, end, executor)? > 0 {}
             }
         }
+        // Any that waited for an unfinished event.
+        self.kernel_events(u64::MAX, usize::MAX, executor)?;
         self.rows(jscript_bus::used_chunks(self.memory.bus()), executor)?;
         let kept = std::mem::replace(&mut self.kept, Kept::new(self.pid));
         let without_room = kept.finish(self.memory.bus(), &mut self.decoder, executor)?;

@@ -1,0 +1,47 @@
+//! An eBPF program cannot ask about the traced stack, so when the plan has kernel probes, each
+//! change to the stack leaves the answers to their questions where the program can read them.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use jscript_bus::{NO_ANSWER, encode};
+use jscript_plan::Context;
+
+use super::stack::Stack;
+use crate::trace::Trace;
+
+impl Stack {
+    #[inline(always)]
+    pub(super) fn changed(&mut self, trace: &Trace) {
+        if !self.answers.is_empty() {
+            self.answer_all(trace);
+        }
+    }
+
+    #[inline(never)]
+    fn answer_all(&mut self, trace: &Trace) {
+        for (at, &question) in trace.needs.questions.iter().enumerate() {
+            let answer = self.answer(trace, question).unwrap_or(NO_ANSWER);
+            self.answers[at].store(answer, Relaxed);
+        }
+    }
+
+    /// An encoded word; 0 stands for the answer of an empty stack.
+    fn answer(&mut self, trace: &Trace, question: Context) -> Option<u64> {
+        match question {
+            Context::Path(from) => self.node(trace, from).map(encode::node),
+            Context::Depth(from) => encode::small_int(self.depth(from) as i64),
+            Context::Task(context) => encode::small_int(self.task(context) as i64),
+            Context::Caller => Some(self.caller(trace).map_or(0, |name| encode::name(name.id))),
+            Context::Within(_) | Context::Calls(_) => None,
+        }
+    }
+}
+
+/// Room for a new thread's answers, which its slot then points to.
+pub(super) fn blank(trace: &Trace, slot: jscript_bus::Slot) -> Box<[AtomicU64]> {
+    let answers: Box<[_]> = trace.needs.questions.iter().map(|_| AtomicU64::new(0)).collect();
+    if !answers.is_empty() {
+        slot.answers().store(answers.as_ptr() as u64, Relaxed);
+    }
+    answers
+}
