@@ -21,8 +21,8 @@ pub use budget::Budget;
 pub use counters::{CounterReader, describe_counter};
 pub use lanes::{TableFull, Tables};
 pub use layout::{
-    BUS_BYTES, Bus, COUNTERS, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, KernelOffsets, RANGES, RANGES_OFFSET, RINGS,
-    SLOT_BYTES, SLOTS, Slot, Tally, Word,
+    BUS_BYTES, Bus, COUNTERS, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, KernelOffsets, RANGES,
+    RANGES_OFFSET, RINGS, SLOT_BYTES, SLOTS, Slot, Tally, Word,
 };
 pub use memory::{Mapping, blank_over, create_memory, map_over, reserve_addresses, view_at};
 pub use names::{NameId, NameWriter};

@@ -106,13 +106,15 @@ impl<'a> Adviser<'a> {
                 None => values(inputs),
             };
             // The brief forms read the cycle counter, and leave no answers for the kernel.
-            let can_be_brief = self.trace.clock.uses_cycles && self.trace.needs.questions.is_empty();
+            let can_be_brief =
+                self.trace.clock.uses_cycles && self.trace.needs.questions.is_empty();
             let shape = if can_be_brief { self.trace.sites.briefs.shape(id) } else { 0 };
             let arguments = site_arguments(self.trace, Handle::site_number(id, shape))
                 .into_iter()
                 .chain([gate])
                 .chain(passed);
-            let method = if plan.awaits_tracer && inputs.is_empty() { "enterIfWatched" } else { "enter" };
+            let method =
+                if plan.awaits_tracer && inputs.is_empty() { "enterIfWatched" } else { "enter" };
             Call { method, arguments: arguments.collect(), sets_token: true }
         });
         // After `enter`, which may open a counter's gate.

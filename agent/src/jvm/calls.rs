@@ -89,14 +89,16 @@ pub fn link(jni: Jni, class: Ref) {
 /// `None` if the class file gave the method no list of parameters.
 pub fn parameters(jni: Jni, class: Ref, method: MethodId, access: u16) -> Option<Vec<Parameter>> {
     let read = |env: &mut Env, parameter: JObject| {
-        let name = env.get_field(&parameter, jni_str!("name"), jni_sig!("Ljava/lang/String;"))?.l()?;
+        let name =
+            env.get_field(&parameter, jni_str!("name"), jni_sig!("Ljava/lang/String;"))?.l()?;
         let access = env.get_field(&parameter, jni_str!("modifiers"), jni_sig!("I"))?.i()? as u16;
         let name = if name.is_null() { String::new() } else { text(env, name)? };
         // JDK 8 gives an empty name for none.
         Ok(Parameter { name: Some(name).filter(|name| !name.is_empty()), access })
     };
     let list = |env: &mut Env, reflected: Ref| {
-        let (name, signature) = (jni_str!("getParameters0"), jni_sig!("()[Ljava/lang/reflect/Parameter;"));
+        let (name, signature) =
+            (jni_str!("getParameters0"), jni_sig!("()[Ljava/lang/reflect/Parameter;"));
         let array = env.call_method(borrow(env, reflected), name, signature, &[])?.l()?;
         if array.is_null() {
             return Ok(None);

@@ -206,7 +206,12 @@ impl<'a> Jni<'a> {
     }
 
     /// The `Method` or `Constructor`. May leave an exception pending.
-    pub(super) fn reflected(self, class: Ref, method: MethodId, is_static: bool) -> Option<Ref<'a>> {
+    pub(super) fn reflected(
+        self,
+        class: Ref,
+        method: MethodId,
+        is_static: bool,
+    ) -> Option<Ref<'a>> {
         self.local(jni!(self, ToReflectedMethod(class.raw(), method.0 as _, is_static)))
     }
 

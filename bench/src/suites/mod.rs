@@ -2,6 +2,7 @@
 
 mod calls;
 mod growth;
+mod host;
 mod kernel;
 mod memory;
 mod programs;
@@ -25,6 +26,7 @@ pub const SUITES: &[Suite] = &[
         run: calls::threads_and_afterwards,
     },
     Suite { name: "streaming", title: "Events to the host", run: calls::streaming },
+    Suite { name: "host", title: "Clauses in the host", run: host::run },
     Suite { name: "programs", title: "Whole programs", run: programs::run },
     Suite { name: "starting", title: "Starting a trace", run: starting::run },
     Suite { name: "shares", title: "True times", run: truthfulness::run },
