@@ -4,6 +4,7 @@
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
+use std::time::SystemTime;
 
 use jscript_plan::{Place, Plan, Read};
 use rustix::net::{
@@ -26,8 +27,8 @@ pub enum Request {
     Prepare(Box<Plan>, Settings),
     /// Make every probe live at once. Answered by [`Message::Done`] or [`Message::Refused`].
     Arm {
-        /// Nanoseconds since tracing began.
-        elapsed: u64,
+        /// When tracing began. Only the wall clock is the same in every time namespace.
+        began: SystemTime,
     },
     /// Answered by [`Message::Collected`].
     Collect,

@@ -8,6 +8,7 @@ mod peer;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use jscript_bus::control::{Inbox, Message, Request, Settings, receive_memory};
 use jscript_plan::Plan;
@@ -114,9 +115,7 @@ impl Session<'_> {
                 done(self.prepare(*plan, settings), Message::Ready)
             }
             (Request::Match(pattern), None) => self.list(pattern).unwrap_or_else(Message::Refused),
-            (Request::Arm { elapsed }, Some(trace)) => {
-                done(self.arm(&trace, elapsed), Message::Done)
-            }
+            (Request::Arm { began }, Some(trace)) => done(self.arm(&trace, began), Message::Done),
             (Request::Collect, Some(trace)) => {
                 self.collected = trace.tables.collect();
                 Message::Collected(self.collected.clone())
@@ -159,8 +158,8 @@ impl Session<'_> {
         probes::kernel::prepare(trace, self.jni)
     }
 
-    fn arm(&mut self, trace: &Trace, elapsed: u64) -> Result<(), String> {
-        trace.clock.begin(elapsed);
+    fn arm(&mut self, trace: &Trace, began: SystemTime) -> Result<(), String> {
+        trace.clock.begin(began);
         probes::start(trace, self.jni)?;
         seats::arm(trace);
         self.watch = Some(Watch::start(trace));

@@ -165,7 +165,10 @@ impl Threads {
             let Some(index) = registry.by_tid.remove(&tid) else { return };
             let slot = trace.bus.slot(index as usize);
             let mut state = seats::take_own_state(trace.bus, index as usize);
-            state.iter_mut().for_each(|thread| thread.stack.lose_above(trace, 0));
+            // Once the trace is disarmed, frames end unseen by design.
+            if let Some(thread) = state.as_mut().filter(|_| trace.seat.is_armed()) {
+                thread.stack.lose_above(trace, 0);
+            }
             [slot.owner(), slot.delegate()].iter().for_each(|word| word.store(0, Relaxed));
             registry.free.push(index);
             state

@@ -4,7 +4,7 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use jscript_bus::control::Settings;
 use rustix::time::{ClockId, clock_gettime};
@@ -74,8 +74,8 @@ impl Clock {
         monotonic_time().wrapping_sub(self.origin.load(Relaxed))
     }
 
-    /// Notes that tracing began this many nanoseconds ago.
-    pub fn begin(&self, elapsed: u64) {
+    pub fn begin(&self, began: SystemTime) {
+        let elapsed = began.elapsed().unwrap_or_default().as_nanos() as u64;
         self.origin.store(monotonic_time().wrapping_sub(elapsed), Relaxed);
         self.origin_ticks.store(self.ticks().saturating_sub(self.to_ticks(elapsed)), Relaxed);
     }

@@ -6,7 +6,7 @@ mod notes;
 mod reader;
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use jscript_attach::Connection;
 use jscript_bus::control::{Match, Message, Request, Settings};
@@ -94,7 +94,7 @@ impl Jvm {
     /// `elapsed` is the time since tracing began, which puts all JVMs on one clock.
     pub fn arm(&mut self, elapsed: Duration) {
         self.reader.kernel.iter_mut().for_each(|kernel| kernel.arm(elapsed));
-        self.request(&Request::Arm { elapsed: elapsed.as_nanos() as u64 });
+        self.request(&Request::Arm { began: SystemTime::now() - elapsed });
     }
 
     pub async fn expect_success(&mut self, executor: &mut Executor) -> Result<(), String> {
