@@ -30,7 +30,9 @@ pub fn prepare(trace: &Trace, jni: Jni) -> Result<(), String> {
     if trace.kernel.is_none() {
         return Ok(());
     }
-    trace.budget.take(OsThreads::BYTES);
+    if !trace.budget.take(OsThreads::BYTES) {
+        return Err("kernel probes need more memory than this trace has; raise --memory".into());
+    }
     for event in [Event::ThreadEnd, Event::ThreadStart] {
         trace.tool.enable(event).map_err(|error| error.to_string())?;
     }

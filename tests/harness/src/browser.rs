@@ -40,7 +40,8 @@ impl Browser {
             .stdout(Stdio::piped())
             .spawn()
             .expect("sh starts");
-        let (commands, answers) = (child.stdin.take()?, BufReader::new(child.stdout.take()?));
+        let commands = child.stdin.take().expect("piped");
+        let answers = BufReader::new(child.stdout.take().expect("piped"));
         let (sender, messages) = mpsc::channel();
         std::thread::spawn(move || {
             let texts = answers.split(0).map_while(Result::ok);
