@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use jscript_harness::{Jdk, Jvm, Launch};
+use jscript_harness::{Jdk, Jvm, Launch, Process};
 
 use crate::figure::{Figure, median};
 
@@ -13,6 +13,22 @@ const TIMED: (Duration, usize) = (Duration::from_millis(700), 5);
 /// The one JDK that all tools run on: JFR times methods only from 25.
 pub fn jdk() -> Jdk {
     Jdk::find(25).expect("JDK 25; tests/setup installs it")
+}
+
+/// H2 under SQL load.
+pub fn h2() -> Launch {
+    jdk().target("real.Database").flag("-Xms512m").flag("-Xmx512m")
+}
+
+/// Tomcat over H2, with its client. A round is 31 requests, this many times.
+pub fn tomcat(repeats: u64) -> Launch {
+    jdk().target("real.Store").arg(repeats).arg("quick").flag("-Xms512m").flag("-Xmx512m")
+}
+
+pub fn milliseconds<T>(work: impl FnOnce() -> T) -> (f64, T) {
+    let start = Instant::now();
+    let result = work();
+    (start.elapsed().as_secs_f64() * 1e3, result)
 }
 
 /// A tool, set up for one question.
@@ -125,10 +141,24 @@ pub fn small_slowdown(
 
 /// A line of `/proc/PID/status`, such as `VmRSS`, in MiB.
 pub fn memory(pid: u32, field: &str) -> f64 {
-    let status =
-        std::fs::read_to_string(format!("/proc/{pid}/status")).expect("the process is running");
+    memory_if_running(pid, field).expect("the process is running")
+}
+
+/// The most MiB that a process holds before it ends.
+pub fn peak_memory(process: Process) -> f64 {
+    let readings = std::iter::from_fn(|| {
+        std::thread::sleep(Duration::from_micros(500));
+        memory_if_running(process.pid(), "VmHWM")
+    });
+    let peak = readings.last().expect("the process ran for a while");
+    process.wait().success();
+    peak
+}
+
+fn memory_if_running(pid: u32, field: &str) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     let kib = status
         .lines()
         .find_map(|line| line.strip_prefix(field)?.strip_prefix(':')?.split_whitespace().next());
-    kib.and_then(|kib| kib.parse::<f64>().ok()).expect("a number of KiB") / 1024.0
+    Some(kib?.parse::<f64>().ok()? / 1024.0)
 }

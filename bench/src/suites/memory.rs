@@ -8,7 +8,7 @@ use crate::figure::Figure;
 use crate::peers::Jscript;
 use crate::peers::byteman::Byteman;
 use crate::report::Report;
-use crate::timing::{added_costs, jdk, small_slowdown};
+use crate::timing::{added_costs, h2, jdk, small_slowdown};
 
 const OBJECTS: u64 = 1_000_000;
 const LIVE_OBJECTS: i64 = 10_000_000;
@@ -24,11 +24,10 @@ pub fn allocations(report: &mut Report) {
     report.compare("counting by class", &count, "Byteman counter rule", &byteman, Some(0.1));
     report.bound("`allocs`, which finds each object's site", &allocs, None);
 
-    let h2 = jdk().target("real.Database").flag("-Xms512m").flag("-Xmx512m");
     let has_sampled = |report: jscript_harness::Report| {
         assert!(report.exact().aggregation("lines").total() > 0);
     };
-    let slowdown = small_slowdown(report.runs, &h2, &["garbage"], Duration::ZERO, has_sampled);
+    let slowdown = small_slowdown(report.runs, &h2(), &["garbage"], Duration::ZERO, has_sampled);
     report.bound("`garbage` on H2: slowdown", &slowdown, Some(3.0));
 }
 

@@ -6,6 +6,7 @@ mod host;
 mod kernel;
 mod memory;
 mod programs;
+mod sampling;
 mod starting;
 mod truthfulness;
 
@@ -30,6 +31,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "programs", title: "Whole programs", run: programs::run },
     Suite { name: "starting", title: "Starting a trace", run: starting::run },
     Suite { name: "shares", title: "True times", run: truthfulness::run },
+    Suite { name: "sampling", title: "Word clouds", run: sampling::run },
     Suite { name: "allocations", title: "Added cost for each object", run: memory::allocations },
     Suite { name: "heap", title: "Pauses for 10 million objects", run: memory::walks },
     Suite { name: "kernel", title: "bpftrace and the kernel", run: kernel::run },

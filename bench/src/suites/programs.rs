@@ -1,4 +1,4 @@
-//! H2 under SQL load.
+//! Tomcat serving requests, and H2 under SQL load.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -6,20 +6,22 @@ use std::time::Duration;
 use crate::peers::Jscript;
 use crate::peers::jfr::Jfr;
 use crate::report::Report;
-use crate::timing::{jdk, slowdowns, small_slowdown};
+use crate::timing::{h2, slowdowns, small_slowdown, tomcat};
 
 /// H2's own threads, and the order of hashed things, make its calls vary a little between rounds.
 const SHARE_OF_CALLS_REQUIRED: f64 = 0.9;
 
 pub fn run(report: &mut Report) {
-    let h2 = jdk().target("real.Database").flag("-Xms512m").flag("-Xmx512m");
-
-    report.note("H2 runs in memory, so a statement takes only a few microseconds.");
-    let request = "methods=org.h2.jdbc.JdbcPreparedStatement.execute*";
+    let h2 = h2();
     let is_traced = |report: jscript_harness::Report| assert!(report.exact().lines.len() > 1);
-    let slowdown =
-        small_slowdown(report.runs, &h2, &["latency", request], Duration::from_secs(1), is_traced);
-    report.bound("`latency` on the statement methods: slowdown", &slowdown, Some(1.0));
+    for (what, program, methods) in [
+        ("Tomcat's request method", &tomcat(10), "methods=CoyoteAdapter.service"),
+        ("H2's statement methods", &h2, "methods=JdbcPreparedStatement.execute*"),
+    ] {
+        let (script, settle) = (["latency", methods], Duration::from_secs(2));
+        let slowdown = small_slowdown(report.runs, program, &script, settle, is_traced);
+        report.bound(&format!("`latency` on {what}: slowdown"), &slowdown, Some(1.0));
+    }
 
     let is_cut = |report: jscript_harness::Report| {
         assert_ne!(report.summary["disarmed"], serde_json::json!([]))
@@ -27,7 +29,7 @@ pub fn run(report: &mut Report) {
     let script = ["latency", "methods=*", "--budget", "2%"];
     let slowdown =
         small_slowdown(report.runs.div_ceil(2), &h2, &script, Duration::from_secs(12), is_cut);
-    report.bound("`latency methods=* --budget 2%`, once settled: slowdown", &slowdown, Some(5.0));
+    report.bound("`latency methods=* --budget 2%` on H2, settled: slowdown", &slowdown, Some(5.0));
 
     // JFR takes no wildcards, so it gets the classes that a round uses.
     let mut jvm = h2.start();
@@ -42,7 +44,7 @@ pub fn run(report: &mut Report) {
     let theirs = Jfr::timing(&classes.into_iter().collect::<Vec<_>>().join(";"), calls);
     let [ours, theirs] = slowdowns(report.runs, &h2, [&ours, &theirs]);
     report.compare(
-        "`calltree` of every class: slowdown",
+        "`calltree` of every class of H2: slowdown",
         &ours,
         "JFR method timing",
         &theirs,

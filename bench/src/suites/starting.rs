@@ -1,22 +1,15 @@
 //! How long it takes to start a trace, and how long that pauses the JVM.
 
 use std::path::Path;
-use std::time::Instant;
 
 use jscript_harness::{Classes, Process};
 
 use crate::figure::Figure;
 use crate::peers::byteman::Byteman;
 use crate::report::Report;
-use crate::timing::jdk;
+use crate::timing::{jdk, milliseconds};
 
 const CLASSES: u64 = 5_000;
-
-fn milliseconds<T>(work: impl FnOnce() -> T) -> (f64, T) {
-    let start = Instant::now();
-    let result = work();
-    (start.elapsed().as_secs_f64() * 1e3, result)
-}
 
 pub fn run(report: &mut Report) {
     one_class(report);

@@ -4,7 +4,7 @@ import java.sql.SQLException;
 
 /** Takes payments, with three faults to find: a slow customer, a swallowed exception and a null argument. */
 final class Checkout {
-    private static final int SLOW_CUSTOMER = 7;
+    static final int SLOW_CUSTOMER = 7;
     private static final int SLOW_MILLIS = 200;
 
     private final Catalog catalog;

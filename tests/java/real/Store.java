@@ -18,8 +18,8 @@ import org.apache.catalina.startup.Tomcat;
 import work.Driver;
 
 /**
- * Tomcat on loopback, serving {@link StoreServlet} over H2: {@code Store [N]}. It prints "port P" before
- * "ready". A round sends these 32 requests N times (default 1), one after another, and checksums the answers:
+ * Tomcat on loopback, serving {@link StoreServlet} over H2: {@code Store [N [quick]]}. It prints "port P"
+ * before "ready". A round sends these 32 requests N times (default 1), one after another, and checksums the answers:
  *
  * <ul>
  *   <li>10 of /products, with one query each;
@@ -28,6 +28,8 @@ import work.Driver;
  *   <li>1 of /gift, which passes null to {@code Checkout.label};
  *   <li>1 of /missing, which is a 404.
  * </ul>
+ *
+ * <p>With "quick", customer 7 does not check out, so the server never sleeps.
  */
 public final class Store {
     /** Held, since a logger that is collected forgets its level. */
@@ -35,10 +37,12 @@ public final class Store {
 
     private final int port;
     private final int repeats;
+    private final boolean isQuick;
 
-    private Store(int port, int repeats) {
+    private Store(int port, int repeats, boolean isQuick) {
         this.port = port;
         this.repeats = repeats;
+        this.isQuick = isQuick;
     }
 
     public static void main(String[] args) throws Exception {
@@ -59,7 +63,7 @@ public final class Store {
 
         System.out.println("port " + connector.getLocalPort());
         int repeats = args.length > 0 ? Integer.parseInt(args[0]) : 1;
-        Driver.serve(Store.class, new Store(connector.getLocalPort(), repeats)::round);
+        Driver.serve(Store.class, new Store(connector.getLocalPort(), repeats, args.length > 1)::round);
     }
 
     private long round() throws IOException {
@@ -69,6 +73,7 @@ public final class Store {
                 String coupon = customer % 5 == 0 ? "TEN" : "10";
                 checksum = 31 * checksum + get("/products", 200);
                 checksum = 31 * checksum + get("/orders?customer=" + customer, 200);
+                if (isQuick && customer == Checkout.SLOW_CUSTOMER) continue;
                 checksum = 31 * checksum + get("/checkout?customer=" + customer + "&coupon=" + coupon, 200);
             }
             checksum = 31 * checksum + get("/gift", 200);
