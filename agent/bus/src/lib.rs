@@ -6,6 +6,7 @@
 mod budget;
 pub mod control;
 mod counters;
+mod fence;
 pub mod kept;
 mod lanes;
 mod layout;
@@ -19,7 +20,8 @@ mod wire;
 
 pub use budget::Budget;
 pub use counters::{CounterReader, describe_counter};
-pub use lanes::{TableFull, Tables};
+pub use fence::fence_all_threads;
+pub use lanes::{TableFull, Tables, Writer};
 pub use layout::{
     BUS_BYTES, Bus, COUNTERS, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, KernelOffsets, RANGES,
     RANGES_OFFSET, RINGS, SLOT_BYTES, SLOTS, Slot, Tally, Word,

@@ -60,6 +60,21 @@ fn values_survive_the_trip() {
 }
 
 #[test]
+fn ascii_units_of_any_length_are_encoded_as_their_text() {
+    for len in 0..40 {
+        let text: String = ('0'..).take(len).collect();
+        let (mut units, mut words): (Vec<_>, _) = (text.encode_utf16().collect(), Words::new());
+        assert!(encode::ascii(&mut words, &units));
+        assert_eq!(words, encoded(&[text.as_str().into()]));
+        for at in 0..len {
+            units[at] += 0x100;
+            assert!(!encode::ascii(&mut words, &units));
+            units[at] -= 0x100;
+        }
+    }
+}
+
+#[test]
 fn a_path_is_one_node_however_it_is_reached() {
     let memory = fresh();
     let mut names = NameWriter::new(memory.bus());
@@ -78,33 +93,36 @@ fn threads_lose_no_update_while_tables_are_collected() {
     let memory = fresh();
     let tables = Tables::new(memory.bus(), Arc::new(Budget::new(32 << 20)));
     let mut chunks = Vec::new();
-    std::thread::scope(|scope| {
-        for _ in 0..4 {
-            scope.spawn(|| {
-                let mut lane = 0;
-                for n in 0..50_000 {
-                    let key = [encode::small_int(n % 500).unwrap()];
-                    tables.add(&mut lane, RowHead::new(0), &key, i64::MAX as u64 / 40).unwrap();
-                }
-            });
+    // More threads than can borrow a lane, and each ends while others go on.
+    let add = || {
+        let mut writer = Writer::default();
+        for n in 0..50_000 {
+            let key = [encode::small_int(n % 500).unwrap()];
+            tables.add(&mut writer, RowHead::new(0), &key, i64::MAX as u64 / 40).unwrap();
         }
-        (0..5).for_each(|_| chunks.extend(tables.collect()));
+    };
+    std::thread::scope(|scope| {
+        (0..8).for_each(|_| _ = scope.spawn(add));
+        for _ in 0..20 {
+            chunks.extend(tables.collect());
+            std::thread::sleep(std::time::Duration::from_micros(200));
+        }
     });
     chunks.extend(tables.collect());
     let totals = totals(memory.bus(), &chunks);
     assert_eq!(totals.len(), 500);
-    let sum = Number::Int(400 * i128::from(i64::MAX / 40));
-    assert!(totals.values().all(|stats| (stats.count, stats.sum) == (400, sum)));
+    let sum = Number::Int(800 * i128::from(i64::MAX / 40));
+    assert!(totals.values().all(|stats| (stats.count, stats.sum) == (800, sum)));
 }
 
 #[test]
 fn the_overflow_row_has_room_when_the_budget_is_spent() {
     let memory = fresh();
     let tables = Tables::new(memory.bus(), Arc::new(Budget::new(100_000)));
-    let head = RowHead::new(0);
+    let (head, writer) = (RowHead::new(0), &mut Writer::default());
     for n in 0..10_000 {
-        let added = tables.add(&mut 0, head, &[encode::small_int(n).unwrap()], 0);
-        added.or_else(|TableFull| tables.add(&mut 0, head.overflow(), &[], 0)).unwrap();
+        let added = tables.add(writer, head, &[encode::small_int(n).unwrap()], 0);
+        added.or_else(|TableFull| tables.add(writer, head.overflow(), &[], 0)).unwrap();
     }
     assert_eq!(memory.bus().tally(Tally::Crowded).load(Relaxed), 1);
     let totals = totals(memory.bus(), &tables.collect());

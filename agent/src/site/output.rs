@@ -15,7 +15,7 @@ const PAUSE: Duration = Duration::from_micros(200);
 
 #[inline(always)]
 pub fn aggregate(trace: &Trace, thread: &mut Thread, head: RowHead, key: &[u64], value: u64) {
-    if trace.tables.add(&mut thread.lane, head, key, value).is_err() {
+    if trace.tables.add(&mut thread.writer, head, key, value).is_err() {
         aggregate_when_full(trace, thread, head, key, value);
     }
 }
@@ -30,7 +30,7 @@ pub fn sample(
     value: i64,
     buckets: &Buckets,
 ) {
-    if trace.tables.add_sample(&mut thread.lane, head, key, value, buckets).is_err() {
+    if trace.tables.add_sample(&mut thread.writer, head, key, value, buckets).is_err() {
         aggregate_when_full(
             trace,
             thread,
@@ -50,14 +50,15 @@ pub fn aggregate_at_node(
     node: NodeId,
     value: u64,
 ) {
-    if trace.tables.add_at_node(&mut thread.lane, head, node, value).is_err() {
+    if trace.tables.add_at_node(&mut thread.writer, head, node, value).is_err() {
         aggregate_when_full(trace, thread, head, &[encode::node(node)], value);
     }
 }
 
 #[cold]
 fn aggregate_when_full(trace: &Trace, thread: &mut Thread, head: RowHead, key: &[u64], value: u64) {
-    let mut add = |head, key: &[u64]| trace.tables.add(&mut thread.lane, head, key, value).is_ok();
+    let mut add =
+        |head, key: &[u64]| trace.tables.add(&mut thread.writer, head, key, value).is_ok();
     let can_fit = trace.tables.can_hold(key);
     let waited = can_fit && wait_for_host(trace, || trace.tables.progress(), || add(head, key));
     if !waited && !add(head.overflow(), &[]) {

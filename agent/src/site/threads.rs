@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use jscript_bus::{Bus, RecordHead, SLOT_BYTES, SLOTS, Slot, Tally};
+use jscript_bus::{Bus, RecordHead, SLOT_BYTES, SLOTS, Slot, Tally, Writer};
 use jscript_plan::Value;
 use rustc_hash::FxHashMap;
 
@@ -36,8 +36,7 @@ pub struct Thread {
     pub stack: Stack,
     pub meter: Meter,
     pub variables: Box<[Value]>,
-    /// The lane of the tables that it last wrote to.
-    pub lane: u8,
+    pub writer: Writer,
     pub has_sent: bool,
     rare: Option<Box<Rare>>,
 }
@@ -59,7 +58,7 @@ impl Thread {
             stack: Stack::new(trace, slot),
             meter: Meter::new(trace, tid),
             variables: trace.plan.thread_variables.clone().into(),
-            lane: 0,
+            writer: Writer::default(),
             has_sent: false,
             rare: None,
         }

@@ -13,7 +13,6 @@ use std::sync::{Arc, Mutex, Once, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use jscript_bus::{BUS_BYTES, Bus, SLOT_BYTES, Slot};
-use rustix::thread::{MembarrierCommand, membarrier};
 
 use super::Trace;
 use crate::lock;
@@ -128,12 +127,8 @@ pub fn arm(trace: &Trace) {
 pub fn disarm(trace: &Trace) -> bool {
     place(trace.seat.number).armed.store(0, SeqCst);
     trace.threads.hide_all(trace.bus);
-    // Probes mark themselves busy without a fence. This puts one into every running thread.
-    let fenced = membarrier(MembarrierCommand::RegisterPrivateExpedited)
-        .and_then(|()| membarrier(MembarrierCommand::PrivateExpedited));
-    if fenced.is_err() {
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    // Probes mark themselves busy without a fence.
+    jscript_bus::fence_all_threads();
     wait_until(PATIENCE, || is_quiet(trace))
 }
 

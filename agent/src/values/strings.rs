@@ -38,7 +38,7 @@ pub fn encode_string(jni: Jni, string: Ref, words: &mut Words) {
     if len <= SHORT {
         let mut units = [0; SHORT];
         jni.string_start(string, &mut units[..len]);
-        if encode::ascii(words, &units, len) {
+        if encode::ascii(words, &units[..len]) {
             return;
         }
     }

@@ -2,29 +2,42 @@
 //!
 //! A lane is a table that one thread at a time updates. A thread that finds its lane taken moves to
 //! another instead of waiting, so lanes in use follow the threads that really run at once, not the
-//! threads that exist. Collecting takes every lane's chunks and leaves it empty.
+//! threads that exist. Taking a lane is an atomic exchange, a sixth of a timed probe's cost, so the
+//! first few busy threads each borrow a lane for good. Collecting takes every lane's chunks and leaves it empty.
 
 mod lane;
+mod locks;
 mod pool;
-mod try_lock;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use jscript_plan::Buckets;
 
 use crate::{Budget, Bus, NodeId, RowHead};
 use lane::Lane;
+use locks::{Guard, Lender, Loan, TryLock};
 use pool::Pool;
-use try_lock::TryLock;
 
 const LANES: usize = 128;
+/// Each may hold a copy of every row.
+const LOANS: usize = 4;
 
 /// There was no room for a new row.
 #[derive(Debug, PartialEq, Eq)]
 pub struct TableFull;
 
+/// What a thread remembers of where it writes.
+#[derive(Default)]
+pub struct Writer {
+    loan: Option<Loan<Lane>>,
+    lane: u8,
+    /// It asks for a loan each time that this wraps.
+    turns: u8,
+}
+
 pub struct Tables<'m> {
     lanes: Box<[TryLock<Lane>; LANES]>,
+    lender: Mutex<Lender<Lane>>,
     pool: Pool<'m>,
 }
 
@@ -32,46 +45,47 @@ impl<'m> Tables<'m> {
     pub fn new(bus: Bus<'m>, budget: Arc<Budget>) -> Self {
         Tables {
             lanes: Box::new(std::array::from_fn(|_| TryLock::default())),
+            lender: Mutex::default(),
             pool: Pool::new(bus, budget),
         }
     }
 
-    /// Adds `value` to the row for `key`. `lane` is the calling thread's memory of where it last
-    /// wrote. The overflow row draws on a reserve, so it has room when other rows have none.
+    /// Adds `value` to the row for `key`. The overflow row draws on a reserve, so it has room when
+    /// other rows have none.
     #[inline(always)]
     pub fn add(
         &self,
-        lane: &mut u8,
+        writer: &mut Writer,
         head: RowHead,
         key: &[u64],
         value: u64,
     ) -> Result<(), TableFull> {
-        self.take_lane(lane).add(&self.pool, head.with_key_len(key.len()), key, value)
+        self.take_lane(writer).add(&self.pool, head.with_key_len(key.len()), key, value)
     }
 
     /// As [`Self::add`], for an integer under a key that is one path.
     #[inline(always)]
     pub fn add_at_node(
         &self,
-        lane: &mut u8,
+        writer: &mut Writer,
         head: RowHead,
         node: NodeId,
         value: u64,
     ) -> Result<(), TableFull> {
-        self.take_lane(lane).add_at_node(&self.pool, head.with_key_len(1), node, value)
+        self.take_lane(writer).add_at_node(&self.pool, head.with_key_len(1), node, value)
     }
 
     /// As [`Self::add`], for a histogram, whose bucket is found later.
     #[inline(always)]
     pub fn add_sample(
         &self,
-        lane: &mut u8,
+        writer: &mut Writer,
         head: RowHead,
         key: &[u64],
         value: i64,
         buckets: &Buckets,
     ) -> Result<(), TableFull> {
-        self.take_lane(lane).add_sample(
+        self.take_lane(writer).add_sample(
             &self.pool,
             head.with_key_len(key.len()),
             key,
@@ -81,14 +95,27 @@ impl<'m> Tables<'m> {
     }
 
     #[inline(always)]
-    fn take_lane(&self, lane: &mut u8) -> try_lock::Guard<'_, Lane> {
-        self.lanes[usize::from(*lane) % LANES]
+    fn take_lane<'a>(&'a self, writer: &'a mut Writer) -> Guard<'a, Lane> {
+        if writer.turns == u8::MAX {
+            self.ask_for_loan(writer);
+        }
+        if let Some(lane) = writer.loan.as_mut().and_then(Loan::take) {
+            return lane;
+        }
+        writer.turns += 1;
+        self.lanes[usize::from(writer.lane) % LANES]
             .try_lock()
-            .unwrap_or_else(|| self.find_free_lane(lane))
+            .unwrap_or_else(|| self.find_free_lane(&mut writer.lane))
     }
 
     #[cold]
-    fn find_free_lane(&self, lane: &mut u8) -> try_lock::Guard<'_, Lane> {
+    fn ask_for_loan(&self, writer: &mut Writer) {
+        writer.turns = 0;
+        writer.loan = self.lender.try_lock().ok().and_then(|mut lender| lender.lend(LOANS));
+    }
+
+    #[cold]
+    fn find_free_lane(&self, lane: &mut u8) -> Guard<'_, Lane> {
         loop {
             for (index, candidate) in self.lanes.iter().enumerate() {
                 if let Some(table) = candidate.try_lock() {
@@ -102,7 +129,9 @@ impl<'m> Tables<'m> {
 
     /// Empties every lane and returns the chunks that held their rows.
     pub fn collect(&self) -> Vec<u32> {
-        let mut chunks = Vec::new();
+        let lent = self.lender.lock().unwrap_or_else(PoisonError::into_inner).recall();
+        let mut chunks: Vec<_> =
+            lent.into_iter().flat_map(|mut lane| lane.empty(&self.pool)).collect();
         for lane in self.lanes.iter() {
             let mut table = loop {
                 match lane.try_lock() {

@@ -50,15 +50,22 @@ pub fn text(out: &mut Words, text: &str) {
     }
 }
 
-/// As [`text`], for the first `len` of these UTF-16 units, after which the rest are 0. False, and
-/// nothing is written, unless they are ASCII.
+/// As [`text`], for UTF-16 units. False, and nothing is written, unless they are ASCII.
 #[inline]
-pub fn ascii(out: &mut Words, units: &[u16], len: usize) -> bool {
-    let eights = &units.as_chunks::<8>().0[..len.div_ceil(8)];
-    let is_ascii = eights.iter().flatten().fold(0, |bits, unit| bits | unit) < 0x80;
+pub fn ascii(out: &mut Words, units: &[u16]) -> bool {
+    let (whole, rest) = units.as_chunks::<8>();
+    // One at a time: a wide load would stall on the narrow stores that just wrote them.
+    let (last, bits) = rest
+        .iter()
+        .rev()
+        .fold((0, 0), |(word, bits), &unit| (word << 8 | u64::from(unit), bits | unit));
+    let is_ascii = whole.iter().flatten().fold(bits, |bits, unit| bits | unit) < 0x80;
     if is_ascii {
-        out.push(head(tag::TEXT, len as u64));
-        eights.iter().for_each(|eight| out.push(u64::from_le_bytes(eight.map(|unit| unit as u8))));
+        out.push(head(tag::TEXT, units.len() as u64));
+        whole.iter().for_each(|eight| out.push(u64::from_le_bytes(eight.map(|unit| unit as u8))));
+        if !rest.is_empty() {
+            out.push(last);
+        }
     }
     is_ascii
 }
