@@ -14,7 +14,8 @@ use crate::jvm::{Event, Frame, Jni, Ref, calls};
 use crate::lock;
 use crate::trace::{Flag, Trace};
 
-const BATCH: usize = 100;
+/// Each pause also visits every loaded class, so smaller batches would hardly shorten it.
+const BATCH: usize = 400;
 /// How long restoring waits for a class that was woven on its way in. It may never arrive.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// The native methods through which Java agents change classes.
