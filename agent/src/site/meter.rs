@@ -9,7 +9,9 @@ use super::{Method, Thread};
 use crate::trace::Trace;
 
 /// A prime, so that no pattern of calls hides from it.
-const PERIOD: u16 = 251;
+const PERIOD: u8 = 251;
+/// Once the budget has cut the hot methods, it has to find many that are seldom called.
+const PERIOD_AFTER_A_CUT: u8 = 13;
 /// The way into the agent and back, which a probe cannot time from inside.
 const CROSSING_NANOS: u64 = 3;
 /// What a probe is taken to cost until one is timed.
@@ -26,7 +28,9 @@ pub struct Meter {
     /// Of one probe, in ticks.
     cost: u32,
     weighted_cost: u32,
-    countdown: u16,
+    countdown: u8,
+    /// How many probes the next sample stands for.
+    period: u8,
 }
 
 impl Meter {
@@ -38,7 +42,8 @@ impl Meter {
             cost,
             weighted_cost: cost * WEIGHT as u32,
             // Spread out, so that short threads are sampled as fairly as long ones.
-            countdown: (tid.wrapping_mul(97) % u64::from(PERIOD)) as u16,
+            countdown: (tid.wrapping_mul(97) % u64::from(PERIOD)) as u8,
+            period: PERIOD,
         }
     }
 
@@ -80,11 +85,12 @@ impl Meter {
         if !self.is_due() {
             return;
         }
-        self.countdown = PERIOD;
         let limit =
             trace.clock.to_ticks(if is_heavy { HEAVY_LIMIT_NANOS } else { LIGHT_LIMIT_NANOS });
         let cost = taken.min(limit) + trace.clock.to_ticks(CROSSING_NANOS);
-        method.ticks.fetch_add(cost * u64::from(PERIOD), Relaxed);
+        method.ticks.fetch_add(cost * u64::from(self.period), Relaxed);
+        self.period = if trace.is_cut.load(Relaxed) { PERIOD_AFTER_A_CUT } else { PERIOD };
+        self.countdown = self.period;
         if !is_heavy && Self::deducts(trace) {
             let sample = cost.min(3 * u64::from(self.cost) + 1) as u32;
             self.weighted_cost = self.weighted_cost - self.cost + sample;

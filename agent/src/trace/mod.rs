@@ -8,7 +8,7 @@ mod tags;
 
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use jscript_bus::control::{Message, Note, Settings};
 use jscript_bus::{Budget, Bus, PathTree, Ring, Tables};
@@ -50,6 +50,8 @@ pub struct Trace {
     /// Only if the plan keeps events.
     pub keeper: Option<Keeper>,
     pub sites: Sites,
+    /// Whether `--budget` has disarmed a method.
+    pub is_cut: AtomicBool,
     pub threads: Threads,
     pub faults: Faults,
     pub classes: Classes,
@@ -94,6 +96,7 @@ impl Trace {
             tables: Tables::new(bus, budget.clone()),
             tasks: Default::default(),
             sites: Sites::new(budget.left()),
+            is_cut: AtomicBool::new(false),
             threads: Threads::default(),
             faults: Faults::default(),
             classes: Classes::new(&plan),

@@ -18,16 +18,29 @@ const COUNT_NANOS: u64 = 1;
 /// Woven code also costs what no probe can time: spilled registers, and calls no longer inlined.
 /// So probes are cut to this part of the budget.
 const HEADROOM: f64 = 0.6;
+/// A cut slows the target until the JIT has caught up, which hides how often the other probes will
+/// fire. So a cut that follows another within this time goes deeper by [`DEEPER`].
+const SETTLING_NANOS: u64 = 10_000_000_000;
+const DEEPER: f64 = 4.0;
 
 pub struct Watch {
     wall: u64,
     cpu: u64,
     counts: [u64; COUNTERS],
+    last_cut: Option<Cut>,
+}
+
+#[derive(Clone, Copy)]
+struct Cut {
+    wall: u64,
+    /// The part of the budget that it left to probes.
+    headroom: f64,
 }
 
 impl Watch {
     pub fn start(trace: &Trace) -> Self {
-        Watch { wall: trace.clock.timestamp(), cpu: process_cpu_time(), counts: [0; COUNTERS] }
+        let (wall, cpu) = (trace.clock.timestamp(), process_cpu_time());
+        Watch { wall, cpu, counts: [0; COUNTERS], last_cut: None }
     }
 
     /// Takes stock if a window has passed.
@@ -36,15 +49,23 @@ impl Watch {
             return;
         }
         let (costs, busy) = self.account(trace);
-        if let Some(budget) = trace.settings.budget {
-            disarm_hottest(trace, jni, costs, busy, budget);
+        let Some(budget) = trace.settings.budget else { return };
+        let total: u64 = costs.iter().map(|(cost, _)| cost).sum();
+        // Once probes are gone the target does more in the same time, and the rest fire more often.
+        let allowed = busy.saturating_sub(total).max(busy / 20) as f64 * budget;
+        if total as f64 > allowed {
+            let recent = self.last_cut.filter(|cut| self.wall - cut.wall < SETTLING_NANOS);
+            let headroom = recent.map_or(HEADROOM, |cut| cut.headroom / DEEPER);
+            self.last_cut = Some(Cut { wall: self.wall, headroom });
+            disarm_hottest(trace, jni, costs, total - (allowed * headroom) as u64);
         }
     }
 
     /// Each method's cost since the last call, and the time that this is a share of: the target's
     /// CPU time, or one core's if it used less, so that an idle target has room for its probes.
     pub fn account(&mut self, trace: &Trace) -> (Vec<(u64, Arc<Method>)>, u64) {
-        let now = Watch { counts: CounterReader::totals(trace.bus), ..Watch::start(trace) };
+        let counts = CounterReader::totals(trace.bus);
+        let now = Watch { counts, last_cut: self.last_cut, ..Watch::start(trace) };
         let busy = (now.wall - self.wall).max(now.cpu.saturating_sub(self.cpu));
         let mut feeders = [0; COUNTERS];
         let armed = || trace.sites.methods().filter(|method| !method.is_disarmed());
@@ -57,10 +78,8 @@ impl Watch {
             trace.clock.to_nanos(method.ticks.swap(0, Relaxed))
                 + method.counters().map(counting).sum::<u64>()
         };
-        let costs: Vec<_> =
-            armed().map(|method| (cost(method), method)).filter(|&(cost, _)| cost > 0).collect();
-        let costs: Vec<_> =
-            costs.into_iter().map(|(cost, method)| (cost, method.clone())).collect();
+        let costs = armed().map(|method| (cost(method), method)).filter(|&(cost, _)| cost > 0);
+        let costs: Vec<_> = costs.map(|(cost, method)| (cost, method.clone())).collect();
         let woven: u64 = costs.iter().map(|(cost, _)| cost).sum();
         let sampling = trace.clock.to_nanos(trace.probes.memory.take_sampling_ticks());
         trace.bus.count(Tally::ProbeTime, (woven + sampling).min(busy));
@@ -70,26 +89,14 @@ impl Watch {
     }
 }
 
-fn disarm_hottest(
-    trace: &Trace,
-    jni: Jni,
-    mut costs: Vec<(u64, Arc<Method>)>,
-    busy: u64,
-    budget: f64,
-) {
-    let mut total: u64 = costs.iter().map(|(cost, _)| cost).sum();
-    // Once probes are gone the target does more in the same time, and the rest fire more often.
-    let useful = busy.saturating_sub(total).max(busy / 20);
-    let allowed = (useful as f64 * budget * HEADROOM) as u64;
-    if total as f64 <= useful as f64 * budget {
-        return;
-    }
+fn disarm_hottest(trace: &Trace, jni: Jni, mut costs: Vec<(u64, Arc<Method>)>, mut excess: u64) {
+    trace.is_cut.store(true, Relaxed);
     costs.sort_by_key(|&(cost, _)| cost);
     let mut changed = Vec::new();
-    while total > allowed
+    while excess > 0
         && let Some((cost, method)) = costs.pop()
     {
-        total -= cost;
+        excess = excess.saturating_sub(cost);
         method.disarm();
         trace.note(Note::Disarmed { name: method.full_name() });
         changed.push(method.class.text.clone());
