@@ -9,6 +9,9 @@ use crate::figure::{Figure, median};
 /// The JIT gets at least this long, and these rounds, before anything is timed.
 const WARM_UP: (Duration, usize) = (Duration::from_millis(1500), 4);
 const TIMED: (Duration, usize) = (Duration::from_millis(700), 5);
+/// For [`small_slowdown`].
+const LONG_WARM_UP: (Duration, usize) = (Duration::from_secs(10), 1);
+const STRETCH: Duration = Duration::from_secs(4);
 
 /// The one JDK that all tools run on: JFR times methods only from 25.
 pub fn jdk() -> Jdk {
@@ -112,9 +115,10 @@ pub fn slowdowns<const N: usize>(
     })
 }
 
-/// As [`slowdowns`], for an effect smaller than the difference between two JVMs: in one JVM, each
-/// traced stretch is set against the untraced ones before and after it. `settle` is how long the
-/// trace gets before it is timed.
+/// As [`slowdowns`], for an effect smaller than the drift of the machine or the difference between
+/// two JVMs. The JVM takes turns, round by round, with a twin that is never traced, and each traced
+/// stretch is set against the untraced ones before and after it. Whole stretches are summed, so
+/// that rare pauses count. `settle` is how long the JIT gets after each change.
 pub fn small_slowdown(
     runs: usize,
     workload: &Launch,
@@ -122,18 +126,26 @@ pub fn small_slowdown(
     settle: Duration,
     check: impl Fn(jscript_harness::Report),
 ) -> Figure {
-    let mut jvm = workload.clone().unverified().start();
-    rounds(&mut jvm, (Duration::from_secs(8), 1));
-    let after = |jvm: &mut Jvm, settle| {
+    let [mut jvm, mut twin] = [(); 2].map(|()| {
+        let mut jvm = workload.clone().unverified().start();
+        rounds(&mut jvm, LONG_WARM_UP);
+        jvm
+    });
+    let mut beside_twin = |jvm: &mut Jvm, settle| {
         rounds(jvm, (settle, 1));
-        steady_round(jvm).0
+        let (start, mut ours, mut twins) = (Instant::now(), 0, 0);
+        while start.elapsed() < STRETCH {
+            ours += jvm.round().nanos;
+            twins += twin.round().nanos;
+        }
+        ours as f64 / twins as f64
     };
-    let mut before = after(&mut jvm, Duration::ZERO);
+    let mut before = beside_twin(&mut jvm, Duration::ZERO);
     let cycle = |_| {
         let trace = jvm.trace(script);
-        let traced = after(&mut jvm, settle);
+        let traced = beside_twin(&mut jvm, settle);
         check(trace.stop());
-        let untraced = after(&mut jvm, settle);
+        let untraced = beside_twin(&mut jvm, settle);
         100.0 * (traced / untraced.midpoint(std::mem::replace(&mut before, untraced)) - 1.0)
     };
     Figure::new("%", (0..2 * runs - 1).map(cycle).collect::<Vec<_>>())
