@@ -9,6 +9,7 @@ use crate::figure::{Figure, median};
 /// The JIT gets at least this long, and these rounds, before anything is timed.
 const WARM_UP: (Duration, usize) = (Duration::from_millis(1500), 4);
 const TIMED: (Duration, usize) = (Duration::from_millis(700), 5);
+const TAKING_TURNS: (Duration, usize) = (Duration::from_secs(5), 5);
 /// For [`small_slowdown`].
 const LONG_WARM_UP: (Duration, usize) = (Duration::from_secs(10), 1);
 const STRETCH: Duration = Duration::from_secs(4);
@@ -72,22 +73,33 @@ pub fn steady_round(jvm: &mut Jvm) -> (f64, u64) {
     (median(timed), count as u64)
 }
 
-/// The steady round in a fresh JVM, after checking the tool's counts.
-pub fn time(workload: &Launch, tool: &dyn Tool) -> f64 {
-    let Watched { mut jvm, check } = tool.start(&workload.clone().unverified());
-    let (nanos, count) = steady_round(&mut jvm);
-    check(jvm, count);
-    nanos
-}
-
-/// For each run, the untraced round and each tool's. Tools take turns, so that a change in the
-/// machine's speed falls on all alike.
-fn take_turns<const N: usize>(
+/// For each run, the median untraced round and each tool's, after checking its counts. Each tool
+/// has a fresh JVM, and they take turns round by round, so that a change in the machine's speed
+/// falls on all alike.
+pub fn take_turns<const N: usize>(
     runs: usize,
     workload: &Launch,
     tools: [&dyn Tool; N],
 ) -> Vec<(f64, [f64; N])> {
-    (0..runs).map(|_| (time(workload, &Untraced), tools.map(|tool| time(workload, tool)))).collect()
+    let warm_up = |tool: &dyn Tool| {
+        let mut watched = tool.start(&workload.clone().unverified());
+        let warm_rounds = rounds(&mut watched.jvm, WARM_UP).len();
+        (watched, warm_rounds, Vec::new())
+    };
+    let run = |_| {
+        let mut all: Vec<_> = [&Untraced as _].into_iter().chain(tools).map(warm_up).collect();
+        let (start, (time, count)) = (Instant::now(), TAKING_TURNS);
+        while all[0].2.len() < count || start.elapsed() < time {
+            all.iter_mut().for_each(|(it, _, nanos)| nanos.push(it.jvm.round().nanos as f64));
+        }
+        let finish = |(Watched { jvm, check }, warm_rounds, nanos): (_, usize, Vec<_>)| {
+            check(jvm, (warm_rounds + nanos.len()) as u64);
+            median(nanos)
+        };
+        let medians: Vec<_> = all.into_iter().map(finish).collect();
+        (medians[0], std::array::from_fn(|at| medians[at + 1]))
+    };
+    (0..runs).map(run).collect()
 }
 
 /// The nanoseconds that each tool adds to each of a round's `calls`.

@@ -154,7 +154,7 @@ fn complete<'a>(
 ) -> Call<'a> {
     let top = thread.stack.top().filter(|_| site.is_timed);
     let (duration, in_callees) =
-        top.map_or((0, 0), |top| (top.duration(thread.meter.now(trace)), top.in_callees));
+        top.map_or((0, 0), |top| (top.duration(trace, thread.meter.now(trace)), top.in_callees));
     thread.stack.complete(duration);
     let cpu_time = if site.reads_cpu_time { cpu_since_start(trace, thread) } else { None };
     let self_time = duration - in_callees;

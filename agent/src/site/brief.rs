@@ -170,7 +170,7 @@ pub fn enter<const IS_TREE: bool>(
     }
     let site = trace.sites.briefs.sites[handle.middle()].load(Relaxed);
     let (name, opens) = (site as NameId, (site >> 32) as u16);
-    let start = thread.meter.at(trace, ticks);
+    let start = thread.meter.at(ticks);
     thread.stack.push_frame(trace, handle.middle(), name, opens, Entered::ByCall, start);
     let (depth, is_in_scope) = (thread.stack.len(), brief.is_in_scope(thread));
     let needs_node = is_in_scope && (IS_TREE || brief.key == Word::Path);
@@ -199,7 +199,7 @@ pub fn exit<const IS_TREE: bool>(
     let brief = trace.sites.briefs.get::<IS_TREE>(token)?;
     let frame = thread.stack.top().filter(|_| thread.stack.len() == token.middle())?;
     let (name, node, duration) =
-        (frame.name, frame.node, frame.duration(thread.meter.at(trace, ticks)));
+        (frame.name, frame.node, frame.duration(trace, thread.meter.at(ticks)));
     thread.stack.pop_frame(duration);
     match (brief.key, &brief.target) {
         _ if !token.is_in_scope() => {}

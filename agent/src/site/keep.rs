@@ -79,7 +79,8 @@ impl Keeper {
             let source = method.source.as_deref().into();
             self.tell(thread.tid, Subject::Method, &[id, name, signature.into(), source]);
         }
-        Some(kept::Call::single(depth, frame.site, frame.start, frame.start + duration))
+        let began = frame.began(trace);
+        Some(kept::Call::single(depth, frame.site, began, began + duration))
     }
 }
 
@@ -178,7 +179,7 @@ fn keep_unfinished(trace: &Trace, keeper: &Keeper, thread: &mut Thread, busy: &m
     let now = now(trace);
     while let Some(&frame) = thread.stack.top() {
         let Some(site) = trace.sites.call(frame.site as usize) else { return };
-        let duration = now.saturating_sub(frame.start);
+        let duration = now.saturating_sub(frame.began(trace));
         let (inputs, passed, cpu_time, exception) = (Inputs::NONE, &Passed::NONE, None, None);
         let self_time = duration.saturating_sub(frame.in_callees);
         let ending = Call { site, inputs, passed, duration, self_time, cpu_time, exception };

@@ -52,15 +52,15 @@ impl Meter {
         trace.keeper.is_none()
     }
 
-    /// In nanoseconds. It may run a little backwards, since a probe's cost is an average.
+    /// In ticks. It may run a little backwards, since a probe's cost is an average.
     #[inline(always)]
-    pub fn now(&self, trace: &Trace) -> u64 {
-        self.at(trace, trace.clock.ticks())
+    pub fn now(&self, trace: &Trace) -> i64 {
+        self.at(trace.clock.ticks())
     }
 
     #[inline(always)]
-    pub fn at(&self, trace: &Trace, ticks: u64) -> u64 {
-        trace.clock.to_nanos(ticks.saturating_sub(self.behind))
+    pub fn at(&self, ticks: u64) -> i64 {
+        ticks.wrapping_sub(self.behind) as i64
     }
 
     /// Whether the next probe is one to time, through [`metered`].

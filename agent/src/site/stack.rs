@@ -32,16 +32,23 @@ pub struct Frame {
     opened: u16,
     pub entered: Entered,
     is_kept: bool,
-    /// On the thread's own clock, in nanoseconds.
-    pub start: u64,
+    /// On the thread's own clock, in ticks.
+    start: i64,
+    /// In nanoseconds.
     pub in_callees: u64,
 }
 
 impl Frame {
     /// The thread's clock is only right on average, so a call is at least as long as its callees.
     #[inline(always)]
-    pub fn duration(&self, now: u64) -> u64 {
-        (now.wrapping_sub(self.start) as i64).max(self.in_callees as i64) as u64
+    pub fn duration(&self, trace: &Trace, now: i64) -> u64 {
+        trace.clock.span_to_nanos(now.wrapping_sub(self.start)).max(self.in_callees as i64) as u64
+    }
+
+    /// In nanoseconds since tracing began.
+    #[inline]
+    pub fn began(&self, trace: &Trace) -> u64 {
+        trace.clock.to_nanos(self.start.max(0) as u64)
     }
 }
 
@@ -98,7 +105,7 @@ impl Stack {
         id: usize,
         site: &CallSite,
         entered: Entered,
-        start: u64,
+        start: i64,
     ) -> bool {
         if self.frames.len() == self.frames.capacity() && !self.grow(trace) {
             return false;
@@ -126,7 +133,7 @@ impl Stack {
         name: NameId,
         opens: u16,
         entered: Entered,
-        start: u64,
+        start: i64,
     ) {
         let opened = opens & !self.gate;
         self.frames.push(Frame {

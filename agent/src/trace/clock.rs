@@ -65,6 +65,13 @@ impl Clock {
         ((u128::from(ticks) * u128::from(self.nanos_per_tick)) >> 32) as u64
     }
 
+    /// As [`Self::to_nanos`], for a difference of under 2^55 ticks. A probe waits for the result,
+    /// and the high word of a product needs no further shift.
+    #[inline(always)]
+    pub fn span_to_nanos(&self, ticks: i64) -> i64 {
+        ((i128::from(ticks << 8) * i128::from((self.nanos_per_tick << 24) as i64)) >> 64) as i64
+    }
+
     pub fn to_ticks(&self, nanos: u64) -> u64 {
         ((u128::from(nanos) << 32) / u128::from(self.nanos_per_tick)) as u64
     }

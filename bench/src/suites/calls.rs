@@ -10,7 +10,7 @@ use crate::peers::async_profiler::SlowCalls;
 use crate::peers::byteman::Byteman;
 use crate::peers::jfr::Jfr;
 use crate::report::{Bar, Report};
-use crate::timing::{Tool, Untraced, Watched, added_costs, jdk, steady_round, time};
+use crate::timing::{Tool, Untraced, Watched, added_costs, jdk, steady_round, take_turns};
 
 const CALLS: u64 = 2_000_000;
 const JFR: &str = "JFR method timing";
@@ -141,10 +141,9 @@ pub fn threads_and_afterwards(report: &mut Report) {
         &one,
         Some(1.25),
     );
-    let each_call = |tool: &dyn Tool| {
-        Figure::new("ns", (0..report.runs).map(|_| time(&hot(CALLS, 1), tool) / CALLS as f64))
-    };
-    let (afterwards, never) = (each_call(&Ended), each_call(&Untraced));
+    let runs = take_turns(report.runs, &hot(CALLS, 1), [&Ended]);
+    let afterwards = Figure::new("ns", runs.iter().map(|(_, [ended])| ended / CALLS as f64));
+    let never = Figure::new("ns", runs.iter().map(|(never, _)| never / CALLS as f64));
     report.compare(
         "a whole call, after the trace has ended",
         &afterwards,

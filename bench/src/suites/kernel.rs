@@ -7,7 +7,7 @@ use jscript_harness::{Bpftrace, Launch, Process, Signal, Truth, tool};
 use crate::figure::Figure;
 use crate::peers::Jscript;
 use crate::report::Report;
-use crate::timing::{Tool, Watched, added_costs, jdk, time};
+use crate::timing::{Tool, Watched, added_costs, jdk, take_turns};
 
 const HOTSPOT: &str = "`-XX:+DTraceMethodProbes`";
 const WRITES: u64 = 20_000;
@@ -29,8 +29,8 @@ pub fn run(report: &mut Report) {
     let (class, method) = name.rsplit_once('.').expect("a method's name has a dot");
     let counted = Some(Counted { class, method, each_round });
     let tools: [&dyn Tool; 2] = [&Usdt(counted), &HotSpot(counted)];
-    let runs: Vec<_> = (0..report.runs).map(|_| tools.map(|tool| time(&click, tool))).collect();
-    let [ours, theirs] = [0, 1].map(|at| Figure::new("ms", runs.iter().map(|run| run[at] / 1e6)));
+    let runs = take_turns(report.runs, &click, tools);
+    let [ours, theirs] = [0, 1].map(|at| Figure::new("ms", runs.iter().map(|run| run.1[at] / 1e6)));
     let what = format!("bpftrace counts one method's {each_round} calls: a round of Click");
     report.compare(&what, &ours, HOTSPOT, &theirs, Some(0.05));
 

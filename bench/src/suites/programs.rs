@@ -28,7 +28,7 @@ pub fn run(report: &mut Report) {
     };
     let script = ["latency", "methods=*", "--budget", "2%"];
     let slowdown =
-        small_slowdown(report.runs.div_ceil(2), &h2, &script, Duration::from_secs(12), is_cut);
+        small_slowdown(report.runs.div_ceil(2), &h2, &script, Duration::from_secs(15), is_cut);
     report.bound("`latency methods=* --budget 2%` on H2, settled: slowdown", &slowdown, Some(5.0));
 
     // JFR takes no wildcards, so it gets the classes that a round uses.
