@@ -1,5 +1,6 @@
 //! The tools that are measured, each set up as its own manual advises for speed.
 
+pub mod arthas;
 pub mod async_profiler;
 pub mod byteman;
 pub mod jfr;

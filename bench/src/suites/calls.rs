@@ -6,6 +6,7 @@ use jscript_harness::{Classes, Launch, Truth};
 
 use crate::figure::{Figure, median};
 use crate::peers::Jscript;
+use crate::peers::arthas::Monitor;
 use crate::peers::async_profiler::SlowCalls;
 use crate::peers::byteman::Byteman;
 use crate::peers::jfr::Jfr;
@@ -111,6 +112,17 @@ pub fn clauses(report: &mut Report) {
         &theirs,
         1.0,
     );
+}
+
+pub fn other_peers(report: &mut Report) {
+    let clause = r#"method-return("work.Hot.step") { @[name] = stats(duration); }"#;
+    let tools: [&dyn Tool; 2] = [
+        &Jscript::clauses(clause, CALLS),
+        &Monitor { class: "work.Hot", method: "step", each_round: CALLS },
+    ];
+    let [ours, theirs] = added_costs(report.runs, &hot(CALLS, 1), CALLS, tools);
+    report.compare("`@[name] = stats(duration)`", &ours, "Arthas's `monitor`", &theirs, None);
+    report.note("BTrace is not measured: no package registry has its agent.");
 }
 
 /// A tool that has come and gone.
