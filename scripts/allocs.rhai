@@ -1,6 +1,15 @@
 //! Exact counts and bytes of new objects, by class and by the method that made them.
 //!
-//!     jscript run allocs --pid 4242 types='com.acme.*,byte[]' makers='com.acme.*'
+//!     $ jscript run allocs --pid 4242
+//!     Objects made
+//!       count  class
+//!       10000  work.Churn$Shape
+//!        4000  work.Churn$Circle
+//!     ...
+//!     Top sites
+//!       count  site                   class
+//!       10000  work.Churn.shortLived  work.Churn$Shape
+//!     ...
 param types = ":app";  /// Classes and arrays to count.
 param makers = "*";    /// Methods in which arrays and the JDK's types are counted.
 param root = "";       /// Count only what is made under this method.

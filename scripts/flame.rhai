@@ -1,7 +1,12 @@
 //! Flame graph of where busy threads spend their time.
 //!
-//!     jscript run flame --pid 4242 every=10ms --for 30s -o flame.svg
-//!     jscript run flame -o flame.pprof --dumps dumps/
+//!     $ jscript run flame --pid 4242
+//!     work.Stuck.handleRequest;work.Stuck.renderReport;work.Stuck.burnCpu 52
+//!     work.Stuck.creditThenDebit 13
+//!     ...
+//!
+//!     $ jscript run flame --pid 4242 every=10ms --for 30s -o flame.svg
+//!     $ jscript run flame -o flame.pprof --dumps dumps/
 param threads = "*";   /// Names of the threads to sample, as a glob.
 param every = 100ms;   /// Time between samples of a live JVM.
 param cpu_over = 0;    /// Sample only while the JVM uses more than this percent of one core.

@@ -2,9 +2,16 @@
 //!
 //! What the JDK allocates is charged to the application's line that called it.
 //!
-//!     jscript run garbage --pid 4242 --for 30s
-//!     jscript run garbage --pid 4242 --for 30s stacks=true -o garbage.svg
-param every = 512KiB;  /// Bytes between samples, on average.
+//!     $ jscript run garbage --pid 4242 --for 30s
+//!     Bytes allocated, by line
+//!           sum  site                                  line
+//!        344MiB  org.h2.mvstore.Page.clone             392
+//!        278MiB  org.h2.mvstore.Page$Leaf.setValue     1520
+//!        234MiB  org.h2.mvstore.Page$NonLeaf.setChild  1197
+//!     ...
+//!
+//!     $ jscript run garbage --pid 4242 --for 30s stacks=true -o garbage.svg
+param every = 2MiB;    /// Bytes between samples, on average.
 param root = "";       /// Count only what is allocated under this method.
 param stacks = false;  /// Draw a flame graph in place of the tables.
 

@@ -1,6 +1,13 @@
 //! Each of the collector's pauses, then their histogram and their share of the time.
 //!
-//!     jscript run gc --pid 4242 --for 10m
+//!     $ jscript run gc --pid 4242
+//!         8.43ms  paused     6.28ms  heap in use    1.45MiB  System.gc()
+//!         13.8ms  paused     4.57ms  heap in use    1.49MiB  System.gc()
+//!     Pauses
+//!       count     sum     min     avg     max     p50     p90     p99  cause
+//!           2  10.8ms  4.57ms  5.42ms  6.28ms  4.58ms  6.25ms  6.25ms  System.gc()
+//!     ...
+//!     Paused for 10.8ms of 316ms: 3.43%
 let paused = 0;
 
 gc {

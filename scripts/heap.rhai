@@ -1,7 +1,13 @@
 //! Live objects by class; or, for some types, what holds them and what they hold. Pauses the JVM.
 //!
-//!     jscript run heap --pid 4242
-//!     jscript run heap --pid 4242 types=com.acme.Session -o sessions.dot
+//!     $ jscript run heap --pid 4242
+//!     Live objects
+//!       count  class
+//!        8794  byte[]
+//!        8715  java.lang.String
+//!     ...
+//!
+//!     $ jscript run heap --pid 4242 types=com.acme.Session -o sessions.dot
 param types = "";  /// Classes whose pattern of references to show.
 
 BEGIN { exit(); }

@@ -1,6 +1,11 @@
 //! Time spent waiting for monitors and java.util.concurrent locks, by class, waiter and owner.
 //!
-//!     jscript run locks --pid 4242 --for 30s
+//!     $ jscript run locks --pid 4242 --for 30s
+//!     Waits by the lock's class
+//!       count     sum     min     avg     max  class
+//!         200   7.40s  24.3ms  37.0ms  43.8ms  work.Crowd$Gate
+//!         595  35.7ms  4.59us  59.9us   459us  work.Crowd$Visitor
+//!     ...
 param top = 15;  /// How many rows to show in each table.
 
 lock-wait {

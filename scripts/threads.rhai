@@ -1,7 +1,13 @@
 //! Who is busy, blocked or deadlocked: a refreshing table of threads, like top.
 //!
-//!     jscript run threads --pid 4242
-//!     jscript run threads --dumps jstack.txt
+//!     $ jscript run threads --pid 4242
+//!     Threads, by CPU time since the last sample
+//!         sum  status      thread_name  frame
+//!       498ms  RUNNABLE    http-exec-2  work.Stuck.burnCpu
+//!         0ns  DEADLOCKED  transfer-ab  work.Stuck.debitThenCredit, for transfer-ba
+//!     ...
+//!
+//!     $ jscript run threads --dumps jstack.txt
 param every = 1s;  /// Time between refreshes.
 param top = 30;    /// How many threads to show.
 

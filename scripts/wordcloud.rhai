@@ -1,7 +1,12 @@
 //! Word cloud of the frames where busy threads spend their time.
 //!
-//!     jscript run wordcloud --pid 4242 every=5s cpu_over=80 -o cloud.svg
-//!     jscript run wordcloud threads='http-*' --dumps dumps/
+//!     $ jscript run wordcloud --pid 4242
+//!     work.Stuck.burnCpu:52
+//!     work.Stuck.handleRequest:52
+//!     ...
+//!
+//!     $ jscript run wordcloud --pid 4242 every=5s cpu_over=80 -o cloud.svg
+//!     $ jscript run wordcloud threads='http-*' --dumps dumps/
 param threads = "*";   /// Names of the threads to sample, as a glob.
 param every = 100ms;   /// Time between samples of a live JVM.
 param cpu_over = 0;    /// Sample only while the JVM uses more than this percent of one core.

@@ -10,8 +10,8 @@ use crate::figure::{Figure, median};
 const WARM_UP: (Duration, usize) = (Duration::from_millis(1500), 4);
 const TIMED: (Duration, usize) = (Duration::from_millis(700), 5);
 const TAKING_TURNS: (Duration, usize) = (Duration::from_secs(5), 5);
-/// For [`small_slowdown`].
-const LONG_WARM_UP: (Duration, usize) = (Duration::from_secs(10), 1);
+/// For whole programs.
+const LONG_WARM_UP: (Duration, usize) = (Duration::from_secs(15), 1);
 const STRETCH: Duration = Duration::from_secs(4);
 
 /// The one JDK that all tools run on: JFR times methods only from 25.
@@ -81,13 +81,22 @@ pub fn take_turns<const N: usize>(
     workload: &Launch,
     tools: [&dyn Tool; N],
 ) -> Vec<(f64, [f64; N])> {
-    let warm_up = |tool: &dyn Tool| {
+    take_turns_after(WARM_UP, runs, workload, tools)
+}
+
+fn take_turns_after<const N: usize>(
+    warm_up: (Duration, usize),
+    runs: usize,
+    workload: &Launch,
+    tools: [&dyn Tool; N],
+) -> Vec<(f64, [f64; N])> {
+    let start = |tool: &dyn Tool| {
         let mut watched = tool.start(&workload.clone().unverified());
-        let warm_rounds = rounds(&mut watched.jvm, WARM_UP).len();
+        let warm_rounds = rounds(&mut watched.jvm, warm_up).len();
         (watched, warm_rounds, Vec::new())
     };
     let run = |_| {
-        let mut all: Vec<_> = [&Untraced as _].into_iter().chain(tools).map(warm_up).collect();
+        let mut all: Vec<_> = [&Untraced as _].into_iter().chain(tools).map(start).collect();
         let (start, (time, count)) = (Instant::now(), TAKING_TURNS);
         while all[0].2.len() < count || start.elapsed() < time {
             all.iter_mut().for_each(|(it, _, nanos)| nanos.push(it.jvm.round().nanos as f64));
@@ -115,13 +124,13 @@ pub fn added_costs<const N: usize>(
     })
 }
 
-/// By how many percent each tool lengthens a round.
+/// By how many percent each tool lengthens a round of a whole program.
 pub fn slowdowns<const N: usize>(
     runs: usize,
     workload: &Launch,
     tools: [&dyn Tool; N],
 ) -> [Figure; N] {
-    let runs = take_turns(runs, workload, tools);
+    let runs = take_turns_after(LONG_WARM_UP, runs, workload, tools);
     std::array::from_fn(|at| {
         Figure::new("%", runs.iter().map(|(plain, with)| 100.0 * (with[at] / plain - 1.0)))
     })

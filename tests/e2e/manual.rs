@@ -100,4 +100,49 @@ fn the_scripts_headers_give_what_they_show() {
     for name in ["calltree", "callgraph", "watch", "exceptions", "latency", "callers", "slow"] {
         run_example(&example(name), &mut shop);
     }
+    for name in ["allocs", "lifetimes", "leaks"] {
+        run_example(&example(name), &mut Jdk::any().workload("Churn").start());
+    }
+}
+
+/// As GitHub makes it.
+fn anchor(heading: &str) -> String {
+    let kept = |it: &char| it.is_alphanumeric() || " -_".contains(*it);
+    heading.trim().to_lowercase().chars().filter(kept).collect::<String>().replace(' ', "-")
+}
+
+#[test]
+fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
+    let in_docs = fs::read_dir(repository().join("docs")).unwrap().flatten();
+    let in_docs = in_docs.map(|file| format!("docs/{}", file.file_name().display()));
+    let mut pages: Vec<_> = in_docs.filter(|name| name.ends_with(".md")).collect();
+    pages.push("CONTRIBUTING.md".into());
+    for page in &pages {
+        assert!(read("README.md").contains(&format!("]({page}) |")), "{page} is not listed");
+    }
+    pages.push("README.md".into());
+    for page in &pages {
+        let (path, text) = (repository().join(page), read(page));
+        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, part) = link.split_once('#').unwrap_or((link, ""));
+            let file = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            assert!(file.exists(), "{page} links to {link}");
+            let text = fs::read_to_string(file).unwrap_or_default();
+            let headings = text.lines().filter(|line| line.starts_with('#'));
+            let mut anchors = headings.map(|line| anchor(line.trim_start_matches('#')));
+            assert!(part.is_empty() || anchors.any(|it| it == part), "{page} links to {link}");
+        }
+    }
+}
+
+#[test]
+fn every_bundled_script_shows_a_sample_of_its_output() {
+    for file in fs::read_dir(repository().join("scripts")).unwrap().flatten() {
+        let text = fs::read_to_string(file.path()).unwrap();
+        let example = text.lines().filter_map(|line| line.strip_prefix("//!     "));
+        let mut example = example.skip_while(|line| !line.starts_with("$ "));
+        let has_sample = example.any(|line| !line.starts_with("$ "));
+        assert!(has_sample || text.starts_with("//! Module"), "{:?}", file.path());
+    }
 }

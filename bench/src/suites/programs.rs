@@ -18,7 +18,7 @@ pub fn run(report: &mut Report) {
         ("Tomcat's request method", &tomcat(10), "methods=CoyoteAdapter.service"),
         ("H2's statement methods", &h2, "methods=JdbcPreparedStatement.execute*"),
     ] {
-        let (script, settle) = (["latency", methods], Duration::from_secs(2));
+        let (script, settle) = (["latency", methods], Duration::from_secs(5));
         let slowdown = small_slowdown(report.runs, program, &script, settle, is_traced);
         report.bound(&format!("`latency` on {what}: slowdown"), &slowdown, Some(1.0));
     }
@@ -28,7 +28,7 @@ pub fn run(report: &mut Report) {
     };
     let script = ["latency", "methods=*", "--budget", "2%"];
     let slowdown =
-        small_slowdown(report.runs.div_ceil(2), &h2, &script, Duration::from_secs(15), is_cut);
+        small_slowdown(report.runs.div_ceil(2), &h2, &script, Duration::from_secs(30), is_cut);
     report.bound("`latency methods=* --budget 2%` on H2, settled: slowdown", &slowdown, Some(5.0));
 
     // JFR takes no wildcards, so it gets the classes that a round uses.

@@ -1,6 +1,6 @@
 //! The timeline as trace events.
 
-use jscript_harness::{Counts, Jdk, Signal, Truth};
+use jscript_harness::{Counts, Jdk, Signal, Truth, jscript};
 use serde_json::Value;
 
 use super::Results;
@@ -81,4 +81,34 @@ fn the_site_merges_while_the_host_is_stopped() {
         text.lines().filter(|line| line.contains("Hot.step")).map(count).sum::<u64>(),
         5_000_000
     );
+}
+
+#[test]
+fn lock_waits_are_kept_with_their_owner() {
+    let mut jvm = Jdk::any().workload("Crowd").start();
+    let args = ["explore", "root=Crowd.pass", "classes=Crowd.pass", "times=200", "types="];
+    let events = events(&Results::of_round(&mut jvm, &args, "crowd.perfetto.json"));
+    let waits = events.iter().filter(|event| event["cat"] == "lock-wait");
+    let names: Vec<_> = waits.filter_map(|wait| wait["name"].as_str()).collect();
+    assert_eq!(names.iter().filter(|name| name.starts_with("waits for Crowd$Gate")).count(), 200);
+    assert!(names.contains(&"waits for Crowd$Gate, held by main"), "{names:?}");
+}
+
+#[test]
+fn a_deadlock_is_kept_and_no_types_means_no_pause() {
+    let mut jvm = Jdk::any().workload("Stuck").start();
+    jvm.round();
+    let (results, pid) = (Results::new("stuck.perfetto.json"), jvm.pid().to_string());
+    let file = results.path().to_str().unwrap();
+    let run = ["run", "explore", "types=", "--for", "3s", "--pid", &pid, "-o", file];
+    assert!(!jscript(&run).success().stderr.contains("pause"));
+    let events = events(&results);
+    let marks = events.iter().filter(|event| event["cat"] == "deadlock");
+    let mut names: Vec<_> = marks.filter_map(|mark| mark["name"].as_str()).collect();
+    names.sort_unstable();
+    let expected = [
+        "deadlocked on Stuck$CreditLock, held by transfer-ba",
+        "deadlocked on Stuck$DebitLock, held by transfer-ab",
+    ];
+    assert_eq!(names, expected);
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod exports;
+mod objects;
 mod page;
 mod views;
 

@@ -54,7 +54,7 @@ impl Memory {
 }
 
 pub(super) fn start(trace: &Trace) -> Result<(), String> {
-    if trace.plan.rules.iter().any(|rule| heap::needs_walk(rule.probe)) {
+    if heap::needs_walk(&trace.plan) {
         let notice = "when the trace ends, a walk of the heap will pause the JVM: \
                       for seconds, if it holds millions of objects";
         trace.note(Note::Remark(notice.into()));

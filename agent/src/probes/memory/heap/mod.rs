@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::tracker::{Life, Tracked};
 use crate::jvm::{Jni, Ref};
-use crate::site::{self, Datum, Program, Subject, Thread};
+use crate::site::{self, Datum, Program, Selection, Subject, Thread};
 use crate::trace::{Name, Trace};
 use crate::values::Java;
 use catalog::Namer;
@@ -29,8 +29,9 @@ use snapshot::{Asks, Failure, Snapshot};
 const MOST_HELD: usize = 200_000;
 const MOST_HELD_IN_ALL: usize = 20_000_000;
 
-pub fn needs_walk(probe: Probe) -> bool {
-    matches!(probe, Probe::Survivor { .. } | Probe::Object { .. })
+pub fn needs_walk(plan: &Plan) -> bool {
+    let walks = |probe| matches!(probe, Probe::Survivor { .. } | Probe::Object { .. });
+    !Selection::new(plan, walks, &|_| None).is_empty()
 }
 
 pub fn check(plan: &Plan) -> Result<(), String> {
@@ -49,7 +50,7 @@ pub fn check(plan: &Plan) -> Result<(), String> {
 }
 
 pub fn fire(trace: &Trace, jni: Jni, tracked: &[Tracked]) {
-    if !trace.plan.rules.iter().any(|rule| needs_walk(rule.probe)) {
+    if !needs_walk(&trace.plan) {
         return;
     }
     let asks = Asks::of_rules(trace);
