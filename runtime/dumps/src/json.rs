@@ -18,9 +18,10 @@ use crate::{Dump, State, Thread};
 /// How much of the input [`begins_dump`] needs to see.
 pub const LOOKAHEAD: usize = 64;
 
-pub fn begins_dump(input: &[u8]) -> bool {
-    let start: Vec<u8> =
-        input.iter().take(LOOKAHEAD).copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
+pub fn begins_dump(input: impl Read) -> bool {
+    let mut start = Vec::new();
+    let _ = input.take(LOOKAHEAD as u64).read_to_end(&mut start);
+    start.retain(|byte| !byte.is_ascii_whitespace());
     let openings = [r#"{"threadDump":{"#, r#"{"threads":[{"#, r#"[{"threadName":"#];
     openings.iter().any(|opening| start.starts_with(opening.as_bytes()))
 }

@@ -16,6 +16,7 @@ mod frame;
 mod json;
 mod lines;
 mod locks;
+mod prefixed;
 mod reader;
 mod text;
 

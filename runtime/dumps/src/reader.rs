@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::frame::Names;
 use crate::lines::Lines;
+use crate::prefixed::{LONGEST_PREFIX, Unprefixed, words_before_json};
 use crate::text::Parser;
 use crate::{Dump, decode, json};
 
@@ -46,9 +47,10 @@ impl<'a> Reader<'a> {
     }
 
     fn step(&mut self) {
-        if self.at_json() {
+        if let Some(words) = self.json_prefix() {
             self.parser.end_dump(&mut self.ready);
-            let (dump, error) = json::read(&mut self.lines, &mut self.names);
+            let (dump, error) =
+                json::read(Unprefixed::new(&mut self.lines, words), &mut self.names);
             self.ready.extend((!dump.threads.is_empty()).then_some(Item::Dump(dump)));
             self.ready.extend(error.map(|error| {
                 Item::Warning(format!(
@@ -74,14 +76,17 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn at_json(&mut self) -> bool {
+    /// If a JSON dump begins on the next line, how many words of a log stand before it.
+    fn json_prefix(&mut self) -> Option<usize> {
         if self.lines.peek(1).starts_with(&BYTE_ORDER_MARK[..1])
             && self.lines.peek(BYTE_ORDER_MARK.len()).starts_with(BYTE_ORDER_MARK)
         {
             self.lines.skip(BYTE_ORDER_MARK.len());
         }
-        let first = self.lines.peek(1).iter().take(8).find(|byte| !matches!(byte, b' ' | b'\t'));
-        matches!(first, Some(b'{' | b'[')) && json::begins_dump(self.lines.peek(json::LOOKAHEAD))
+        let words = words_before_json(self.lines.peek(LONGEST_PREFIX))?;
+        // An opening may be spread over three lines.
+        let ahead = self.lines.peek(3 * LONGEST_PREFIX + json::LOOKAHEAD);
+        json::begins_dump(Unprefixed::new(ahead, words)).then_some(words)
     }
 }
 

@@ -115,16 +115,12 @@ fn a_resaved_dump_reads_the_same() {
             ("UTF-16BE without BOM", utf16(&text, u16::to_be_bytes)),
             ("gzipped UTF-16", gzip(&utf16(&text, u16::to_le_bytes))),
             ("a log around", format!("{LOG}{text}\n{LOG}").into()),
+            ("wrapper", each_line(&|it| format!("INFO | jvm 1 | 2025/03/04 10:20:30 | {it}"))),
+            ("journal", each_line(&|it| format!("Mar 04 10:20:30 web-1 java[42]: {it}"))),
         ];
         if name.ends_with(".txt") {
-            variants.extend([
-                ("wrapper", each_line(&|it| format!("INFO | jvm 1 | 2025/03/04 10:20:30 | {it}"))),
-                ("journal", each_line(&|it| format!("Mar 04 10:20:30 web-1 java[42]: {it}"))),
-                (
-                    "Docker",
-                    each_line(&|it| serde_json::json!({ "log": format!("{it}\n") }).to_string()),
-                ),
-            ]);
+            let docker = |it: &str| serde_json::json!({ "log": format!("{it}\n") }).to_string();
+            variants.push(("Docker", each_line(&docker)));
         }
         let expected = threads(&text);
         for (variant, bytes) in variants {
