@@ -122,7 +122,8 @@ pub fn other_peers(report: &mut Report) {
     ];
     let [ours, theirs] = added_costs(report.runs, &hot(CALLS, 1), CALLS, tools);
     report.compare("`@[name] = stats(duration)`", &ours, "Arthas's `monitor`", &theirs, None);
-    report.note("BTrace is not measured: no package registry has its agent.");
+    report
+        .note("BTrace is not measured: its agent was in no package registry that we could reach.");
 }
 
 /// A tool that has come and gone.
