@@ -13,7 +13,7 @@ use super::advice::Adviser;
 use super::allocation_advice::{AllocationAdviser, Both};
 use super::loaded::is_jdk_loader;
 use super::{LoadedClass, is_hidden, retransform, skip};
-use crate::jvm::{HELPER_CLASS, Jni, Ref, calls};
+use crate::jvm::{HELPER_CLASS, Jni, Ref, asking};
 use crate::trace::{Flag, Trace};
 use crate::{lock, site, values};
 
@@ -68,10 +68,7 @@ fn with_probes(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> {
     if adviser.is_none() && allocations.is_none() {
         return None;
     }
-    if !sees_helper(trace, jni, class.loader) {
-        skip(trace, name, "its class loader hides the JDK's classes that it does not know");
-        return None;
-    }
+    check_loader(trace, jni, class.loader).map_err(|why| skip(trace, name.clone(), why)).ok()?;
     let mut advice =
         Both([adviser.as_mut().map(|it| it as _), allocations.as_mut().map(|it| it as _)]);
     let woven = weave(&file, HELPER_CLASS, &mut advice)
@@ -117,27 +114,36 @@ pub(super) fn identity(trace: &Trace, name: &str, loader: Option<Ref>) -> u64 {
     FxBuildHasher.hash_one((name, loader.map(|loader| trace.tool.identity_hash(loader))))
 }
 
-/// Whether woven code in this loader's classes would link.
-pub(super) fn sees_helper(trace: &Trace, jni: Jni, loader: Option<Ref>) -> bool {
+/// Why woven code in this loader's classes might not link.
+pub(super) fn check_loader(
+    trace: &Trace,
+    jni: Jni,
+    loader: Option<Ref>,
+) -> Result<(), &'static str> {
+    const HIDES: &str = "its class loader hides the JDK's classes that it does not know";
+    const RAN_OUT: &str = "it was loaded with no stack or heap left to check its class loader";
     thread_local! {
         static BEING_ASKED: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
     }
-    let Some(loader) = loader else { return true };
+    let Some(loader) = loader else { return Ok(()) };
     if trace.tags.has(&trace.tool, loader, Flag::SEES_HELPER) {
-        return true;
+        return Ok(());
     }
     // A loader that loads classes of its own in order to answer is not asked again meanwhile.
     let hash = trace.tool.identity_hash(loader);
     if trace.tags.has(&trace.tool, loader, Flag::HIDES_HELPER)
         || BEING_ASKED.with_borrow(|asked| asked.contains(&hash))
     {
-        return false;
+        return Err(HIDES);
     }
     BEING_ASKED.with_borrow_mut(|asked| asked.push(hash));
-    let sees = trace.threads.muted(trace, jni, || calls::loader_sees_helper(jni, loader));
+    let sees =
+        trace.threads.muted(trace, jni, || asking::loader_sees_helper(&trace.tool, jni, loader));
     BEING_ASKED.with_borrow_mut(Vec::pop);
+    // That is no answer, so the loader's next class asks again.
+    let sees = sees.ok_or(RAN_OUT)?;
     trace.tags.set(&trace.tool, loader, if sees { Flag::SEES_HELPER } else { Flag::HIDES_HELPER });
-    sees
+    if sees { Ok(()) } else { Err(HIDES) }
 }
 
 /// The JVM has linked a class, and none of its code has run yet.

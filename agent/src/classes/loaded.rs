@@ -2,7 +2,7 @@
 
 use jscript_plan::{MethodFacts, Pattern, TypeFacts, java_type_name};
 
-use crate::jvm::{HELPER_CLASS, Jni, MethodId, Ref, Tool, calls};
+use crate::jvm::{HELPER_CLASS, Jni, MethodId, Ref, Tool, asking};
 use crate::values;
 
 const ACC_BRIDGE: u16 = 0x40;
@@ -85,7 +85,7 @@ impl<'a> LoadedClass<'a> {
 fn add_supertypes(tool: &Tool, jni: Jni, class: Ref, names: &mut Vec<String>) {
     let is_array = || tool.class_descriptor(class).starts_with('[');
     let interfaces = tool.interfaces(jni, class).or_else(|| is_array().then(Vec::new));
-    let interfaces = interfaces.unwrap_or_else(|| calls::interfaces(jni, class));
+    let interfaces = interfaces.unwrap_or_else(|| asking::interfaces(jni, class));
     for supertype in jni.superclass(class).into_iter().chain(interfaces) {
         let name = tool.class_name(supertype);
         if !names.contains(&name) {
@@ -129,7 +129,7 @@ fn is_helper(internal_name: &str) -> bool {
 /// The jar or folder that a class came from.
 pub fn source(tool: &Tool, jni: Jni, class: Ref) -> Option<String> {
     jni.frame(|jni| {
-        let domain = calls::protection_domain(jni, class)?;
+        let domain = asking::protection_domain(jni, class)?;
         let path = ["codesource", "location", "path"];
         let path = path
             .iter()

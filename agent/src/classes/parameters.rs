@@ -9,7 +9,7 @@ use jscript_weaver::{ClassFile, Parameter};
 use rustc_hash::FxHashMap;
 
 use super::{ClassBytes, LoadedClass, hook};
-use crate::jvm::{Jni, calls};
+use crate::jvm::{Jni, asking};
 use crate::trace::Trace;
 use crate::{lock, session};
 
@@ -36,7 +36,7 @@ impl Parameters {
         }
         let read = |method| {
             let name = tool.method_name(method).filter(|(name, _)| name != "<clinit>")?;
-            Some((name, calls::parameters(jni, loaded.class, method, tool.method_access(method))?))
+            Some((name, asking::parameters(jni, loaded.class, method, tool.method_access(method))?))
         };
         let read_all = || tool.methods(loaded.class).into_iter().filter_map(read).collect();
         let parameters = Arc::new(trace.threads.muted(trace, jni, read_all));

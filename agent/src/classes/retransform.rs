@@ -73,7 +73,7 @@ pub(super) fn claim(trace: &Trace, jni: Jni, loaded: &LoadedClass) -> bool {
         return false;
     }
     // Asked now, since a loader's code should not run in the middle of a retransformation.
-    hook::sees_helper(trace, jni, loaded.loader);
+    let _ = hook::check_loader(trace, jni, loaded.loader);
     trace.classes.parameters.remember(trace, jni, loaded);
     trace.tags.set(&trace.tool, loaded.class, Flag::CLAIMED)
 }

@@ -1,15 +1,13 @@
-//! The few things that only Java code can tell. None of it runs in a probe. On a thread of the
-//! target the caller mutes that thread first, so that these calls are not traced.
+//! The few things that only Java code can tell, asked by the agent for its own sake.
 
 use std::os::fd::RawFd;
 
-use jni::objects::{JClass, JObject, JObjectArray, JString, JValue};
+use jni::objects::{JClass, JObject, JString, JValue};
+use jni::refs::Reference;
 use jni::strings::JNIString;
 use jni::{AttachGuard, Env, jni_sig, jni_str};
-use jscript_weaver::Parameter;
 
-use super::reflect::ACC_STATIC;
-use super::{HELPER_CLASS, Jni, MethodId, Ref};
+use super::{HELPER_CLASS, Jni, Ref};
 
 pub(super) type Outcome<T> = jni::errors::Result<T>;
 
@@ -35,8 +33,23 @@ fn helper<'a>(env: &mut Env<'a>) -> Outcome<JClass<'a>> {
     env.find_class(JNIString::new(HELPER_CLASS))
 }
 
+/// `Env` looks these up when it first meets a failure, and recurses without bound if the heap is
+/// exhausted by then.
+fn look_up_exceptions(env: &mut Env) -> Outcome<()> {
+    use jni::exceptions::*;
+    let context = &Default::default();
+    JSecurityException::lookup_class(env, context)?;
+    JOutOfMemoryError::lookup_class(env, context)?;
+    JClassNotFoundException::lookup_class(env, context)?;
+    JNoClassDefFoundError::lookup_class(env, context)?;
+    JClassFormatError::lookup_class(env, context)?;
+    JClassCircularityError::lookup_class(env, context)?;
+    JLinkageError::lookup_class(env, context).map(drop)
+}
+
 /// Defines the helper class unless it is there, and initialises it.
 pub fn define_helper(jni: Jni, bytes: &[u8]) -> bool {
+    attempt(jni, look_up_exceptions);
     jni.define_boot_class(bytes);
     attempt(jni, |env| helper(env).map(drop)).is_some()
 }
@@ -58,24 +71,6 @@ pub fn take_missed(jni: Jni, seat: usize) -> u64 {
     jni.frame(|jni| attempt(jni, take)).map_or(0, |missed| missed.max(0) as u64)
 }
 
-/// Asks the loader for the helper, as the JVM would at the first probe. It remembers a yes.
-pub fn loader_sees_helper(jni: Jni, loader: Ref) -> bool {
-    let ask = |env: &mut Env| {
-        let name = env.new_string(HELPER_CLASS.replace('/', "."))?;
-        let arguments =
-            [JValue::Object(&name), JValue::Bool(false), JValue::Object(&borrow(env, loader))];
-        let signature = jni_sig!("(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;");
-        env.call_static_method(
-            jni_str!("java/lang/Class"),
-            jni_str!("forName"),
-            signature,
-            &arguments,
-        )
-        .map(drop)
-    };
-    jni.frame(|jni| attempt(jni, ask)).is_some()
-}
-
 /// Links the class without initialising it, as listing its public fields does.
 pub fn link(jni: Jni, class: Ref) {
     let list = |env: &mut Env| {
@@ -84,56 +79,6 @@ pub fn link(jni: Jni, class: Ref) {
         env.call_method(borrow(env, class), name, signature, &[JValue::Bool(true)]).map(drop)
     };
     jni.frame(|jni| attempt(jni, list));
-}
-
-/// `None` if the class file gave the method no list of parameters.
-pub fn parameters(jni: Jni, class: Ref, method: MethodId, access: u16) -> Option<Vec<Parameter>> {
-    let read = |env: &mut Env, parameter: JObject| {
-        let name =
-            env.get_field(&parameter, jni_str!("name"), jni_sig!("Ljava/lang/String;"))?.l()?;
-        let access = env.get_field(&parameter, jni_str!("modifiers"), jni_sig!("I"))?.i()? as u16;
-        let name = if name.is_null() { String::new() } else { text(env, name)? };
-        // JDK 8 gives an empty name for none.
-        Ok(Parameter { name: Some(name).filter(|name| !name.is_empty()), access })
-    };
-    let list = |env: &mut Env, reflected: Ref| {
-        let (name, signature) =
-            (jni_str!("getParameters0"), jni_sig!("()[Ljava/lang/reflect/Parameter;"));
-        let array = env.call_method(borrow(env, reflected), name, signature, &[])?.l()?;
-        if array.is_null() {
-            return Ok(None);
-        }
-        let array = env.cast_local::<JObjectArray>(array)?;
-        let len = array.len(env)?;
-        let each = |at| array.get_element(env, at).and_then(|parameter| read(env, parameter));
-        (0..len).map(each).collect::<Outcome<_>>().map(Some)
-    };
-    jni.frame(|jni| {
-        let reflected = jni.reflected(class, method, i32::from(access) & ACC_STATIC != 0);
-        attempt(jni, |env| reflected.map_or(Ok(None), |reflected| list(env, reflected))).flatten()
-    })
-}
-
-/// For a class that is not prepared yet.
-pub fn interfaces<'a>(jni: Jni<'a>, class: Ref) -> Vec<Ref<'a>> {
-    let ask = |env: &mut Env| {
-        let signature = jni_sig!("()[Ljava/lang/Class;");
-        let array =
-            env.call_method(borrow(env, class), jni_str!("getInterfaces"), signature, &[])?.l()?;
-        let array = env.cast_local::<JObjectArray>(array)?;
-        (0..array.len(env)?).map(|at| Ok(array.get_element(env, at)?.into_raw())).collect()
-    };
-    let interfaces: Vec<_> = attempt(jni, ask).unwrap_or_default();
-    interfaces.into_iter().filter_map(|raw| jni.local(raw)).collect()
-}
-
-pub fn protection_domain<'a>(jni: Jni<'a>, class: Ref) -> Option<Ref<'a>> {
-    let ask = |env: &mut Env| {
-        let (name, signature) =
-            (jni_str!("getProtectionDomain"), jni_sig!("()Ljava/security/ProtectionDomain;"));
-        Ok(env.call_method(borrow(env, class), name, signature, &[])?.l()?.into_raw())
-    };
-    jni.local(attempt(jni, ask)?)
 }
 
 /// The first of these main attributes that a jar's manifest has.

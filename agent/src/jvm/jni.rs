@@ -14,13 +14,14 @@ use super::{MethodId, Vm};
 const CAPACITY: i32 = 1 << 16;
 
 /// Calls a JNI function.
-macro_rules! jni {
+macro_rules! call {
     ($jni:expr, $function:ident($($argument:expr),*)) => {
         // SAFETY: the environment is this thread's and references are live, by their lifetimes.
         // That an object is of the kind asked for is the rule in the module's documentation.
         unsafe { ((**$jni.env).v1_6.$function)($jni.env, $($argument),*) }
     };
 }
+pub(super) use call as jni;
 
 /// The current thread's JNI environment. Local references made through it last for `'a`.
 #[derive(Clone, Copy)]

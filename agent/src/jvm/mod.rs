@@ -5,6 +5,7 @@
 //! known to be of that kind.
 #![allow(unsafe_code)]
 
+pub mod asking;
 pub mod calls;
 mod entry;
 mod events;

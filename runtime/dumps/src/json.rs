@@ -15,15 +15,23 @@ use crate::frame::{Names, Slash};
 use crate::locks::{self, Entry, Lock};
 use crate::{Dump, State, Thread};
 
-/// How much of the input [`begins_dump`] needs to see.
-pub const LOOKAHEAD: usize = 64;
+const OPENINGS: [&str; 3] = [r#"{"threadDump":{"#, r#"{"threads":[{"#, r#"[{"threadName":"#];
+/// An opening with its white space is no longer.
+const LONGEST_OPENING: u64 = 64;
 
+/// Reads no further than it must, since a pipe may have no more for a long time.
 pub fn begins_dump(input: impl Read) -> bool {
-    let mut start = Vec::new();
-    let _ = input.take(LOOKAHEAD as u64).read_to_end(&mut start);
-    start.retain(|byte| !byte.is_ascii_whitespace());
-    let openings = [r#"{"threadDump":{"#, r#"{"threads":[{"#, r#"[{"threadName":"#];
-    openings.iter().any(|opening| start.starts_with(opening.as_bytes()))
+    let (mut input, mut start, mut byte) = (input.take(LONGEST_OPENING), Vec::new(), [0]);
+    while OPENINGS.iter().any(|it| it.as_bytes().starts_with(&start)) {
+        if OPENINGS.iter().any(|it| it.as_bytes() == start) {
+            return true;
+        }
+        if input.read_exact(&mut byte).is_err() {
+            break;
+        }
+        start.extend(byte.trim_ascii());
+    }
+    false
 }
 
 /// Reads one document and no further. The error tells why it ended early.

@@ -65,6 +65,25 @@ impl<'a> Lines<'a> {
         &self.buffer[self.start..self.end]
     }
 
+    /// As [`Self::peek`], but it waits for no more than the end of the line.
+    pub fn peek_line(&mut self, wanted: usize) -> &[u8] {
+        let mut searched = 0;
+        let length = loop {
+            let ahead = self.peek(searched + 1);
+            let ahead = &ahead[..ahead.len().min(wanted)];
+            match memchr::memchr2(b'\n', b'\r', ahead) {
+                None if ahead.len() > searched && ahead.len() < wanted => searched = ahead.len(),
+                end => break end.unwrap_or(ahead.len()),
+            }
+        };
+        &self.buffer[self.start..][..length]
+    }
+
+    /// Reads what comes next without using it up.
+    pub fn ahead(&mut self) -> Ahead<'_, 'a> {
+        Ahead { lines: self, at: 0 }
+    }
+
     pub fn skip(&mut self, peeked: usize) {
         self.start += peeked;
     }
@@ -98,6 +117,19 @@ impl Read for Lines<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.peek(1).read(buffer)?;
         self.skip(count);
+        Ok(count)
+    }
+}
+
+pub struct Ahead<'l, 'a> {
+    lines: &'l mut Lines<'a>,
+    at: usize,
+}
+
+impl Read for Ahead<'_, '_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = (&self.lines.peek(self.at + 1)[self.at..]).read(buffer)?;
+        self.at += count;
         Ok(count)
     }
 }

@@ -5,10 +5,8 @@ use std::io::{self, Read};
 /// A log's prefix is no longer.
 pub const LONGEST_PREFIX: usize = 256;
 
-/// The number of words before the first that opens an object or an array, in the first line.
-pub fn words_before_json(input: &[u8]) -> Option<usize> {
-    let start = &input[..input.len().min(LONGEST_PREFIX)];
-    let line = &start[..memchr::memchr2(b'\n', b'\r', start).unwrap_or(start.len())];
+/// The number of words before the first that opens an object or an array.
+pub fn words_before_json(line: &[u8]) -> Option<usize> {
     memchr::memchr2(b'{', b'[', line)?;
     let mut words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
     words.position(|word| word.starts_with(b"{") || word.starts_with(b"[{") || word == b"[")

@@ -83,10 +83,8 @@ impl<'a> Reader<'a> {
         {
             self.lines.skip(BYTE_ORDER_MARK.len());
         }
-        let words = words_before_json(self.lines.peek(LONGEST_PREFIX))?;
-        // An opening may be spread over three lines.
-        let ahead = self.lines.peek(3 * LONGEST_PREFIX + json::LOOKAHEAD);
-        json::begins_dump(Unprefixed::new(ahead, words)).then_some(words)
+        let words = words_before_json(self.lines.peek_line(LONGEST_PREFIX))?;
+        json::begins_dump(Unprefixed::new(self.lines.ahead(), words)).then_some(words)
     }
 }
 

@@ -134,11 +134,6 @@ impl Executor {
         self.threads.forget(thread);
     }
 
-    /// Whether the host keeps `self` variables, and so needs to hear of each thread's end.
-    pub fn keeps_thread_variables(&self) -> bool {
-        self.program.host_rules.iter().flatten().any(|rule| !rule.thread_variables.is_empty())
-    }
-
     /// What the script gave to `exit`, once it has called that.
     pub fn exit_code(&self) -> Option<i32> {
         self.effects.borrow().exit_code

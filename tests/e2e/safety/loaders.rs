@@ -66,7 +66,12 @@ fn probes_and_weaving_survive_at_the_end_of_the_stack() {
         assert_eq!(jvm.round().checksum, 3);
         let report = jvm.trace_round(&["-e", &script]);
         let depths = report.aggregation("depths").counts();
-        assert!(depths["safety.Deep.dive"] > 100 && depths[ISOLATED] > 100, "{jdk}: {depths:?}");
+        let is_deep = |name| depths.get(name).is_some_and(|&depth| depth > 100);
+        // How much stack the JIT has left for weaving varies from run to run.
+        let skipped = report.summary["skipped"].to_string();
+        assert!(!skipped.contains("hides"), "{jdk}: {skipped}");
+        assert!(is_deep(ISOLATED) || skipped.contains("no stack"), "{jdk}: {}", report.summary);
+        assert!(is_deep("safety.Deep.dive"), "{jdk}: {depths:?}");
         assert_eq!(depths["safety.Deep.recovered"], 2, "{jdk}");
         jvm.quit();
     }

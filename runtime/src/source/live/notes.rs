@@ -11,6 +11,8 @@ use crate::cli::tell;
 
 /// Between lines of progress in a log. A terminal's one line is redrawn instead.
 const PROGRESS_PAUSE: Duration = Duration::from_secs(1);
+/// Fewer are woven too soon for a line in a log to be of use.
+const MANY_CLASSES: usize = 100;
 
 #[derive(Default)]
 pub struct Notes {
@@ -65,7 +67,8 @@ impl Notes {
         if stderr().is_terminal() {
             let _ = write!(stderr(), "\r{line}");
             self.has_progress_line = true;
-        } else if done > 0 && self.progress_at.is_none_or(|shown| shown.elapsed() >= PROGRESS_PAUSE)
+        } else if total > MANY_CLASSES
+            && self.progress_at.is_none_or(|shown| shown.elapsed() >= PROGRESS_PAUSE)
         {
             tell(line);
             self.progress_at = Some(Instant::now());
