@@ -17,11 +17,13 @@ public final class Executor21 {
         return 0;
     }
 
-    static long round() {
+    static long round() throws InterruptedException {
         CountDownLatch all = new CountDownLatch(TASKS);
         try (ExecutorService executor = Executors.newVirtualThreadPerTaskExecutor()) {
             for (int i = 0; i < TASKS; i++) executor.submit(() -> task(all));
         }
+        // The last task closes the executor before it has returned. The one carrier then runs this.
+        Thread.startVirtualThread(() -> {}).join();
         return all.getCount();
     }
 
