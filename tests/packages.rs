@@ -62,6 +62,20 @@ fn assert_traces_on_old_glibc(program: &Path) {
     assert_does_the_main_job(program, shop);
 }
 
+fn assert_sees_system_calls(program: &Path) {
+    if !is_root() {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let flood = Jdk::any().target("kernel.Flood").arg(100);
+    let mut jvm = flood.arg(folder.path().join("flood").display()).start();
+    let mut command = installed(program);
+    command.args(["run", "syscalls", "root=Flood.pour", "names=write", "--format=json", "--pid"]);
+    let trace = Trace::start(command.arg(jvm.pid().to_string()));
+    jvm.round();
+    assert_eq!(trace.stop().exact().aggregation("syscalls").total(), 100);
+}
+
 #[test]
 fn tarball() {
     let prefix = tempfile::tempdir().unwrap();
@@ -73,6 +87,7 @@ fn tarball() {
     let program = prefix.path().join("bin/jscript");
     assert_does_the_main_job(&program, Jdk::any().workload("Shop").start());
     assert_traces_on_old_glibc(&program);
+    assert_sees_system_calls(&program);
 
     let Some(man) = tool("man") else { return };
     let page =
@@ -112,6 +127,7 @@ fn deb() {
     let program = root.path().join("usr/bin/jscript");
     assert_does_the_main_job(&program, Jdk::any().workload("Shop").start());
     assert_traces_on_old_glibc(&program);
+    assert_sees_system_calls(&program);
     run(dpkg().args(["--remove", "jscript"]));
     assert!(!program.exists());
 }
