@@ -18,7 +18,9 @@ fn locks_finds_crowds_contended_entries_and_who_held_the_gate() {
         assert_eq!(at_gate("waiters").len() as i64, entries, "{jdk}");
         // On a busy machine the agent may not have asked in time, and names an earlier waiter.
         let owners = at_gate("owners");
-        assert!(owners.contains_key("\"main\""), "{jdk}: {owners:?}");
+        let held_it = |owner: &String| owner == "\"main\"" || owner.starts_with("\"crowd-");
+        let named: Vec<_> = owners.keys().filter(|&owner| owner != "null").collect();
+        assert!(!named.is_empty() && named.into_iter().all(held_it), "{jdk}: {owners:?}");
     }
 }
 

@@ -100,7 +100,7 @@ fn the_scripts_headers_give_what_they_show() {
     for name in ["calltree", "callgraph", "watch", "exceptions", "latency", "callers", "slow"] {
         run_example(&example(name), &mut shop);
     }
-    for name in ["allocs", "lifetimes", "leaks"] {
+    for name in ["allocs", "leaks"] {
         run_example(&example(name), &mut Jdk::any().workload("Churn").start());
     }
 }

@@ -1,8 +1,9 @@
 //! The real bpftrace, attached to one process.
 
 use std::process::Command;
+use std::time::{Duration, Instant};
 
-use crate::{Counts, Process, Signal, is_root, repository, tool};
+use crate::{Counts, Process, Signal, is_root, repository, tool, wait_until};
 
 /// Its tracepoints need tracefs, which is mounted where only bpftrace sees it.
 const MOUNT_TRACEFS: &str =
@@ -50,7 +51,15 @@ impl Bpftrace {
     /// Presses Ctrl-C and asserts success.
     #[track_caller]
     pub fn stop(mut self) -> Maps {
-        self.0.signal(Signal::INT);
+        // It misses a signal that comes just before it starts to wait for events.
+        let mut pressed: Option<Instant> = None;
+        wait_until("bpftrace ends", || {
+            if pressed.is_none_or(|at| at.elapsed() > Duration::from_secs(3)) {
+                self.0.signal(Signal::INT);
+                pressed = Some(Instant::now());
+            }
+            !self.0.is_running()
+        });
         Maps(self.0.wait().success().stdout)
     }
 }
