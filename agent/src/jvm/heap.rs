@@ -62,7 +62,7 @@ type Callbacks = [*const (); 16];
 impl Tool {
     /// Follows references from the roots. Pauses the JVM.
     pub fn follow_references<V: HeapVisitor>(&self, visitor: &mut V) -> Result<(), Error> {
-        let mut callbacks: Callbacks = [null(); _];
+        let mut callbacks: Callbacks = [null(); 16];
         callbacks[1] = on_reference::<V> as *const ();
         callbacks[3] = on_primitive_array::<V> as *const ();
         let (none, visitor) = (null::<c_void>(), std::ptr::from_mut(visitor));
@@ -76,7 +76,7 @@ impl Tool {
             *tag = FOUND;
             0
         }
-        let mut callbacks: Callbacks = [null(); _];
+        let mut callbacks: Callbacks = [null(); 16];
         callbacks[0] = mark as *const ();
         let none = null::<c_void>();
         jvmti!(self, IterateThroughHeap(ONLY_TAGGED_CLASSES, none, callbacks.as_ptr(), none))?;
