@@ -7,9 +7,10 @@ use jscript_harness::{Counts, Jdk, Jvm, Launch, Process, Report, Trace, is_root}
 use super::counts;
 
 const NAP_NANOS: i64 = 300_000_000;
-/// What the JVM itself may ask for in any method: to stop at a safepoint, or for memory.
-const HOUSEKEEPING: [&str; 6] =
-    ["futex", "sched_yield", "clock_nanosleep", "mmap", "mprotect", "munmap"];
+/// What the JVM itself may ask for in any method: to stop at a safepoint (where
+/// `SafepointSynchronize::block` also asks for the thread's id), or for memory.
+const HOUSEKEEPING: [&str; 7] =
+    ["futex", "gettid", "sched_yield", "clock_nanosleep", "mmap", "mprotect", "munmap"];
 
 /// Without a JIT, which would wake its threads from Journal's methods.
 fn journal(jdk: &Jdk) -> Launch {
