@@ -2,6 +2,8 @@
 
 use jscript_plan::{MethodFacts, TypeFacts};
 
+use crate::values::BOXES;
+
 const ACC_NATIVE: u16 = 0x100;
 const INTRINSIC: &str = "it is an intrinsic, so compiled code would not call it";
 
@@ -17,16 +19,7 @@ const INTRINSICS_OF_JDK_8: [(&[&str], &str); 10] = [
          incrementExact decrementExact negateExact",
     ),
     (
-        &[
-            "java.lang.Boolean",
-            "java.lang.Byte",
-            "java.lang.Character",
-            "java.lang.Short",
-            "java.lang.Integer",
-            "java.lang.Long",
-            "java.lang.Float",
-            "java.lang.Double",
-        ],
+        &BOXES,
         "valueOf booleanValue byteValue charValue shortValue intValue longValue floatValue doubleValue \
          numberOfLeadingZeros numberOfTrailingZeros bitCount reverseBytes floatToIntBits doubleToLongBits",
     ),

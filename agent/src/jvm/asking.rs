@@ -79,11 +79,8 @@ pub fn parameters(jni: Jni, class: Ref, method: MethodId, access: u16) -> Option
         let read = |parameter: Ref| {
             let name = jni.field_id(parameter, c"name", c"Ljava/lang/String;")?;
             let access = jni.field_id(parameter, c"modifiers", c"I")?;
-            let name = jni.local(jni!(jni, GetObjectField(parameter.raw(), name))).map(|name| {
-                let mut units = vec![0; jni.string_len(name)];
-                jni.string_start(name, &mut units);
-                String::from_utf16_lossy(&units)
-            });
+            let name = jni.local(jni!(jni, GetObjectField(parameter.raw(), name)));
+            let name = name.map(|name| jni.text(name, jni.string_len(name)).to_string());
             let access = jni!(jni, GetIntField(parameter.raw(), access)) as u16;
             // JDK 8 gives an empty name for none.
             Some(Parameter { name: name.filter(|name| !name.is_empty()), access })

@@ -39,6 +39,10 @@ pub struct Reference<'a> {
     pub to: &'a mut u64,
     pub to_class: u64,
     pub to_size: u64,
+    /// Where the two objects seem to lie. No specification promises it, so these must be checked,
+    /// and may only be compared.
+    pub from_address: u64,
+    pub to_address: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -129,6 +133,16 @@ extern "C" fn on_reference<V: HeapVisitor>(
     _len: i32,
     visitor: &mut V,
 ) -> i32 {
+    // HotSpot keeps each object's address just before the tag that it lends, with the size between.
+    // SAFETY: tags are lent from the caller's stack frame, so the words before them are mapped.
+    let (from_address, to_address) = unsafe {
+        let before = |tag: *const u64, words| tag.wrapping_sub(words).read_volatile();
+        match from {
+            _ if from.is_null() => (0, before(to, 2)),
+            _ if from == to => (before(to, 2), before(to, 2)),
+            _ => (before(from, 1), before(to, 2)),
+        }
+    };
     // SAFETY: `detail` points to what JVMTI specifies for the kind. `from` is null or a tag, and
     // is copied before `to`, which may be the same tag, is borrowed.
     let (referrer, from, to) = unsafe {
@@ -146,7 +160,8 @@ extern "C" fn on_reference<V: HeapVisitor>(
         };
         (referrer, from.as_ref().copied().unwrap_or(0), &mut *to)
     };
-    let reference = Reference { referrer, from, from_class, to, to_class, to_size };
+    let reference =
+        Reference { referrer, from, from_class, to, to_class, to_size, from_address, to_address };
     match shielded(|| visitor.reference(reference)) {
         Verdict::Follow => VISIT_OBJECTS,
         Verdict::Skip => 0,

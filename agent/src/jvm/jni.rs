@@ -5,8 +5,9 @@ use std::marker::PhantomData;
 use std::ptr::{NonNull, null_mut};
 
 use jni::sys::{_jobject, JNI_OK, JNIEnv, jfieldID, jobject};
-use jscript_plan::Value;
+use jscript_plan::{Text, Value};
 use jscript_weaver::Kind;
+use smallvec::SmallVec;
 
 use super::{MethodId, Vm};
 
@@ -169,6 +170,13 @@ impl<'a> Jni<'a> {
     /// Fills `units` from the start of a string that has at least as many.
     pub fn string_start(self, string: Ref, units: &mut [u16]) {
         jni!(self, GetStringRegion(string.raw(), 0, units.len() as i32, units.as_mut_ptr()));
+    }
+
+    /// The first `len` UTF-16 units of a string that has at least as many.
+    pub fn text(self, string: Ref, len: usize) -> Text {
+        let mut units = SmallVec::<[u16; 64]>::from_elem(0, len);
+        self.string_start(string, &mut units);
+        Text::from_utf16_lossy(&units)
     }
 
     pub fn array_len(self, array: Ref) -> usize {

@@ -16,6 +16,17 @@ use crate::jvm::{Field, Jni, Ref, Tool};
 use crate::trace::Trace;
 use layout::{Layouts, Shape};
 
+pub const BOXES: [&str; 8] = [
+    "java.lang.Boolean",
+    "java.lang.Byte",
+    "java.lang.Character",
+    "java.lang.Short",
+    "java.lang.Integer",
+    "java.lang.Long",
+    "java.lang.Float",
+    "java.lang.Double",
+];
+
 pub struct Values {
     layouts: Layouts,
     statics: Vec<statics::Static>,

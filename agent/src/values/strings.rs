@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use jscript_bus::{Words, encode};
 use jscript_plan::Text;
-use smallvec::SmallVec;
 
 use crate::jvm::{Jni, Ref};
 
@@ -22,9 +21,7 @@ pub fn cut_string(jni: Jni, string: Ref, longest: usize) -> Text {
 }
 
 fn with_length(jni: Jni, string: Ref, len: usize, longest: usize) -> Text {
-    let mut units = SmallVec::<[u16; SHORT]>::from_elem(0, len.min(longest));
-    jni.string_start(string, &mut units);
-    let mut text = Text::from_utf16_lossy(&units);
+    let mut text = jni.text(string, len.min(longest));
     if len > longest {
         let _ = write!(text, "… ({len} characters)");
     }

@@ -45,6 +45,8 @@ fn check(version: u32, collector: &str) {
     let links = ["entry", "key: work.Churn$Key (new)", "value: work.Churn$Leaked (new)"];
     assert_eq!(in_table, super::counts(links.map(|link| (link, 329))));
 
+    assert!(!leaks.stderr.contains("addresses"), "{}", leaks.stderr);
+
     let explicit = gc.aggregation("pauses").counts()["System.gc()"];
     let collections = truth["explicitGcs"].as_i64().unwrap();
     match collector {

@@ -3,6 +3,7 @@
 //! The JVM is paused only for the `walk`, which fills a `graph`. The `chains` are found, and the
 //! rules fired, while it runs again.
 
+mod addresses;
 mod catalog;
 mod chains;
 mod graph;
@@ -24,6 +25,7 @@ use catalog::Namer;
 use chains::{Chain, Chains};
 use graph::Node;
 use snapshot::{Asks, Failure, Snapshot};
+use walk::Stop;
 
 /// The most chains that `holds()` gives for one object, so that they fit an event; and in all.
 const MOST_HELD: usize = 200_000;
@@ -53,26 +55,34 @@ pub fn fire(trace: &Trace, jni: Jni, tracked: &[Tracked]) {
     if !needs_walk(&trace.plan) {
         return;
     }
-    let asks = Asks::of_rules(trace);
+    let (mut asks, mut trusts_addresses) = (Asks::of_rules(trace), true);
     let until = trace.clock.timestamp();
-    // If the whole graph does not fit, counts alone still may.
-    for asks in [&asks, &vec![Asks::default(); asks.len()]] {
+    loop {
         let outcome = jni.frame(|jni| {
-            let snapshot = Snapshot::take(trace, jni, tracked, asks)?;
-            snapshot.inspect(|snapshot| fire_all(trace, jni, snapshot, tracked, asks, until));
+            let snapshot = Snapshot::take(trace, jni, tracked, &asks, trusts_addresses)?;
+            snapshot.inspect(|snapshot| fire_all(trace, jni, snapshot, tracked, &asks, until));
             Ok(())
         });
-        match outcome {
+        let warning = match outcome {
             Ok(()) => return,
             Err(Failure::Refused(reason)) => return warn(trace, &reason),
-            Err(Failure::OutOfMemory) => trace.faults.warn_once(trace, "heap", || {
+            Err(Failure::Stopped(Stop::FalseAddresses)) => {
+                trusts_addresses = false;
+                "this JVM hides its objects' addresses, so walking its heap takes a longer pause \
+                 and more memory"
+            }
+            Err(Failure::Stopped(Stop::OutOfMemory)) => {
+                if asks.iter().all(|&asks| asks == Asks::default()) {
+                    return warn(trace, "too little memory is free");
+                }
+                // Counts alone may still fit.
+                asks.fill(Asks::default());
                 "a graph of this heap would take over half of the machine's or container's free \
                  memory, so retainers(), holds() and an `object`'s receiver are null"
-                    .into()
-            }),
-        }
+            }
+        };
+        trace.note(Note::Warning(warning.into()));
     }
-    warn(trace, "too little memory is free");
 }
 
 fn warn(trace: &Trace, reason: &str) {

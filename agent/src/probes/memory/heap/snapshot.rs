@@ -9,32 +9,21 @@ use super::catalog::Catalog;
 use super::chains::Roles;
 use super::graph::{Graph, Node};
 use super::room::spare_memory;
-use super::walk::{Keeping, Treatment, Walk, node_of, tag_of};
+use super::walk::{Keeping, Stop, Treatment, Walk, node_of, tag_of};
 use crate::jvm::{Capability, Jni, Ref, Tool, Vm};
 use crate::probes::memory::tracker::Tracked;
 use crate::probes::memory::{program, reads_of, select};
 use crate::site::Program;
 use crate::trace::Trace;
+use crate::values::BOXES;
 
-/// Classes whose instances lead to nothing but arrays of primitives.
-const LEAVES: [&str; 9] = [
-    "java.lang.String",
-    "java.lang.Boolean",
-    "java.lang.Byte",
-    "java.lang.Character",
-    "java.lang.Short",
-    "java.lang.Integer",
-    "java.lang.Long",
-    "java.lang.Float",
-    "java.lang.Double",
-];
 const PRIMITIVES: [&str; 8] =
     ["boolean", "byte", "char", "short", "int", "long", "float", "double"];
 /// Their instances differ in size, as arrays do.
 const OF_ANY_SIZE: [&str; 2] = ["java.lang.Class", "jdk.internal.vm.StackChunk"];
 
 /// What some rules read of an object.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Asks {
     pub retainers: bool,
     pub holds: bool,
@@ -67,7 +56,7 @@ impl Asks {
 }
 
 pub enum Failure {
-    OutOfMemory,
+    Stopped(Stop),
     Refused(String),
 }
 
@@ -96,6 +85,7 @@ impl<'a> Snapshot<'a> {
         jni: Jni<'a>,
         tracked: &[Tracked],
         rules: &[Asks],
+        trusts_addresses: bool,
     ) -> Result<Option<Self>, Failure> {
         // Its tags go when it does, so that they never slow a collection down.
         let tagger = new_tagger()?;
@@ -136,7 +126,10 @@ impl<'a> Snapshot<'a> {
         let treatments = catalog.0.iter().zip(&programs).map(|(class, (program, asks))| {
             let is_on_chains = has_edges && (chains_leaves || !is_leaf(&class.name));
             Treatment {
-                keeping: keeping(&class.name, !program.is_empty(), is_on_chains || asks.receiver),
+                keeping: match asks.receiver {
+                    true => Keeping::TaggedNodes,
+                    false => keeping(&class.name, !program.is_empty(), is_on_chains),
+                },
                 weak_fields: class.weak_fields.clone(),
                 is_permanent: class.is_permanent,
             }
@@ -146,9 +139,11 @@ impl<'a> Snapshot<'a> {
         let permanent_classes = permanent.map(|(node, _)| node).collect();
         let roles = Roles { classes, permanent_classes, new: classes..graph.len() as Node };
         let mut walk = Walk::new(graph, treatments.collect(), has_edges, spare_memory());
+        walk.use_addresses(trusts_addresses);
         tagger.follow_references(&mut walk)?;
-        if walk.is_out_of_memory {
-            return Err(Failure::OutOfMemory);
+        walk.use_addresses(false);
+        if let Some(stop) = walk.stop {
+            return Err(Failure::Stopped(stop));
         }
         let read = (0..).zip(&programs).filter(|(_, (_, asks))| asks.receiver);
         let read: Vec<_> = read.filter_map(|(class, _)| catalog.upgrade(jni, class)).collect();
@@ -167,8 +162,9 @@ fn is_primitive_array(class: &str) -> bool {
     class.strip_suffix("[]").is_some_and(|element| PRIMITIVES.contains(&element))
 }
 
+/// Whether its instances lead to nothing but arrays of primitives.
 fn is_leaf(class: &str) -> bool {
-    is_primitive_array(class) || LEAVES.contains(&class)
+    is_primitive_array(class) || class == "java.lang.String" || BOXES.contains(&class)
 }
 
 fn keeping(class: &str, fires: bool, needs_node: bool) -> Keeping {
