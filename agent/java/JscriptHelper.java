@@ -10,7 +10,7 @@ package java.lang;
  */
 public final class JscriptHelper {
     private static final StandInUnsafe MEMORY = StandInUnsafe.getUnsafe();
-    private static final long TID = threadIdOffset();
+    private static final long TID = fieldOffset(Thread.class, "tid");
 
     private static final long FIRST_BUS = layout(0);
     private static final long SEATS = layout(1);
@@ -26,18 +26,29 @@ public final class JscriptHelper {
     private static final long DELEGATE = 16;
     private static final long COUNTERS = 48;
 
+    private static final long VALUE = fieldOffset(String.class, "value");
+    /** -1 on JDK 8, whose strings hold chars. */
+    private static final long CODER = fieldOffset(String.class, "coder");
+    private static final long FIRST_BYTE = firstByteOffset();
+    private static final int SHORT_TEXT = 32;
+
     /** For each seat, probes that had no stack to run on. A plain store is all that is left then. */
     private static final int[] MISSED = new int[(int) SEATS];
 
     static {
+        if (TID < 0) throw new LinkageError("Thread has no field tid");
         // Linking a native method runs Java code, which must not happen inside a probe.
         claim(0, 0);
         entered(0);
         enteredWithOne(0, 0, null);
         enteredWith(0, 0, 0, 0, 0, null, null, null, null);
+        enteredWithText(0, 0, 0, 0, 0, 0, null);
         exited(0);
+        exitedWithText(0, 0, 0, 0, 0, 0, null);
         exitedWith(0, 0, 0, 0, 0, null, null, null, null);
         unwound(0, 0, 0, 0, 0, null, null, null, null);
+        started(0);
+        stopped(0, 0);
         caught(0);
         allocated(0, null);
         reached(0, 0, 0, 0, 0, 0, null, null, null, null);
@@ -104,6 +115,24 @@ public final class JscriptHelper {
         }
     }
 
+    /** For one string. A short one's bytes go along, which spares the agent two calls back. */
+    @StandInInline
+    public static long enter(int high, int middle, int low, int gate, Object text) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            long slot = openSlot(trace, gate);
+            if (slot == 0) return 0;
+            long handle = handle(trace, middle, low, slot);
+            byte[] bytes = shortBytes(text);
+            if (bytes == null) return enteredWithOne(handle, 0, text);
+            return enteredWithText(
+                    handle, bytes.length, word(bytes, 0), word(bytes, 8), word(bytes, 16), word(bytes, 24), text);
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & SEATS - 1)]++;
+            return 0;
+        }
+    }
+
     /** For a method that only fires USDT probes. The read is volatile so that no loop hoists it. */
     @StandInInline
     public static long enterIfWatched(int high, int middle, int low, int gate) {
@@ -139,6 +168,22 @@ public final class JscriptHelper {
         }
     }
 
+    @StandInInline
+    public static void exit(long token, Object text) {
+        try {
+            if (token == 0) return;
+            byte[] bytes = shortBytes(text);
+            if (bytes == null) {
+                exitedWith(token, 0, 0, 0, 0, text, null, null, null);
+            } else {
+                exitedWithText(
+                        token, bytes.length, word(bytes, 0), word(bytes, 8), word(bytes, 16), word(bytes, 24), text);
+            }
+        } catch (StackOverflowError e) {
+            // As above.
+        }
+    }
+
     public static void exit(long token, long[] longs, Object[] objects) {
         exit(token, 0, 0, 0, 0, longs, objects, null, null);
     }
@@ -154,6 +199,30 @@ public final class JscriptHelper {
 
     public static void unwind(long token, long[] longs, Object[] objects) {
         unwind(token, 0, 0, 0, 0, longs, objects, null, null);
+    }
+
+    /** For a call that is timed without a frame. Its token tells when it began. */
+    @StandInInline
+    public static long start(int high, int middle, int low, int gate) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            long slot = openSlot(trace, gate);
+            return slot == 0 ? 0 : started(handle(trace, middle, low, slot));
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & SEATS - 1)]++;
+            return 0;
+        }
+    }
+
+    @StandInInline
+    public static void stop(long token, int high, int middle, int low) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            long slot = token == 0 ? 0 : openSlot(trace, 0);
+            if (slot != 0) stopped(handle(trace, middle, low, slot), token);
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & SEATS - 1)]++;
+        }
     }
 
     /** A handler begins, so the token's frame is the top one again. */
@@ -242,11 +311,34 @@ public final class JscriptHelper {
         return trace << 40 | (middle & 0x3fL) << 34 | (low & 0xffffL) << 18 | slot >>> SLOT_SHIFT;
     }
 
-    private static long threadIdOffset() {
+    /** The bytes of a short Latin-1 string, or else null. */
+    @StandInInline
+    private static byte[] shortBytes(Object text) {
+        if (CODER < 0 || !(text instanceof String) || MEMORY.getByte(text, CODER) != 0) return null;
+        byte[] bytes = (byte[]) MEMORY.getReference(text, VALUE);
+        return bytes != null && bytes.length <= SHORT_TEXT ? bytes : null;
+    }
+
+    /** Eight bytes from `at`, or else the last eight, which in a tiny array begin in its header. */
+    @StandInInline
+    private static long word(byte[] bytes, int at) {
+        int beyond = bytes.length - 8 - at;
+        return MEMORY.getLong(bytes, FIRST_BYTE + at + (beyond & beyond >> 31));
+    }
+
+    /** Found by looking, since the JDKs' own ways to ask differ in their types. */
+    private static long firstByteOffset() {
+        byte[] marked = new byte[64];
+        for (int at = 0; at < marked.length; at++) marked[at] = (byte) at;
+        return marked.length - MEMORY.getByte(marked, marked.length);
+    }
+
+    /** -1 if there is no such field. */
+    private static long fieldOffset(Class<?> owner, String name) {
         try {
-            return MEMORY.objectFieldOffset(Thread.class.getDeclaredField("tid"));
+            return MEMORY.objectFieldOffset(owner.getDeclaredField(name));
         } catch (NoSuchFieldException e) {
-            throw new LinkageError("Thread has no field tid", e);
+            return -1;
         }
     }
 
@@ -270,13 +362,21 @@ public final class JscriptHelper {
     private static native long enteredWith(
             long handle, long a, long b, long c, long d, Object p, Object q, Object r, Object s);
 
+    private static native long enteredWithText(long handle, int length, long a, long b, long c, long d, Object text);
+
     private static native void exited(long token);
+
+    private static native void exitedWithText(long token, int length, long a, long b, long c, long d, Object text);
 
     private static native void exitedWith(
             long token, long a, long b, long c, long d, Object p, Object q, Object r, Object s);
 
     private static native void unwound(
             long token, long a, long b, long c, long d, Object p, Object q, Object r, Object s);
+
+    private static native long started(long handle);
+
+    private static native void stopped(long handle, long token);
 
     private static native void caught(long token);
 

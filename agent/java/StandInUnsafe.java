@@ -11,6 +11,10 @@ final class StandInUnsafe {
 
     native long objectFieldOffset(Field field);
 
+    native byte getByte(Object base, long offset);
+
+    native Object getReference(Object base, long offset);
+
     native long getLong(Object base, long offset);
 
     native int getIntVolatile(Object base, long offset);

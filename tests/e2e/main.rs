@@ -18,5 +18,6 @@ mod questions;
 mod real_software;
 mod safety;
 mod sampling;
+mod timing;
 mod values;
 mod workloads;

@@ -202,7 +202,7 @@ fn generated_scripts_give_the_same_results_without_pushdown() {
 const BULKY: &str = r#"let seen = 0;
     method-entry("Hot.step") { seen += 1; if seen < 0 { print([walltime, signature, args, stack(2)]); } }
     END { print(seen); }"#;
-const CALLS: i64 = 200_000;
+const CALLS: i64 = 300_000;
 
 #[test]
 fn delivered_and_dropped_events_add_up() {

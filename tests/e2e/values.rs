@@ -174,3 +174,24 @@ fn lines_come_in_order_with_their_locals() {
         assert_eq!(start(&jdk).trace_round(&["-e", &script]).exact().prints(), expected, "{jdk}");
     }
 }
+
+#[test]
+fn strings_of_every_length_and_coding_are_keys_on_every_jdk() {
+    const LETTERS: &str = "abcdefghijklmnopqrstuvwxyz0123456789";
+    let starts = (0..=LETTERS.len()).map(|length| &LETTERS[..length]);
+    let texts = starts.flat_map(|start| [start.into(), format!("{start}é"), format!("Ω{start}")]);
+    let mut expected: Counts = texts.map(|text| (text, 20_000)).collect();
+    expected.insert("null".into(), 37 * 20_000);
+    let script = r#"method-entry("Texts.echo") { @passed[args[0]] = count(); }
+                    method-return("Texts.echo") { @returned[retval] = count(); }"#;
+    let usual = Jdk::all().into_iter().map(|jdk| (jdk, "-Xmixed"));
+    let layouts = ["-XX:+UseCompactObjectHeaders", "-XX:-CompactStrings", "-XX:+UseZGC"];
+    for (jdk, flag) in usual.chain(layouts.into_iter().filter_map(|it| Some((Jdk::find(25)?, it))))
+    {
+        let report =
+            jdk.target("values.Texts").flag(flag).start().trace_round(&["-e", script]).exact();
+        for name in ["passed", "returned"] {
+            assert_eq!(report.aggregation(name).counts(), expected, "{name} on {jdk} with {flag}");
+        }
+    }
+}

@@ -22,6 +22,8 @@ pub const RANGES: usize = 64;
 pub const RANGES_OFFSET: usize = RANGE_TABLE * size_of::<Word>();
 pub const RINGS: usize = 2;
 pub(crate) const RING_WORDS: usize = 8 * MIB;
+pub(crate) const BLOCKS: usize = 512;
+pub(crate) const BLOCK_WORDS: usize = 2048;
 pub(crate) const NAME_WORDS: usize = 16 * MIB;
 pub(crate) const NODES: usize = 1 << 19;
 pub(crate) const CHUNK_WORDS: usize = 2048;
@@ -39,7 +41,8 @@ const NAMES: usize = TALLIES + MIB;
 const PATHS: usize = NAMES + NAME_WORDS;
 const TABLES: usize = PATHS + NODES;
 const RING_DATA: usize = TABLES + CHUNKS * CHUNK_WORDS;
-const OS_THREADS: usize = RING_DATA + RINGS * RING_WORDS;
+const BLOCK_DATA: usize = RING_DATA + RINGS * RING_WORDS;
+const OS_THREADS: usize = BLOCK_DATA + BLOCKS * BLOCK_WORDS;
 const BUS_WORDS: usize = OS_THREADS + os_threads::ENTRIES * os_threads::ENTRY_WORDS;
 pub const BUS_BYTES: usize = BUS_WORDS * size_of::<Word>();
 /// The bytes that hold offsets and addresses which the target follows unchecked. The agent maps
@@ -141,6 +144,10 @@ impl<'m> Bus<'m> {
     #[inline]
     pub(crate) fn tables(self) -> &'m [Word] {
         &self.0[TABLES..RING_DATA]
+    }
+
+    pub(crate) fn block(self, index: usize) -> &'m [Word; BLOCK_WORDS] {
+        &self.0[BLOCK_DATA..].as_chunks().0[index % BLOCKS]
     }
 
     /// A ring's head, tail and data.

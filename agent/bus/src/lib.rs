@@ -3,6 +3,7 @@
 //! The agent trusts the host, which is the JVM's owner or root. The host trusts nothing that it
 //! reads: every reader here checks its input and reports [`Corrupt`] rather than panic.
 
+mod blocks;
 mod budget;
 pub mod control;
 mod counters;
@@ -18,10 +19,11 @@ mod ring;
 mod rows;
 mod wire;
 
+pub use blocks::{Blocks, EventReader, Sender};
 pub use budget::Budget;
 pub use counters::{CounterReader, describe_counter};
 pub use fence::fence_all_threads;
-pub use lanes::{TableFull, Tables, Writer};
+pub use lanes::{SHORTCUTS, Shortcut, TableFull, Tables, Writer};
 pub use layout::{
     BUS_BYTES, Bus, COUNTERS, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, KernelOffsets, RANGES,
     RANGES_OFFSET, RINGS, SLOT_BYTES, SLOTS, Slot, Tally, Word,

@@ -21,9 +21,9 @@ pub struct PathTree<'m> {
     bus: Bus<'m>,
     nodes: AtomicU32,
     /// Each node's second child, or 0. Few calls have more.
-    seconds: Box<[AtomicU32]>,
+    seconds: Box<[AtomicU32; NODES]>,
     /// Finds the other children, by open addressing. At most half full.
-    index: Box<[AtomicU32]>,
+    index: Box<[AtomicU32; INDEX_ENTRIES]>,
 }
 
 impl<'m> PathTree<'m> {
@@ -31,33 +31,30 @@ impl<'m> PathTree<'m> {
     pub const BYTES: usize = NODES * size_of::<u64>() + (NODES + INDEX_ENTRIES) * size_of::<u32>();
 
     pub fn new(bus: Bus<'m>) -> Self {
-        // Zeroed pages cost nothing until they are written.
-        let zeros = |len| vec![0; len].into_iter().map(AtomicU32::new).collect();
-        PathTree {
-            bus,
-            nodes: AtomicU32::new(1),
-            seconds: zeros(NODES),
-            index: zeros(INDEX_ENTRIES),
-        }
+        PathTree { bus, nodes: AtomicU32::new(1), seconds: zeros(), index: zeros() }
     }
 
     /// The path that extends `parent` by `name`, or `None` if it is new and the tree is full.
     #[inline(always)]
     pub fn child(&self, parent: NodeId, name: NameId) -> Option<NodeId> {
-        let identity = u64::from(parent) << NAME_BITS | u64::from(name);
-        let first = (self.bus.node(parent).load(Acquire) >> IDENTITY_BITS) as NodeId;
-        if first != 0 && self.is(first, identity) {
-            return Some(first);
+        self.known_child(parent, name).or_else(|| self.add(parent, identity(parent, name)))
+    }
+
+    /// `None` if the path is new. Calls nothing.
+    #[inline(always)]
+    pub fn known_child(&self, parent: NodeId, name: NameId) -> Option<NodeId> {
+        let identity = identity(parent, name);
+        let mut node = (self.bus.node(parent).load(Acquire) >> IDENTITY_BITS) as NodeId;
+        if node != 0 && self.is(node, identity) {
+            return Some(node);
         }
-        let second = self.seconds.get(parent as usize)?.load(Acquire);
-        if second != 0 && self.is(second, identity) {
-            return Some(second);
+        node = self.seconds[parent as usize % NODES].load(Acquire);
+        let mut at = first_entry(identity);
+        while node != 0 && !self.is(node, identity) {
+            node = self.index[at % INDEX_ENTRIES].load(Acquire);
+            at += 1;
         }
-        if first == 0 {
-            self.add_first(parent, identity)
-        } else {
-            self.find_or_add(parent, identity)
-        }
+        (node != 0).then_some(node)
     }
 
     #[inline(always)]
@@ -66,6 +63,14 @@ impl<'m> PathTree<'m> {
     }
 
     #[cold]
+    fn add(&self, parent: NodeId, identity: u64) -> Option<NodeId> {
+        match (self.bus.node(parent).load(Acquire) >> IDENTITY_BITS) as NodeId {
+            0 => self.add_first(parent, identity),
+            first if self.is(first, identity) => Some(first),
+            _ => self.find_or_add(parent, identity),
+        }
+    }
+
     fn add_first(&self, parent: NodeId, identity: u64) -> Option<NodeId> {
         let node = self.allocate(identity)?;
         let adopt = |word: u64| {
@@ -84,10 +89,8 @@ impl<'m> PathTree<'m> {
         }
     }
 
-    #[inline(never)]
     fn find_or_add(&self, parent: NodeId, identity: u64) -> Option<NodeId> {
-        let start = (identity.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize;
-        let indexed = (start..).map(|at| &self.index[at % INDEX_ENTRIES]);
+        let indexed = (first_entry(identity)..).map(|at| &self.index[at % INDEX_ENTRIES]);
         for entry in self.seconds.get(parent as usize).into_iter().chain(indexed) {
             let mut node = entry.load(Acquire);
             if node == 0 {
@@ -108,6 +111,22 @@ impl<'m> PathTree<'m> {
         self.bus.node(node).store(identity, Relaxed);
         Some(node)
     }
+}
+
+#[inline(always)]
+fn identity(parent: NodeId, name: NameId) -> u64 {
+    u64::from(parent) << NAME_BITS | u64::from(name)
+}
+
+#[inline(always)]
+fn first_entry(identity: u64) -> usize {
+    (identity.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize
+}
+
+/// Zeroed pages cost nothing until they are written.
+fn zeros<const N: usize>() -> Box<[AtomicU32; N]> {
+    let zeros: Box<[_]> = vec![0; N].into_iter().map(AtomicU32::new).collect();
+    zeros.try_into().expect("there are N")
 }
 
 /// A node's parent and name.

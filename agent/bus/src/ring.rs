@@ -15,9 +15,12 @@ pub enum RecordHead {
     ThreadEnded,
     /// A chunk of what `keep()` kept, of any threads.
     Kept,
+    /// The thread goes on in the block whose index is the payload.
+    Block,
 }
 
 const KEPT: u32 = u32::MAX - 1;
+const BLOCK: u32 = u32::MAX - 2;
 
 impl RecordHead {
     #[inline]
@@ -26,6 +29,7 @@ impl RecordHead {
             RecordHead::Rule(rule) => rule,
             RecordHead::ThreadEnded => u32::MAX,
             RecordHead::Kept => KEPT,
+            RecordHead::Block => BLOCK,
         }
     }
 
@@ -33,6 +37,7 @@ impl RecordHead {
         match code {
             u32::MAX => RecordHead::ThreadEnded,
             KEPT => RecordHead::Kept,
+            BLOCK => RecordHead::Block,
             rule => RecordHead::Rule(rule),
         }
     }
@@ -112,12 +117,13 @@ impl<'m> Ring<'m> {
         self.head.load(Acquire)
     }
 
-    /// Passes on up to `limit` complete records that start before `end`, and returns their number.
-    pub fn read(
+    /// Passes on complete records that start before `end`, until they stand for `limit` events, and
+    /// returns that number. `consume` tells how many a record stood for, which is at least one.
+    pub(crate) fn read(
         self,
         end: u64,
         limit: usize,
-        mut consume: impl FnMut(Record) -> Result<(), Corrupt>,
+        mut consume: impl FnMut(Record) -> Result<usize, Corrupt>,
     ) -> Result<usize, Corrupt> {
         let mut position = self.tail.load(Relaxed);
         let mut payload = Vec::new();
@@ -133,8 +139,7 @@ impl<'m> Ring<'m> {
             payload.extend((position + 2..next).map(|at| self.at(at).load(Relaxed)));
             (position..next).for_each(|at| self.at(at).store(0, Relaxed));
             position = next;
-            records += 1;
-            consume(Record {
+            records += consume(Record {
                 head: RecordHead::from_code((first >> 32) as u32),
                 tid,
                 payload: &payload,

@@ -98,10 +98,24 @@ pub(crate) fn add_integer([count, sum, min, max]: &[Word; CELLS], value: u64) ->
     let old = |cell: &Word| cell.load(Relaxed) as i64;
     let Some(total) = old(sum).checked_add(value as i64) else { return false };
     sum.store(total as u64, Relaxed);
-    min.store(old(min).min(value as i64) as u64, Relaxed);
-    max.store(old(max).max(value as i64) as u64, Relaxed);
+    // A new extreme is rare, so these branches cost less than stores would.
+    if (value as i64) < old(min) {
+        min.store(value, Relaxed);
+    }
+    if (value as i64) > old(max) {
+        max.store(value, Relaxed);
+    }
     count.store(count.load(Relaxed) + 1, Relaxed);
     true
+}
+
+/// `None` if the row is full.
+#[inline(always)]
+pub(crate) fn add_sample([count, values @ ..]: &[Word; SAMPLE_CELLS], value: i64) -> Option<()> {
+    let held = count.load(Relaxed);
+    values.get(held as usize)?.store(value as u64, Relaxed);
+    count.store(held + 1, Relaxed);
+    Some(())
 }
 
 /// A share of one row of an aggregation.

@@ -75,6 +75,28 @@ fn ascii_units_of_any_length_are_encoded_as_their_text() {
 }
 
 #[test]
+fn overlapping_words_of_any_length_are_encoded_as_their_text() {
+    // As a Java array: what comes before the bytes is no part of them.
+    let words_of = |bytes: &[u8]| {
+        let array = [&[0xff; 8], bytes].concat();
+        [8, 16, 24, 32].map(|at: usize| {
+            u64::from_le_bytes(*array[at.min(bytes.len())..].first_chunk().unwrap())
+        })
+    };
+    for len in 0..=32 {
+        let text: String = ('0'..).take(len).collect();
+        let (mut bytes, mut words) = (text.clone().into_bytes(), Words::new());
+        assert!(encode::overlapping_ascii(&mut words, len, words_of(&bytes)));
+        for at in 0..len {
+            bytes[at] += 0x80;
+            assert!(!encode::overlapping_ascii(&mut words, len, words_of(&bytes)));
+            bytes[at] -= 0x80;
+        }
+        assert_eq!(words, encoded(&[text.as_str().into()]));
+    }
+}
+
+#[test]
 fn a_path_is_one_node_however_it_is_reached() {
     let memory = fresh();
     let mut names = NameWriter::new(memory.bus());
@@ -151,11 +173,47 @@ fn a_ring_keeps_each_threads_order_across_wraps() {
             let check = |record: Record| {
                 assert_eq!(record.payload, [next[record.tid as usize]; 37]);
                 next[record.tid as usize] += 1;
-                Ok(())
+                Ok(1)
             };
             ring.read(ring.end(), 1000, check).unwrap();
         }
     });
+}
+
+#[test]
+fn blocks_keep_each_threads_order_when_there_are_too_few() {
+    const EACH: u64 = 200_000;
+    let memory = fresh();
+    let bus = memory.bus();
+    let blocks = &Blocks::new(bus, Some(Arc::new(Budget::new(1 << 20))));
+    // Now and then an event is too long for a block.
+    let payload = |n: u64| vec![n; if n % 9_001 == 0 { 3_000 } else { 1 + n as usize % 3 }];
+    let (mut events, mut next) = (EventReader::default(), [0; 4]);
+    std::thread::scope(|scope| {
+        for tid in 0..4 {
+            scope.spawn(move || {
+                let mut sender = Sender::own();
+                for n in 0..EACH {
+                    let record = Record { head: RecordHead::Rule(7), tid, payload: &payload(n) };
+                    while !sender.send(blocks, &record) {
+                        std::thread::yield_now();
+                    }
+                }
+            });
+        }
+        while next != [EACH; 4] {
+            let mut check = |Record { head, tid, payload: sent }: Record| {
+                assert_eq!((head, sent), (RecordHead::Rule(7), &*payload(next[tid as usize])));
+                next[tid as usize] += 1;
+                Ok(())
+            };
+            for ring in (0..RINGS).map(|ring| Ring::new(bus, ring)) {
+                events.ring(bus, ring, ring.end(), 1000, &mut check).unwrap();
+            }
+            events.blocks(bus, &mut check).unwrap();
+        }
+    });
+    assert!(bus.block(0)[1].load(Relaxed) != 0, "no thread took a block");
 }
 
 #[test]
@@ -164,9 +222,9 @@ fn records_after_a_killed_writers_are_read() {
     let ring = Ring::new(memory.bus(), 0);
     memory.bus().ring(0).0.store(9, Relaxed);
     assert!(ring.write(&Record { head: RecordHead::ThreadEnded, tid: 1, payload: &[] }));
-    assert_eq!(ring.read(ring.end(), 9, |_| Ok(())), Ok(0));
+    assert_eq!(ring.read(ring.end(), 9, |_| Ok(1)), Ok(0));
     assert_eq!(ring.skip_unfinished(ring.end()), Ok(true));
-    assert_eq!(ring.read(ring.end(), 9, |_| Ok(())), Ok(1));
+    assert_eq!(ring.read(ring.end(), 9, |_| Ok(1)), Ok(1));
     assert_eq!(ring.skip_unfinished(ring.end()), Ok(false));
 }
 
@@ -186,7 +244,13 @@ fn garbage_gives_an_error_and_never_a_panic() {
             _ => valid[random.usize(..valid.len())],
         };
         let (head, tail, data) = bus.ring(0);
-        let regions = [&bus.tables()[..64], &bus.names()[..64], &data[..64], bus.counter_key(0)];
+        let regions = [
+            &bus.tables()[..64],
+            &bus.names()[..64],
+            &data[..64],
+            bus.counter_key(0),
+            &bus.block(0)[..64],
+        ];
         let singles = [head, tail, &bus.slot(1).counters()[0]];
         let nodes = (0..40).map(|node| bus.node(node));
         regions
@@ -196,6 +260,11 @@ fn garbage_gives_an_error_and_never_a_panic() {
             .chain(nodes)
             .for_each(|cell| cell.store(word(), Relaxed));
         bus.tally(Tally::Slots).store(1, Relaxed);
+        if word() % 4 == 0 {
+            [head, tail].iter().for_each(|end| end.store(0, Relaxed));
+            let announcement = Record { head: RecordHead::Block, tid: 1, payload: &[0] };
+            assert!(Ring::new(bus, 0).write(&announcement));
+        }
         let mut mutated = valid.clone();
         mutated[word() as usize % valid.len()] = word();
         let mut inbox = Inbox::default();
@@ -203,14 +272,14 @@ fn garbage_gives_an_error_and_never_a_panic() {
 
         let mut decoder = Decoder::default();
         let ring = Ring::new(bus, 0);
+        let mut events = EventReader::default();
+        let mut decode = |it: Record| Decoder::default().values(bus, it.payload, &mut Vec::new());
         let outcomes = [
             decoder.values(bus, &mutated, &mut Vec::new()).is_ok(),
             read_chunk(bus, &mut decoder, 0, |_| Ok(())).is_ok(),
             CounterReader::default().read(bus, &mut decoder).is_ok(),
-            ring.read(ring.end(), 99, |record| {
-                decoder.values(bus, record.payload, &mut Vec::new())
-            })
-            .is_ok(),
+            events.ring(bus, ring, ring.end(), 99, &mut decode).is_ok(),
+            events.blocks(bus, &mut decode).is_ok(),
             ring.skip_unfinished(ring.end().min(ring.progress().saturating_add(99))).is_ok(),
             inbox.take::<Message>().is_ok(),
         ];

@@ -97,24 +97,40 @@ impl<'a> Adviser<'a> {
             .count() as u64
     }
 
+    /// The constants that name a call site and its brief shape.
+    fn call_site(&self, id: usize) -> [Argument; 3] {
+        site_arguments(self.trace, Handle::site_number(id, self.shape(id)))
+    }
+
+    fn shape(&self, id: usize) -> usize {
+        // The brief forms read the cycle counter, and leave no answers for the kernel.
+        let can_be_brief = self.trace.clock.uses_cycles && self.trace.needs.questions.is_empty();
+        if can_be_brief { self.trace.sites.briefs.shape(id) } else { 0 }
+    }
+
+    /// The method's call site, if it is timed without a frame. A constructor needs one, through
+    /// which an exception in its `super(...)` ends it.
+    fn stopwatch(&self, plan: &MethodPlan) -> Option<usize> {
+        let is_unread = !self.trace.needs.reads_frames() && plan.method.simple_name() != "<init>";
+        let is_frameless = |&id: &usize| self.trace.sites.briefs.is_frameless(id);
+        plan.call.filter(|&id| is_unread && self.shape(id) != 0).filter(is_frameless)
+    }
+
     fn entry(&self, plan: &MethodPlan, site: Option<&CallSite>) -> Vec<Call> {
         let enter = plan.call.zip(site).map(|(id, site)| {
             let gate = Argument::Short(plan.gate as i16);
             let (inputs, range) = (&site.entry.inputs, plan.range.map_or(-1, |range| range as i16));
-            let passed = match inputs.few_arguments().filter(|_| !inputs.is_empty()) {
+            let is_few = !inputs.is_empty() && inputs.text_argument().is_none();
+            let passed = match inputs.few_arguments().filter(|_| is_few) {
                 Some([long, object]) => vec![Argument::Short(range), long, object],
                 None => values(inputs),
             };
-            // The brief forms read the cycle counter, and leave no answers for the kernel.
-            let can_be_brief =
-                self.trace.clock.uses_cycles && self.trace.needs.questions.is_empty();
-            let shape = if can_be_brief { self.trace.sites.briefs.shape(id) } else { 0 };
-            let arguments = site_arguments(self.trace, Handle::site_number(id, shape))
-                .into_iter()
-                .chain([gate])
-                .chain(passed);
-            let method =
-                if plan.awaits_tracer && inputs.is_empty() { "enterIfWatched" } else { "enter" };
+            let arguments = self.call_site(id).into_iter().chain([gate]).chain(passed);
+            let method = match self.stopwatch(plan) {
+                Some(_) => "start",
+                None if plan.awaits_tracer && inputs.is_empty() => "enterIfWatched",
+                None => "enter",
+            };
             Call { method, arguments: arguments.collect(), sets_token: true }
         });
         // After `enter`, which may open a counter's gate.
@@ -215,7 +231,11 @@ pub(super) fn call(method: &'static str, arguments: impl IntoIterator<Item = Arg
 }
 
 fn values(inputs: &Inputs) -> Vec<Argument> {
-    if inputs.is_empty() { Vec::new() } else { inputs.arguments() }
+    match inputs.text_argument() {
+        Some(text) => vec![text],
+        None if inputs.is_empty() => Vec::new(),
+        None => inputs.arguments(),
+    }
 }
 
 fn with_token(method: &'static str, arguments: impl IntoIterator<Item = Argument>) -> Call {
@@ -243,18 +263,22 @@ impl Advice for Adviser<'_> {
     fn calls(&mut self, point: Point) -> Vec<Call> {
         let Some(plan) = &self.plans[self.current] else { return Vec::new() };
         let site = plan.call.and_then(|id| self.trace.sites.call(id));
-        let framed = site.filter(|site| site.has_frame);
+        let stopwatch = self.stopwatch(plan);
+        let stop = || stopwatch.map(|id| with_token("stop", self.call_site(id)));
+        let framed = site.filter(|site| site.has_frame && stopwatch.is_none());
         // `Object`'s constructor can neither throw nor call anything.
         let marks = |class: &str| framed.filter(|_| class != "java/lang/Object");
         let lock_wait = self.lock_wait(plan, point);
         let calls = match point {
             Point::Entry => return self.entry(plan, site).into_iter().chain(lock_wait).collect(),
             Point::Return => {
-                [framed.map(|site| with_token("exit", values(&site.exit.inputs))), None]
+                [framed.map(|site| with_token("exit", values(&site.exit.inputs))), stop()]
             }
             Point::Unwind => [
                 self.exception(plan, PointKind::Unwind),
-                framed.map(|site| with_token("unwind", site.unwind.inputs.arguments())),
+                framed
+                    .map(|site| with_token("unwind", site.unwind.inputs.arguments()))
+                    .or_else(stop),
             ],
             Point::Handler { typed } => [
                 framed.map(|_| with_token("recover", [])),

@@ -141,7 +141,7 @@ impl Planner {
         let opens = contexts & needs.roots | if collects { CALLS_GATE } else { 0 };
         let is_on_stack = contexts != 0
             || plan.rules.iter().any(|rule| is_on_calls(rule.probe) && is_here(rule.probe));
-        let is_read = needs.whole || needs.scopes != 0;
+        let is_read = needs.reads_frames();
         let has_frame = !returns.is_empty() || opens != 0 || (is_on_stack && is_read);
         let calls_agent = has_frame || !entries.is_empty();
         if !calls_agent && counts.is_empty() && !has_inner {

@@ -26,6 +26,7 @@ pub(super) use call as jni;
 
 /// The current thread's JNI environment. Local references made through it last for `'a`.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub struct Jni<'a> {
     pub(super) env: *mut JNIEnv,
     frame: PhantomData<&'a ()>,

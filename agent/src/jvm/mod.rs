@@ -17,6 +17,7 @@ mod os_threads;
 pub mod perf;
 mod reflect;
 mod threads;
+mod timing_natives;
 mod tool;
 mod vm;
 

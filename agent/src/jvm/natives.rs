@@ -9,8 +9,8 @@ use jscript_bus::{BUS_BYTES, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, RANGES_OFFSET}
 use super::{Jni, Ref, shielded};
 use crate::probes::{memory, method, point};
 use crate::session;
-use crate::site::{Handle, Passed, Thread, brief};
-use crate::trace::{Trace, cycles, seats};
+use crate::site::{Handle, Passed, Thread};
+use crate::trace::{Trace, seats};
 
 pub const HELPER_CLASS: &str = concat!("java/lang/", env!("HELPER_NAME"));
 
@@ -27,6 +27,7 @@ macro_rules! native {
         };
     };
 }
+pub(super) use native;
 
 /// As `native!`, for a method that ends with four primitives and four objects.
 macro_rules! native_with_values {
@@ -34,14 +35,36 @@ macro_rules! native_with_values {
         native!($name, |$jni $(, $argument: $type)*, a: i64, b: i64, c: i64, d: i64, p: jobject, q: jobject, r: jobject, s: jobject| -> $result {
             // SAFETY: arguments are null or references that last for the call.
             let objects = [p, q, r, s].map(|raw| unsafe { Ref::from_raw(raw) });
-            let $passed = &Passed { longs: [a, b, c, d], objects };
+            let $passed = &Passed { longs: [a, b, c, d], objects, text_len: None };
+            $body
+        });
+    };
+}
+
+/// As `native!`, for a method that takes a handle and a short string with its bytes.
+macro_rules! native_with_text {
+    ($name:literal, |$jni:ident, $handle:ident; $passed:ident| -> $result:ty $body:block) => {
+        native!($name, |$jni,
+                        $handle: u64,
+                        len: i32,
+                        a: i64,
+                        b: i64,
+                        c: i64,
+                        d: i64,
+                        text: jobject|
+         -> $result {
+            let objects = [$jni.local(text), None, None, None];
+            let $passed = &Passed { longs: [a, b, c, d], objects, text_len: Some(len as u8) };
             $body
         });
     };
 }
 
 #[inline(always)]
-fn probe<T: Default>(handle: u64, body: impl FnOnce(&Trace, &mut Thread, Handle) -> T) -> T {
+pub(super) fn probe<T: Default>(
+    handle: u64,
+    body: impl FnOnce(&Trace, &mut Thread, Handle) -> T,
+) -> T {
     let handle = Handle(handle);
     seats::with_thread(handle, |trace, thread| body(trace, thread, handle)).unwrap_or_default()
 }
@@ -68,51 +91,13 @@ native!("layout", |_, which: i32| -> usize {
 
 native!("claim", |_, trace: u64, tid: u64| -> usize { seats::claim_offset(trace as u32, tid) });
 
-/// Runs a brief probe, unless it is the thread's turn to be timed.
-#[inline(always)]
-fn briefly<T>(
-    handle: u64,
-    body: impl FnOnce(&Trace, &mut Thread, Handle, u64) -> Option<T>,
-) -> Option<T> {
-    let ticks = cycles();
-    probe(handle, |trace, thread, handle| {
-        let result = (!thread.meter.is_due()).then(|| body(trace, thread, handle, ticks))??;
-        thread.meter.charge();
-        Some(result)
-    })
-}
-
-// Each way is a function of its own, so that it saves no register that only another needs.
-#[inline(never)]
-fn enter_generally(jni: Jni, handle: u64) -> u64 {
-    probe(handle, |trace, thread, handle| method::enter(trace, jni, thread, handle, &Passed::NONE))
-}
-
-#[inline(never)]
-fn enter_briefly<const IS_TREE: bool>(jni: Jni, handle: u64) -> u64 {
-    briefly(handle, brief::enter::<IS_TREE>).unwrap_or_else(|| enter_generally(jni, handle))
-}
-
-#[inline(never)]
-fn exit_generally(jni: Jni, token: u64) {
-    probe(token, |trace, thread, token| method::exit(trace, jni, thread, token, &Passed::NONE));
-}
-
-#[inline(never)]
-fn exit_briefly<const IS_TREE: bool>(jni: Jni, token: u64) {
-    briefly(token, brief::exit::<IS_TREE>).unwrap_or_else(|| exit_generally(jni, token));
-}
-
-native!("entered", |jni, handle: u64| -> u64 {
-    match Handle(handle).shape() {
-        0 => enter_generally(jni, handle),
-        brief::TREE => enter_briefly::<true>(jni, handle),
-        _ => enter_briefly::<false>(jni, handle),
-    }
+native!("enteredWithOne", |jni, handle: u64, long: i64, object: jobject| -> u64 {
+    let objects = [jni.local(object), None, None, None];
+    let passed = &Passed { longs: [long, 0, 0, 0], objects, text_len: None };
+    probe(handle, |trace, thread, handle| method::enter(trace, jni, thread, handle, passed))
 });
 
-native!("enteredWithOne", |jni, handle: u64, long: i64, object: jobject| -> u64 {
-    let passed = &Passed { longs: [long, 0, 0, 0], objects: [jni.local(object), None, None, None] };
+native_with_text!("enteredWithText", |jni, handle; passed| -> u64 {
     probe(handle, |trace, thread, handle| method::enter(trace, jni, thread, handle, passed))
 });
 
@@ -120,12 +105,8 @@ native_with_values!("enteredWith", |jni, handle: u64; passed| -> u64 {
     probe(handle, |trace, thread, handle| method::enter(trace, jni, thread, handle, passed))
 });
 
-native!("exited", |jni, token: u64| -> () {
-    match Handle(token).shape() {
-        0 => exit_generally(jni, token),
-        brief::TREE => exit_briefly::<true>(jni, token),
-        _ => exit_briefly::<false>(jni, token),
-    }
+native_with_text!("exitedWithText", |jni, token; passed| -> () {
+    probe(token, |trace, thread, token| method::exit(trace, jni, thread, token, passed))
 });
 
 native_with_values!("exitedWith", |jni, token: u64; passed| -> () {

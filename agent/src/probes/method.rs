@@ -7,8 +7,9 @@ use jscript_plan::{Field, Read, Root, Value};
 
 use super::exception;
 use crate::jvm::{Jni, Ref};
+use crate::site::brief::framed;
 use crate::site::{
-    self, Call, CallSite, Datum, Entered, Handle, Passed, Program, Subject, Thread, brief, metered,
+    self, Call, CallSite, Datum, Entered, Handle, Passed, Program, Subject, Thread, metered,
 };
 use crate::trace::Trace;
 use crate::values::Java;
@@ -32,11 +33,11 @@ pub fn enter<'a>(
         |thread| {
             // A sample has to time the way that the other calls take.
             if thread.meter.is_due()
-                && let Some(token) = brief::enter_any(trace, thread, handle)
+                && let Some(token) = framed::enter(trace, thread, handle)
             {
                 return token;
             }
-            let entered = match thread.slot.delegate().load(Relaxed) {
+            let entered = match thread.stack.slot.delegate().load(Relaxed) {
                 0 => Entered::ByCall,
                 mark => enter_while_delegating(trace, jni, thread, site, mark),
             };
@@ -84,7 +85,7 @@ pub fn exit<'a>(
         site.exit.is_heavy,
         #[inline(always)]
         |thread| {
-            if thread.meter.is_due() && brief::exit_any(trace, thread, token).is_some() {
+            if thread.meter.is_due() && framed::exit(trace, thread, token).is_some() {
                 return;
             }
             let call = complete(trace, thread, site, &site.exit, passed, None);
@@ -194,7 +195,7 @@ fn enter_while_delegating(
         return Entered::ByCall;
     };
     if site.has_frame {
-        thread.slot.delegate().store(0, Relaxed);
+        thread.stack.slot.delegate().store(0, Relaxed);
     }
     entered
 }
@@ -206,7 +207,7 @@ pub(super) fn is_still_delegating(trace: &Trace, jni: Jni, thread: &mut Thread) 
     let real = trace.sites.method_names.current_frames(trace, jni, trace.tool.current_depth());
     // The innermost real frame is the one whose probe is running.
     let real_count = |name| real.iter().skip(1).filter(|(real, _)| real.id == name).count();
-    while thread.slot.delegate().load(Relaxed) != 0 {
+    while thread.stack.slot.delegate().load(Relaxed) != 0 {
         let Some(site) = top_site(trace, thread) else { break };
         if thread.stack.names(None).filter(|&name| name == site.name).count()
             <= real_count(site.name)
@@ -217,10 +218,10 @@ pub(super) fn is_still_delegating(trace: &Trace, jni: Jni, thread: &mut Thread) 
             thread.stack.top().is_some_and(|frame| frame.entered == Entered::ByDelegation);
         thread.stack.lose_above(trace, thread.stack.len() - 1);
         if delegated {
-            thread.slot.delegate().store(u64::MAX, Relaxed);
+            thread.stack.slot.delegate().store(u64::MAX, Relaxed);
         }
     }
-    thread.slot.delegate().store(0, Relaxed);
+    thread.stack.slot.delegate().store(0, Relaxed);
     false
 }
 

@@ -30,7 +30,7 @@ pub fn reach<'a>(
     let is_heavy = site.program.is_heavy || site.kind != PointKind::Line;
     metered(trace, thread, &site.method, is_heavy, |thread| {
         // A constructor's own handlers and lines run only while it is not delegating.
-        if thread.slot.delegate().load(Relaxed) != 0 {
+        if thread.stack.slot.delegate().load(Relaxed) != 0 {
             method::is_still_delegating(trace, jni, thread);
         }
         match site.kind {

@@ -35,6 +35,7 @@ pub fn define(jni: Jni) -> Result<(), String> {
         ("java/lang/JscriptHelper", HELPER_CLASS),
         ("java/lang/StandInUnsafe", memory),
         ("java/lang/StandInInline", inline),
+        ("getReference", if jdk_version() < 12 { "getObject" } else { "getReference" }),
     ];
     let bytes = replace_in_constants(BYTES, &names).map_err(|error| error.to_string())?;
     if !calls::define_helper(jni, &bytes) {

@@ -9,10 +9,12 @@ use jscript_plan::Context;
 use super::stack::Stack;
 use crate::trace::Trace;
 
+pub(super) struct Answers(Box<[AtomicU64]>);
+
 impl Stack {
     #[inline(always)]
     pub(super) fn changed(&mut self, trace: &Trace) {
-        if !self.answers.is_empty() {
+        if self.answers.is_some() {
             self.answer_all(trace);
         }
     }
@@ -21,7 +23,7 @@ impl Stack {
     fn answer_all(&mut self, trace: &Trace) {
         for (at, &question) in trace.needs.questions.iter().enumerate() {
             let answer = self.answer(trace, question).unwrap_or(NO_ANSWER);
-            self.answers[at].store(answer, Relaxed);
+            self.answers.iter().for_each(|answers| answers.0[at].store(answer, Relaxed));
         }
     }
 
@@ -38,10 +40,10 @@ impl Stack {
 }
 
 /// Room for a new thread's answers, which its slot then points to.
-pub(super) fn blank(trace: &Trace, slot: jscript_bus::Slot) -> Box<[AtomicU64]> {
+pub(super) fn blank(trace: &Trace, slot: jscript_bus::Slot) -> Option<Box<Answers>> {
     let answers: Box<[_]> = trace.needs.questions.iter().map(|_| AtomicU64::new(0)).collect();
-    if !answers.is_empty() {
+    (!answers.is_empty()).then(|| {
         slot.answers().store(answers.as_ptr() as u64, Relaxed);
-    }
-    answers
+        Box::new(Answers(answers))
+    })
 }

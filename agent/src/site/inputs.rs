@@ -13,10 +13,13 @@ const DIRECT: usize = 4;
 pub struct Passed<'a> {
     pub longs: [i64; DIRECT],
     pub objects: [Option<Ref<'a>>; DIRECT],
+    /// If the only value is a short string, and `longs` hold its bytes.
+    pub text_len: Option<u8>,
 }
 
 impl Passed<'_> {
-    pub const NONE: Passed<'static> = Passed { longs: [0; DIRECT], objects: [None; DIRECT] };
+    pub const NONE: Passed<'static> =
+        Passed { longs: [0; DIRECT], objects: [None; DIRECT], text_len: None };
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,6 +74,12 @@ impl Inputs {
             (inputs.len() <= 1).then(|| inputs.first().map(|input| input.source))
         };
         Some([Argument::Long(only(&self.primitives)?), Argument::Object(only(&self.objects)?)])
+    }
+
+    /// As [`Self::arguments`], if the only value is a string.
+    pub fn text_argument(&self) -> Option<Argument> {
+        let ([], [only]) = (&*self.primitives, &*self.objects) else { return None };
+        only.is_string.then_some(Argument::Object(Some(only.source)))
     }
 
     /// Where among [`Passed::longs`] an integer lies.

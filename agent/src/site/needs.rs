@@ -34,6 +34,11 @@ impl StackNeeds {
         needs
     }
 
+    /// Whether a rule reads frames other than its own and the roots of contexts.
+    pub fn reads_frames(&self) -> bool {
+        self.whole || self.scopes != 0
+    }
+
     fn add(&mut self, read: &Read, inside: Option<ContextId>) {
         match *read {
             Read::Context(Context::Within(context)) => self.roots |= 1 << context,

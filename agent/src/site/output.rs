@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use jscript_bus::{NodeId, Record, RecordHead, Ring, RowHead, Tally, encode};
+use jscript_bus::{Record, RecordHead, Ring, RowHead, Shortcut, Tally};
 
 use jscript_plan::Buckets;
 
@@ -41,17 +41,20 @@ pub fn sample(
     }
 }
 
-/// As [`aggregate`], for an integer under a key that is one path.
-#[inline(always)]
-pub fn aggregate_at_node(
+/// As [`aggregate`] or [`sample`], by a shortcut.
+pub fn aggregate_by_shortcut(
     trace: &Trace,
     thread: &mut Thread,
+    shortcut: Shortcut,
     head: RowHead,
-    node: NodeId,
-    value: u64,
+    key: &[u64],
+    value: i64,
+    buckets: Option<&Buckets>,
 ) {
-    if trace.tables.add_at_node(&mut thread.writer, head, node, value).is_err() {
-        aggregate_when_full(trace, thread, head, &[encode::node(node)], value);
+    let writer = &mut thread.writer;
+    if trace.tables.add_by_shortcut(writer, shortcut, head, key, value, buckets).is_err() {
+        let head = buckets.map_or(head, |buckets| head.in_bucket(buckets.index_of(value)));
+        aggregate_when_full(trace, thread, head, key, value as u64);
     }
 }
 
@@ -68,17 +71,16 @@ fn aggregate_when_full(trace: &Trace, thread: &mut Thread, head: RowHead, key: &
 
 #[inline(always)]
 pub fn send(trace: &Trace, thread: &mut Thread, head: RecordHead, payload: &[u64]) {
-    let ring = Ring::new(trace.bus, thread.tid as usize);
     let record = Record { head, tid: thread.tid, payload };
-    thread.has_sent = true;
-    if !ring.write(&record) {
-        send_when_full(trace, ring, &record);
+    if !thread.sender.send(&trace.blocks, &record) {
+        send_when_full(trace, thread, &record);
     }
 }
 
 #[cold]
-fn send_when_full(trace: &Trace, ring: Ring, record: &Record) {
-    if !wait_for_host(trace, || ring.progress(), || ring.write(record))
+fn send_when_full(trace: &Trace, thread: &mut Thread, record: &Record) {
+    let ring = Ring::new(trace.bus, record.tid as usize);
+    if !wait_for_host(trace, || ring.progress(), || thread.sender.send(&trace.blocks, record))
         && record.head != RecordHead::ThreadEnded
     {
         trace.bus.count(Tally::Dropped, 1);

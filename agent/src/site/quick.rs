@@ -88,6 +88,12 @@ impl Range {
         integer.wrapping_sub(self.low) as u64 <= self.span
     }
 
+    /// The last of the integers from `first` up that it contains without a gap.
+    pub fn end_from(self, first: i64) -> Option<i64> {
+        let beyond = self.span.checked_sub(first.wrapping_sub(self.low) as u64)?;
+        Some(first.saturating_add_unsigned(beyond))
+    }
+
     /// `None` unless what both contain is one stretch that is not empty.
     pub fn and(self, other: Range) -> Option<Range> {
         let high = |range: Range| range.low.checked_add_unsigned(range.span);
@@ -285,7 +291,12 @@ impl Action {
         for &part in &self.parts {
             match part {
                 Part::String(at) => {
-                    values::encode_string(jni, call.passed.objects[at]?, &mut words)
+                    let bytes = call.passed.longs.map(|long| long as u64);
+                    let has_bytes =
+                        |len: u8| encode::overlapping_ascii(&mut words, len.into(), bytes);
+                    if !call.passed.text_len.is_some_and(has_bytes) {
+                        values::encode_string(jni, call.passed.objects[at]?, &mut words);
+                    }
                 }
                 _ => words.push(part.word(trace, thread, call)?),
             }

@@ -1,10 +1,11 @@
 //! A thread's traced stack.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use jscript_bus::{NameId, NodeId, Slot, Tally};
 use jscript_plan::{CallNode, ContextId};
 
+use super::answers::Answers;
 use super::calls::Recorder;
 use super::{CALLS_GATE, CallSite, SITES};
 use crate::trace::{Name, Trace};
@@ -22,20 +23,22 @@ pub enum Entered {
     DuringDelegation,
 }
 
+/// In an order that lets a new frame's zeros be one store.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Frame {
-    pub site: u32,
-    pub name: NameId,
-    /// Its node of the cached path, or 0 until that is asked for.
-    pub node: NodeId,
+    /// In nanoseconds.
+    pub in_callees: u64,
     /// The gate bits that it set.
     opened: u16,
     pub entered: Entered,
     is_kept: bool,
+    /// Its node of the cached path, or 0 until that is asked for.
+    pub node: NodeId,
+    pub site: u32,
+    pub name: NameId,
     /// On the thread's own clock, in ticks.
     start: i64,
-    /// In nanoseconds.
-    pub in_callees: u64,
 }
 
 impl Frame {
@@ -62,17 +65,19 @@ struct Root {
 pub struct Stack {
     frames: Vec<Frame>,
     gate: u16,
+    /// See [`Self::reach`].
+    reach: u32,
     roots: Box<[Root]>,
-    slot: Slot<'static>,
+    pub slot: Slot<'static>,
     recorder: Option<Box<Recorder>>,
-    pub(super) answers: Box<[AtomicU64]>,
+    pub(super) answers: Option<Box<Answers>>,
 }
 
 impl Stack {
     pub fn new(trace: &Trace, slot: Slot<'static>) -> Self {
         let roots = vec![Root::default(); trace.plan.contexts.len()].into();
         let answers = super::answers::blank(trace, slot);
-        Stack { frames: Vec::new(), gate: 0, roots, slot, recorder: None, answers }
+        Stack { frames: Vec::new(), gate: 0, reach: 0, roots, slot, recorder: None, answers }
     }
 
     /// What its frames have taken from the budget.
@@ -123,6 +128,40 @@ impl Stack {
     #[inline(always)]
     pub fn can_push_briefly(&self) -> bool {
         self.frames.len() != self.frames.capacity() && self.gate & CALLS_GATE == 0
+    }
+
+    /// Notes, until the gate next changes, that frames are in the tree's scope down to this depth.
+    #[inline]
+    pub fn reach(&mut self, from: Option<ContextId>, deepest: Option<i64>) {
+        // With no root open, every frame has depth 0.
+        let is_open = from.is_none_or(|context| self.root(context).is_some());
+        let deepest = deepest.filter(|_| is_open && self.gate & CALLS_GATE == 0);
+        let len = deepest.map_or(0, |deepest| self.start(from).saturating_add(deepest as usize));
+        self.reach = len.min(self.frames.capacity()) as u32;
+    }
+
+    /// Whether the next frame is known to be in the tree's scope, and can be pushed briefly.
+    #[inline(always)]
+    pub fn is_within_reach(&self) -> bool {
+        self.frames.len() < self.reach as usize
+    }
+
+    /// Whether a frame that sets these gate bits would change the gate.
+    #[inline(always)]
+    pub fn would_open(&self, opens: u16) -> bool {
+        opens & !self.gate != 0
+    }
+
+    /// As [`Self::push_frame`], for a call that opens nothing.
+    #[inline(always)]
+    pub fn push_plain(&mut self, id: usize, name: NameId, node: NodeId, start: i64) {
+        let (site, entered) = (id as u32, Entered::ByCall);
+        let frame =
+            Frame { in_callees: 0, opened: 0, entered, is_kept: false, node, site, name, start };
+        // The caller has made sure of it; saying so here leaves no call to grow the vector.
+        if self.frames.len() != self.frames.capacity() {
+            self.frames.push(frame);
+        }
     }
 
     #[inline(always)]
@@ -179,7 +218,7 @@ impl Stack {
 
     #[inline(always)]
     fn set_gate(&mut self, gate: u16) {
-        self.gate = gate;
+        (self.gate, self.reach) = (gate, 0);
         self.slot.gate().store(gate.into(), Relaxed);
     }
 
@@ -254,10 +293,11 @@ impl Stack {
         self.root(context).map_or(0, |root| root.task)
     }
 
+    /// As they would be after `more` frames that open nothing.
     #[inline(always)]
-    pub fn depth_and_task(&self, context: ContextId) -> (usize, u64) {
-        self.root(context)
-            .map_or((0, 0), |root| (self.frames.len() - root.index as usize, root.task))
+    pub fn depth_and_task(&self, context: ContextId, more: usize) -> (usize, u64) {
+        let len = self.frames.len() + more;
+        self.root(context).map_or((0, 0), |root| (len - root.index as usize, root.task))
     }
 
     pub fn names(&self, from: Option<ContextId>) -> impl Iterator<Item = NameId> {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use jscript_bus::{Bus, RecordHead, SLOT_BYTES, SLOTS, Slot, Tally, Writer};
+use jscript_bus::{Bus, RecordHead, SLOT_BYTES, SLOTS, Sender, Slot, Tally, Writer};
 use jscript_plan::Value;
 use rustc_hash::FxHashMap;
 
@@ -32,12 +32,11 @@ pub fn is_muted() -> bool {
 
 pub struct Thread {
     pub tid: u64,
-    pub slot: Slot<'static>,
     pub stack: Stack,
     pub meter: Meter,
     pub variables: Box<[Value]>,
     pub writer: Writer,
-    pub has_sent: bool,
+    pub sender: Sender<'static>,
     rare: Option<Box<Rare>>,
 }
 
@@ -54,24 +53,23 @@ impl Thread {
     fn new(trace: &Trace, tid: u64, slot: Slot<'static>) -> Self {
         Thread {
             tid,
-            slot,
             stack: Stack::new(trace, slot),
             meter: Meter::new(trace, tid),
             variables: trace.plan.thread_variables.clone().into(),
             writer: Writer::default(),
-            has_sent: false,
+            sender: Sender::own(),
             rare: None,
         }
     }
 
     /// For an event that is not about the thread that reports it. Its traced stack is empty.
     pub fn detached(trace: &Trace, tid: u64) -> Self {
-        Thread::new(trace, tid, trace.bus.slot(0))
+        Thread { sender: Sender::borrowed(), ..Thread::new(trace, tid, trace.bus.slot(0)) }
     }
 
     /// Lets the host free its `self` variables.
     pub fn report_end(&mut self, trace: &Trace) {
-        if self.has_sent {
+        if self.sender.has_sent() {
             output::send(trace, self, RecordHead::ThreadEnded, &[]);
         }
     }
@@ -98,7 +96,8 @@ fn thread_bytes(trace: &Trace) -> usize {
         + size_of::<usize>()
         + size_of::<Thread>()
         + variables
-        + 16 * (trace.plan.contexts.len() + trace.needs.questions.len())
+        + 16 * trace.plan.contexts.len()
+        + 48 * trace.needs.questions.len()
         + 64
 }
 

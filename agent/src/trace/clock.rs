@@ -15,6 +15,8 @@ pub struct Clock {
     pub uses_cycles: bool,
     /// In units of 2^-32.
     nanos_per_tick: u64,
+    /// The same in units of 2^-56.
+    span_scale: i64,
     /// The ticks that reading the clock takes.
     reading: u64,
     /// The monotonic clock when tracing began.
@@ -32,6 +34,7 @@ impl Clock {
         let mut clock = Clock {
             uses_cycles,
             nanos_per_tick,
+            span_scale: (nanos_per_tick << 24) as i64,
             reading: 0,
             origin,
             origin_ticks: AtomicU64::new(0),
@@ -69,7 +72,7 @@ impl Clock {
     /// and the high word of a product needs no further shift.
     #[inline(always)]
     pub fn span_to_nanos(&self, ticks: i64) -> i64 {
-        ((i128::from(ticks << 8) * i128::from((self.nanos_per_tick << 24) as i64)) >> 64) as i64
+        ((i128::from(ticks << 8) * i128::from(self.span_scale)) >> 64) as i64
     }
 
     pub fn to_ticks(&self, nanos: u64) -> u64 {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use jscript_bus::control::{Message, Note, Settings};
-use jscript_bus::{Budget, Bus, PathTree, Ring, Tables};
+use jscript_bus::{Blocks, Budget, Bus, PathTree, Ring, Tables};
 use jscript_plan::{MAX_CONTEXTS, Pattern, Plan, Stmt};
 
 pub use clock::{Clock, cycles, monotonic_time, process_cpu_time};
@@ -45,6 +45,7 @@ pub struct Trace {
     /// Only if the plan reads paths.
     pub paths: Option<PathTree<'static>>,
     pub tables: Tables<'static>,
+    pub blocks: Blocks<'static>,
     /// For each context pattern, the tasks begun so far.
     pub tasks: [AtomicU64; MAX_CONTEXTS],
     /// Only if the plan keeps events.
@@ -87,8 +88,11 @@ impl Trace {
             + usize::from(streams) * Ring::BYTES
             + usize::from(has_paths) * PathTree::BYTES;
         let budget = Arc::new(Budget::new(settings.memory.saturating_sub(fixed).max(LEAST_BUDGET)));
+        // The kernel's events find their place among a thread's others by its ring alone.
+        let has_blocks = plan.kernel_rules().next().is_none();
 
         let trace = Arc::new(Trace {
+            blocks: Blocks::new(bus, has_blocks.then(|| budget.clone())),
             keeper: Keeper::new(&plan, bus, budget.clone()),
             clock: Clock::new(&settings),
             names: Names::new(bus, budget.clone()),

@@ -9,7 +9,7 @@ use std::os::fd::OwnedFd;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, compiler_fence};
-use std::sync::{Arc, Mutex, Once, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use jscript_bus::{BUS_BYTES, Bus, SLOT_BYTES, Slot};
@@ -26,10 +26,14 @@ const LAST_NUMBER: u32 = (1 << 24) - 1;
 const PATIENCE: Duration = Duration::from_secs(3);
 /// What a slot's `busy` word holds during a probe. Damaged memory holds something else.
 const BUSY: u64 = 1;
+const DISARMED: u32 = u32::MAX;
 
+#[repr(align(64))]
 struct Place {
-    /// The number of the trace while its probes are live, or else 0.
+    /// The number of the trace while its probes are live, or else [`DISARMED`].
     armed: AtomicU32,
+    /// The seat's address, once it has been taken.
+    bus: AtomicUsize,
     /// Valid while armed, and until the threads that saw it so have left their probes.
     address: AtomicPtr<Trace>,
     trace: RwLock<Option<Arc<Trace>>>,
@@ -37,12 +41,12 @@ struct Place {
 
 static PLACES: [Place; SEATS] = [const {
     Place {
-        armed: AtomicU32::new(0),
+        armed: AtomicU32::new(DISARMED),
+        bus: AtomicUsize::new(0),
         address: AtomicPtr::new(null_mut()),
         trace: RwLock::new(None),
     }
 }; SEATS];
-static FIRST_BUS: AtomicUsize = AtomicUsize::new(0);
 /// The last number given out, and which seats are taken.
 static TAKEN: Mutex<(u32, [bool; SEATS])> = Mutex::new((0, [false; SEATS]));
 
@@ -53,10 +57,8 @@ fn place(number: u32) -> &'static Place {
 
 /// The address of the first seat; 0 if there is no room for them.
 pub fn first_bus() -> usize {
-    static RESERVE: Once = Once::new();
-    RESERVE
-        .call_once(|| FIRST_BUS.store(jscript_bus::reserve_addresses(SEATS).unwrap_or(0), Relaxed));
-    FIRST_BUS.load(Relaxed)
+    static FIRST: OnceLock<usize> = OnceLock::new();
+    *FIRST.get_or_init(|| jscript_bus::reserve_addresses(SEATS).unwrap_or(0))
 }
 
 pub struct Seat {
@@ -106,6 +108,7 @@ impl Drop for Seat {
 /// Lets callbacks find the trace.
 pub fn publish(trace: &Arc<Trace>) {
     let place = place(trace.seat.number);
+    place.bus.store(trace.seat.address(), Relaxed);
     place.address.store(Arc::as_ptr(trace).cast_mut(), Release);
     *place.trace.write().unwrap_or_else(PoisonError::into_inner) = Some(trace.clone());
 }
@@ -125,7 +128,7 @@ pub fn arm(trace: &Trace) {
 
 /// Stops all probes at once. False if some thread is still inside one.
 pub fn disarm(trace: &Trace) -> bool {
-    place(trace.seat.number).armed.store(0, SeqCst);
+    place(trace.seat.number).armed.store(DISARMED, SeqCst);
     trace.threads.hide_all(trace.bus);
     // Probes mark themselves busy without a fence.
     jscript_bus::fence_all_threads();
@@ -181,7 +184,7 @@ fn wait_until(patience: Duration, condition: impl Fn() -> bool) -> bool {
 
 /// For the helper: the offset of the current thread's slot, or 0.
 pub fn claim_offset(number: u32, tid: u64) -> usize {
-    if number == 0 || place(number).armed.load(Acquire) != number {
+    if place(number).armed.load(Acquire) != number {
         return 0;
     }
     find(number)
@@ -222,12 +225,11 @@ pub fn with_thread<T>(handle: Handle, body: impl FnOnce(&Trace, &mut Thread) -> 
     }
 
     let (number, place) = (handle.trace(), place(handle.trace()));
-    if number == 0 || place.armed.load(Acquire) != number {
+    if place.armed.load(Acquire) != number {
         return None;
     }
-    let bus = FIRST_BUS.load(Relaxed) + number as usize % SEATS * BUS_BYTES;
     // SAFETY: a seat that was ever armed stays mapped.
-    let bus = unsafe { jscript_bus::view_at(bus) };
+    let bus = unsafe { jscript_bus::view_at(place.bus.load(Relaxed)) };
     let slot = bus.slot(handle.slot());
     if slot.busy().load(Relaxed) == BUSY {
         return None;

@@ -39,7 +39,8 @@ impl Walker {
 
 fn drain(bus: Bus, reader: &mut KeptReader) {
     for ring in (0..RINGS).map(|index| Ring::new(bus, index)) {
-        ring.read(ring.end(), usize::MAX, |record| reader.store(record.payload).map(drop)).unwrap();
+        ring.read(ring.end(), usize::MAX, |record| reader.store(record.payload).map(|_| 1))
+            .unwrap();
     }
 }
 

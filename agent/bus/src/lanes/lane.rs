@@ -4,13 +4,15 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use jscript_plan::Buckets;
 
-use super::TableFull;
 use super::pool::Pool;
+use super::{SHORTCUTS, Shortcut, TableFull};
 use crate::layout::CHUNK_WORDS;
-use crate::rows::{CELLS, SAMPLE_CELLS, add_integer, add_to_cells, chunk};
-use crate::{NodeId, RowHead, Word, encode};
+use crate::rows::{CELLS, SAMPLE_CELLS, add_integer, add_sample, add_to_cells, chunk};
+use crate::{RowHead, Word};
 
 const FIRST_INDEX_LEN: usize = 256;
+/// Odd, and keeps a histogram's rows from lying in a run that other rows must step through.
+const BUCKET_STRIDE: usize = 0x9E37_79B1;
 /// Rows beyond the index's usual load that are kept for overflow rows.
 const fn spare_rows(index_len: usize) -> usize {
     index_len / 4
@@ -22,10 +24,8 @@ pub struct Lane {
     /// power of two, and it is never full.
     index: Vec<u32>,
     rows: usize,
-    /// Spares one aggregation that is keyed by a path the index: where the cells of each node's row
-    /// start, or 0.
-    by_node: Vec<u32>,
-    by_node_head: Option<RowHead>,
+    /// By id: where a row's cells start, or 0.
+    shortcuts: [Vec<u32>; SHORTCUTS],
     /// Rows are appended to the last.
     chunks: Vec<u32>,
     used: usize,
@@ -38,7 +38,9 @@ fn hash(head: RowHead, key: impl Iterator<Item = u64>) -> usize {
         let wide = u128::from(state ^ word) * u128::from(ODD);
         wide as u64 ^ (wide >> 64) as u64
     };
-    key.fold(mix(ODD, head.0), mix) as usize
+    // The bucket comes last and cheaply, so that sorting samples hashes their key once.
+    let (rest, bucket) = (head.0 as u32, (head.0 >> 32) as usize);
+    (key.fold(mix(ODD, rest.into()), mix) as usize).wrapping_add(bucket * BUCKET_STRIDE)
 }
 
 impl Lane {
@@ -60,46 +62,35 @@ impl Lane {
         Ok(())
     }
 
+    /// `None`, and nothing is added, unless the shortcut leads to a row with room.
     #[inline(always)]
-    pub fn add_at_node(
-        &mut self,
-        pool: &Pool,
-        head: RowHead,
-        node: NodeId,
-        value: u64,
-    ) -> Result<(), TableFull> {
-        let start = self
-            .by_node
-            .get(node as usize)
-            .filter(|&&start| start != 0 && self.by_node_head == Some(head));
-        let cells = start.and_then(|&start| pool.bus.tables().get(start as usize..)?.first_chunk());
-        match cells {
-            Some(cells) if add_integer(cells, value) => Ok(()),
-            _ => self.add_and_remember(pool, head, node, value),
-        }
+    pub fn try_add(&self, pool: &Pool, shortcut: Shortcut, value: i64) -> Option<()> {
+        add_integer(self.cells(pool, shortcut)?, value as u64).then_some(())
     }
 
-    #[cold]
-    fn add_and_remember(
-        &mut self,
-        pool: &Pool,
-        head: RowHead,
-        node: NodeId,
-        value: u64,
-    ) -> Result<(), TableFull> {
-        let key = [encode::node(node)];
-        self.add(pool, head, &key, value)?;
-        let missing = (node as usize + 1)
-            .next_multiple_of(FIRST_INDEX_LEN)
-            .saturating_sub(self.by_node.len());
-        if *self.by_node_head.get_or_insert(head) == head
-            && (missing == 0 || pool.budget.take(missing * size_of::<u32>()))
-            && let Some((at, _)) = self.find::<CELLS>(pool, head, &key)
-        {
-            self.by_node.resize(self.by_node.len() + missing, 0);
-            self.by_node[node as usize] = self.index[at] + 1 + key.len() as u32;
+    /// The cells that a shortcut leads to.
+    #[inline(always)]
+    pub fn cells<'m, const N: usize>(
+        &self,
+        pool: &Pool<'m>,
+        shortcut: Shortcut,
+    ) -> Option<&'m [Word; N]> {
+        let start = *self.shortcuts[shortcut.table % SHORTCUTS].get(shortcut.id as usize)? as usize;
+        pool.bus.tables().get(start..start + N).filter(|_| start != 0)?.first_chunk()
+    }
+
+    /// Does nothing if there is no such row, or no room.
+    pub fn remember(&mut self, pool: &Pool, shortcut: Shortcut, head: RowHead, key: &[u64]) {
+        let Some((at, _)) = self.find::<CELLS>(pool, head, key) else { return };
+        let (table, id) = (&mut self.shortcuts[shortcut.table % SHORTCUTS], shortcut.id as usize);
+        if id >= table.len() {
+            let len = (id + 1).next_multiple_of(FIRST_INDEX_LEN);
+            if !pool.budget.take((len - table.len()) * size_of::<u32>()) {
+                return;
+            }
+            table.resize(len, 0);
         }
-        Ok(())
+        table[id] = self.index[at] + 1 + key.len() as u32;
     }
 
     #[inline(always)]
@@ -111,18 +102,26 @@ impl Lane {
         value: i64,
         buckets: &Buckets,
     ) -> Result<(), TableFull> {
-        let Some((_, [count, values @ ..])) =
-            self.find::<SAMPLE_CELLS>(pool, head.of_samples(), key)
-        else {
+        let Some((_, cells)) = self.find::<SAMPLE_CELLS>(pool, head.of_samples(), key) else {
             return self.insert(pool, head.of_samples(), key, value as u64);
         };
-        let mut held = count.load(Relaxed) as usize;
-        if held >= values.len() {
-            self.sort_samples(pool, head, key, count, values, buckets)?;
-            held = 0;
+        self.add_to_samples(pool, head, key, cells, value, buckets)
+    }
+
+    #[inline(always)]
+    pub fn add_to_samples(
+        &mut self,
+        pool: &Pool,
+        head: RowHead,
+        key: &[u64],
+        cells: &[Word; SAMPLE_CELLS],
+        value: i64,
+        buckets: &Buckets,
+    ) -> Result<(), TableFull> {
+        if add_sample(cells, value).is_none() {
+            self.sort_samples(pool, head, key, cells, buckets)?;
+            add_sample(cells, value);
         }
-        values[held].store(value as u64, Relaxed);
-        count.store(held as u64 + 1, Relaxed);
         Ok(())
     }
 
@@ -133,22 +132,48 @@ impl Lane {
         pool: &Pool,
         head: RowHead,
         key: &[u64],
-        count: &Word,
-        values: &[Word],
+        cells: &[Word; SAMPLE_CELLS],
         buckets: &Buckets,
+    ) -> Result<(), TableFull> {
+        // Each common case gets its own copy, free of inner loops.
+        match (key, buckets) {
+            ([], Buckets::Logarithmic) => self.sort(pool, head, &[], cells, Buckets::Logarithmic),
+            (&[word], Buckets::Logarithmic) => {
+                self.sort(pool, head, &[word], cells, Buckets::Logarithmic)
+            }
+            _ => self.sort(pool, head, key, cells, *buckets),
+        }
+    }
+
+    #[inline(always)]
+    fn sort(
+        &mut self,
+        pool: &Pool,
+        head: RowHead,
+        key: &[u64],
+        [count, values @ ..]: &[Word; SAMPLE_CELLS],
+        buckets: Buckets,
     ) -> Result<(), TableFull> {
         for (left, value) in values.iter().enumerate().rev() {
             let value = value.load(Relaxed);
             let head = head.in_bucket(buckets.index_of(value as i64));
-            // Each short length gets its own copy, free of loops.
-            match *key {
-                [] => self.add(pool, head, &[], value),
-                [word] => self.add(pool, head, &[word], value),
-                _ => self.add(pool, head, key, value),
-            }?;
+            if !self.find(pool, head, key).is_some_and(|(_, cells)| add_integer(cells, value)) {
+                self.add_rarely(pool, head, key, value)?;
+            }
             count.store(left as u64, Relaxed);
         }
         Ok(())
+    }
+
+    #[cold]
+    fn add_rarely(
+        &mut self,
+        pool: &Pool,
+        head: RowHead,
+        key: &[u64],
+        value: u64,
+    ) -> Result<(), TableFull> {
+        self.add(pool, head, key, value)
     }
 
     /// The row's place in the index, and its cells.
@@ -237,7 +262,8 @@ impl Lane {
     }
 
     pub fn empty(&mut self, pool: &Pool) -> Vec<u32> {
-        let entries = self.index.len().saturating_sub(FIRST_INDEX_LEN) + self.by_node.len();
+        let shortcuts: usize = self.shortcuts.iter().map(Vec::len).sum();
+        let entries = self.index.len().saturating_sub(FIRST_INDEX_LEN) + shortcuts;
         pool.budget.give_back(entries * size_of::<u32>());
         std::mem::take(self).chunks
     }

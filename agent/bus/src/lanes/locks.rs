@@ -34,6 +34,11 @@ impl<T> TryLock<T> {
 pub struct Loan<T>(Arc<TryLock<T>>);
 
 impl<T> Loan<T> {
+    #[inline(always)]
+    pub fn is_recalled(&self) -> bool {
+        self.0.is_recalled.load(Relaxed)
+    }
+
     /// `None` once it is recalled.
     #[inline(always)]
     pub fn take(&mut self) -> Option<Guard<'_, T>> {

@@ -13,7 +13,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use jscript_plan::Buckets;
 
-use crate::{Budget, Bus, NodeId, RowHead};
+use crate::rows::add_sample;
+use crate::{Budget, Bus, RowHead};
 use lane::Lane;
 use locks::{Guard, Lender, Loan, TryLock};
 use pool::Pool;
@@ -26,6 +27,16 @@ const LOANS: usize = 4;
 #[derive(Debug, PartialEq, Eq)]
 pub struct TableFull;
 
+pub const SHORTCUTS: usize = 8;
+
+/// Finds a row without its key. Each table of shortcuts is for one aggregation, and each small `id`
+/// in it for one key.
+#[derive(Clone, Copy)]
+pub struct Shortcut {
+    pub table: usize,
+    pub id: u32,
+}
+
 /// What a thread remembers of where it writes.
 #[derive(Default)]
 pub struct Writer {
@@ -33,6 +44,13 @@ pub struct Writer {
     lane: u8,
     /// It asks for a loan each time that this wraps.
     turns: u8,
+}
+
+impl Writer {
+    #[cold]
+    fn end_loan(&mut self) {
+        self.loan = None;
+    }
 }
 
 pub struct Tables<'m> {
@@ -63,16 +81,51 @@ impl<'m> Tables<'m> {
         self.take_lane(writer).add(&self.pool, head.with_key_len(key.len()), key, value)
     }
 
-    /// As [`Self::add`], for an integer under a key that is one path.
-    #[inline(always)]
-    pub fn add_at_node(
+    /// Adds an integer, or with `buckets` a sample. It takes the shortcut, or else makes it.
+    pub fn add_by_shortcut(
         &self,
         writer: &mut Writer,
+        shortcut: Shortcut,
         head: RowHead,
-        node: NodeId,
-        value: u64,
+        key: &[u64],
+        value: i64,
+        buckets: Option<&Buckets>,
     ) -> Result<(), TableFull> {
-        self.take_lane(writer).add_at_node(&self.pool, head.with_key_len(1), node, value)
+        let (mut lane, head) = (self.take_lane(writer), head.with_key_len(key.len()));
+        match buckets {
+            None if lane.try_add(&self.pool, shortcut, value).is_some() => {}
+            None => {
+                lane.add(&self.pool, head, key, value as u64)?;
+                lane.remember(&self.pool, shortcut, head, key);
+            }
+            Some(buckets) => match lane.cells(&self.pool, shortcut) {
+                Some(cells) => lane.add_to_samples(&self.pool, head, key, cells, value, buckets)?,
+                None => {
+                    lane.add_sample(&self.pool, head, key, value, buckets)?;
+                    lane.remember(&self.pool, shortcut, head.of_samples(), key);
+                }
+            },
+        }
+        Ok(())
+    }
+
+    /// `None`, and nothing is added, unless the thread has a lane on loan and the shortcut leads to
+    /// a row with room. It calls nothing.
+    #[inline(always)]
+    pub fn try_add(&self, writer: &mut Writer, shortcut: Shortcut, value: i64) -> Option<()> {
+        writer.loan.as_mut()?.take()?.try_add(&self.pool, shortcut, value)
+    }
+
+    /// As [`Self::try_add`], for a histogram.
+    #[inline(always)]
+    pub fn try_add_sample(
+        &self,
+        writer: &mut Writer,
+        shortcut: Shortcut,
+        value: i64,
+    ) -> Option<()> {
+        let lane = writer.loan.as_mut()?.take()?;
+        add_sample(lane.cells(&self.pool, shortcut)?, value)
     }
 
     /// As [`Self::add`], for a histogram, whose bucket is found later.
@@ -96,6 +149,9 @@ impl<'m> Tables<'m> {
 
     #[inline(always)]
     fn take_lane<'a>(&'a self, writer: &'a mut Writer) -> Guard<'a, Lane> {
+        if writer.loan.as_ref().is_some_and(Loan::is_recalled) {
+            writer.end_loan();
+        }
         if writer.turns == u8::MAX {
             self.ask_for_loan(writer);
         }

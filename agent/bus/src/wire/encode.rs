@@ -70,6 +70,20 @@ pub fn ascii(out: &mut Words, units: &[u16]) -> bool {
     is_ascii
 }
 
+/// As [`text`], for `len` bytes in words that start 8 bytes apart, except that none reaches beyond
+/// the last byte: it ends there instead. False, and nothing is written, unless they are ASCII.
+#[inline]
+pub fn overlapping_ascii<const N: usize>(out: &mut Words, len: usize, words: [u64; N]) -> bool {
+    let word = |at: usize| words[at] >> (8 * (8 * at + 8).saturating_sub(len));
+    let used = len.div_ceil(8);
+    let is_ascii = used <= N && (0..used).all(|at| word(at) & 0x8080_8080_8080_8080 == 0);
+    if is_ascii {
+        out.push(head(tag::TEXT, len as u64));
+        (0..used).for_each(|at| out.push(word(at)));
+    }
+    is_ascii
+}
+
 pub fn value(out: &mut Words, value: &Value) {
     match value {
         Value::Unit => out.push(head(tag::UNIT, 0)),

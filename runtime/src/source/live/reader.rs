@@ -5,8 +5,8 @@ mod interleave;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jscript_bus::{
-    Corrupt, CounterReader, Decoder, Mapping, RINGS, Record, RecordHead, Ring, Row, Tally,
-    read_chunk,
+    Bus, Corrupt, CounterReader, Decoder, EventReader, Mapping, RINGS, Record, RecordHead, Ring,
+    Row, Tally, read_chunk,
 };
 use jscript_exec::Executor;
 use jscript_plan::{Function, Key, Plan, Value};
@@ -23,6 +23,7 @@ pub struct Reader {
     pid: u32,
     memory: Mapping,
     decoder: Decoder,
+    events: EventReader,
     counters: CounterReader,
     pub kernel: Option<Kernel>,
     kept: Kept,
@@ -34,6 +35,7 @@ impl Reader {
             pid,
             memory,
             decoder: Decoder::default(),
+            events: EventReader::default(),
             counters: CounterReader::default(),
             kernel: None,
             kept: Kept::new(pid),
@@ -62,7 +64,7 @@ impl Reader {
             progress => return Ok(progress == Progress::Behind),
         }
         let fired = (0..RINGS).map(|ring| self.batch(ring, ends[ring], executor));
-        Ok(fired.sum::<Result<usize, _>>()? > 0)
+        Ok(fired.sum::<Result<usize, _>>()? + self.blocks(executor)? > 0)
     }
 
     /// Fires all events so far.
@@ -88,7 +90,7 @@ impl Reader {
             .sum::<Result<usize, _>>()?
             > 0
         {}
-        Ok(())
+        self.blocks(executor).map(|_| ())
     }
 
     /// Reads all that is left once nothing more is written. Returns the number of events that
@@ -105,6 +107,7 @@ impl Reader {
                 while self.batch(index, end, executor)? > 0 {}
             }
         }
+        self.blocks(executor)?;
         // Any that waited for an unfinished event.
         self.kernel_events(u64::MAX, usize::MAX, executor)?;
         self.rows(jscript_bus::used_chunks(self.memory.bus()), executor)?;
@@ -114,8 +117,23 @@ impl Reader {
     }
 
     fn batch(&mut self, ring: usize, end: u64, executor: &mut Executor) -> Result<usize, Corrupt> {
+        self.fire(executor, |events, bus, fire| {
+            events.ring(bus, Ring::new(bus, ring), end, BATCH, fire)
+        })
+    }
+
+    fn blocks(&mut self, executor: &mut Executor) -> Result<usize, Corrupt> {
+        self.fire(executor, |events, bus, fire| events.blocks(bus, fire))
+    }
+
+    /// Fires the events that `read` passes on.
+    fn fire<T>(
+        &mut self,
+        executor: &mut Executor,
+        read: impl FnOnce(&mut EventReader, Bus, &mut dyn FnMut(Record) -> Result<(), Corrupt>) -> T,
+    ) -> T {
         let (bus, mut values) = (self.memory.bus(), Vec::new());
-        Ring::new(bus, ring).read(end, BATCH, |Record { head, tid, payload }| {
+        read(&mut self.events, bus, &mut |Record { head, tid, payload }| {
             let thread = (self.pid, tid as i64);
             match head {
                 RecordHead::Rule(rule) => {
@@ -124,6 +142,7 @@ impl Reader {
                 }
                 RecordHead::ThreadEnded => executor.forget_thread(thread),
                 RecordHead::Kept => self.kept.take(payload, bus, &mut self.decoder, executor)?,
+                RecordHead::Block => return Err(Corrupt("event")),
             }
             Ok(())
         })
