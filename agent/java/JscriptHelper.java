@@ -197,6 +197,14 @@ public final class JscriptHelper {
         }
     }
 
+    public static void unwind(long token, Object exception) {
+        try {
+            if (token != 0) unwound(token, 0, 0, 0, 0, exception, null, null, null);
+        } catch (StackOverflowError e) {
+            // As above.
+        }
+    }
+
     public static void unwind(long token, long[] longs, Object[] objects) {
         unwind(token, 0, 0, 0, 0, longs, objects, null, null);
     }

@@ -187,7 +187,8 @@ fn blocks_keep_each_threads_order_when_there_are_too_few() {
     let bus = memory.bus();
     let blocks = &Blocks::new(bus, Some(Arc::new(Budget::new(1 << 20))));
     // Now and then an event is too long for a block.
-    let payload = |n: u64| vec![n; if n % 9_001 == 0 { 3_000 } else { 1 + n as usize % 3 }];
+    let payload =
+        |n: u64| vec![n; if n.is_multiple_of(9_001) { 3_000 } else { 1 + n as usize % 3 }];
     let (mut events, mut next) = (EventReader::default(), [0; 4]);
     std::thread::scope(|scope| {
         for tid in 0..4 {

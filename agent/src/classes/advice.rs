@@ -108,12 +108,16 @@ impl<'a> Adviser<'a> {
         if can_be_brief { self.trace.sites.briefs.shape(id) } else { 0 }
     }
 
-    /// The method's call site, if it is timed without a frame. A constructor needs one, through
-    /// which an exception in its `super(...)` ends it.
+    /// The method's call site, if it is brief and ends by an exception just as by a return. A
+    /// constructor's exception may end its caller too.
+    fn plain_site(&self, plan: &MethodPlan) -> Option<usize> {
+        plan.call.filter(|&id| self.shape(id) != 0 && plan.method.simple_name() != "<init>")
+    }
+
+    /// The same, if it is timed without a frame.
     fn stopwatch(&self, plan: &MethodPlan) -> Option<usize> {
-        let is_unread = !self.trace.needs.reads_frames() && plan.method.simple_name() != "<init>";
         let is_frameless = |&id: &usize| self.trace.sites.briefs.is_frameless(id);
-        plan.call.filter(|&id| is_unread && self.shape(id) != 0).filter(is_frameless)
+        self.plain_site(plan).filter(|_| !self.trace.needs.reads_frames()).filter(is_frameless)
     }
 
     fn entry(&self, plan: &MethodPlan, site: Option<&CallSite>) -> Vec<Call> {
@@ -266,6 +270,11 @@ impl Advice for Adviser<'_> {
         let stopwatch = self.stopwatch(plan);
         let stop = || stopwatch.map(|id| with_token("stop", self.call_site(id)));
         let framed = site.filter(|site| site.has_frame && stopwatch.is_none());
+        let unwind = |site: &CallSite| match site.unwind.inputs.object_argument() {
+            _ if self.plain_site(plan).is_some() => with_token("exit", []),
+            Some(exception) => with_token("unwind", [exception]),
+            None => with_token("unwind", site.unwind.inputs.arguments()),
+        };
         // `Object`'s constructor can neither throw nor call anything.
         let marks = |class: &str| framed.filter(|_| class != "java/lang/Object");
         let lock_wait = self.lock_wait(plan, point);
@@ -274,12 +283,9 @@ impl Advice for Adviser<'_> {
             Point::Return => {
                 [framed.map(|site| with_token("exit", values(&site.exit.inputs))), stop()]
             }
-            Point::Unwind => [
-                self.exception(plan, PointKind::Unwind),
-                framed
-                    .map(|site| with_token("unwind", site.unwind.inputs.arguments()))
-                    .or_else(stop),
-            ],
+            Point::Unwind => {
+                [self.exception(plan, PointKind::Unwind), framed.map(unwind).or_else(stop)]
+            }
             Point::Handler { typed } => [
                 framed.map(|_| with_token("recover", [])),
                 self.exception(plan, if typed { PointKind::Catch } else { PointKind::Finally }),

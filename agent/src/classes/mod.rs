@@ -7,6 +7,7 @@ mod advice;
 mod allocation_advice;
 mod allocations;
 mod app;
+mod batches;
 mod hook;
 mod listing;
 mod loaded;

@@ -1,5 +1,6 @@
 //! Works out what each matched method needs: which rules, which values, and whether a frame.
 
+use std::cell::Cell;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -51,6 +52,8 @@ pub struct Inner {
 #[derive(Default)]
 pub struct Planner {
     methods: FxHashMap<(NameId, u64), Arc<MethodPlan>>,
+    /// The call sites that did not depend on their method's name, by what they did depend on.
+    models: FxHashMap<u64, Arc<MethodPlan>>,
     points: FxHashMap<(usize, PointKind, u64), usize>,
     programs: FxHashMap<Selection, Vec<Arc<Program>>>,
     counters: Vec<(RowHead, Words)>,
@@ -69,6 +72,31 @@ pub struct Declared<'a> {
     pub patterns: &'a [PatternId],
 }
 
+impl Declared<'_> {
+    fn delegation_mark(&self) -> u32 {
+        if self.name == "<init>" { delegation_mark(self.class, self.descriptor) } else { 0 }
+    }
+}
+
+impl MethodPlan {
+    /// The same call site, for another method.
+    fn copy_for(&self, trace: &Trace, declared: &Declared, method: Method) -> Result<Self, NoRoom> {
+        let method = trace.sites.add_method(trace, method).ok_or(NoRoom)?;
+        let model = self.call.and_then(|id| trace.sites.call(id)).ok_or(NoRoom)?;
+        let site = CallSite {
+            name: method.name.id,
+            delegation_mark: declared.delegation_mark(),
+            entry: model.entry.clone(),
+            exit: model.exit.clone(),
+            unwind: model.unwind.clone(),
+            method: method.clone(),
+            ..*model
+        };
+        let call = Some(trace.sites.add_call(site).ok_or(NoRoom)?);
+        Ok(MethodPlan { method, call, counts: Vec::new(), inner: None, ..*self })
+    }
+}
+
 impl Planner {
     /// `None` if the method can neither fire a rule nor change what one reads.
     pub fn method(
@@ -76,8 +104,7 @@ impl Planner {
         trace: &Trace,
         declared: &Declared,
     ) -> Result<Option<Arc<MethodPlan>>, NoRoom> {
-        let name =
-            trace.names.intern(&format!("{}.{}", declared.class, declared.name)).ok_or(NoRoom)?;
+        let name = trace.names.intern(&[declared.class, declared.name].join(".")).ok_or(NoRoom)?;
         let key = (
             name.id,
             FxBuildHasher.hash_one((declared.descriptor, declared.is_static, declared.patterns)),
@@ -86,24 +113,36 @@ impl Planner {
             return Ok(Some(known.clone()).filter(|known| !known.method.is_disarmed()));
         }
         let class = trace.names.intern(declared.class).ok_or(NoRoom)?;
-        let planned = self
-            .plan(trace, declared, Method::new(name, class, declared.descriptor, declared.source))?
-            .map(Arc::new);
-        self.methods.extend(planned.clone().map(|planned| (key, planned)));
-        Ok(planned)
+        let method = Method::new(name, class, declared.descriptor, declared.source);
+        let model =
+            self.models.get(&key.1).filter(|it| *it.method.descriptor == *declared.descriptor);
+        let is_by_name = Cell::new(false);
+        let planned = match model {
+            Some(model) => model.copy_for(trace, declared, method).map(Some),
+            None => self.plan(trace, declared, method, &is_by_name),
+        };
+        let Some(planned) = planned?.map(Arc::new) else { return Ok(None) };
+        if !is_by_name.get() && planned.counts.is_empty() && planned.inner.is_none() {
+            self.models.entry(key.1).or_insert_with(|| planned.clone());
+        }
+        self.methods.insert(key, planned.clone());
+        Ok(Some(planned))
     }
 
+    /// Sets `is_by_name` if another name might have given another plan.
     fn plan(
         &mut self,
         trace: &Trace,
         declared: &Declared,
         method: Method,
+        is_by_name: &Cell<bool>,
     ) -> Result<Option<MethodPlan>, NoRoom> {
         let (plan, needs) = (&trace.plan, &trace.needs);
         let is_here = |probe| {
             woven_methods(probe).is_some_and(|pattern| declared.patterns.contains(&pattern))
         };
-        let known = |field| method.field(field).map(|datum| datum.into_value(trace));
+        let named = |field| method.field(field).inspect(|_| is_by_name.set(true));
+        let known = |field| named(field).map(|datum| datum.into_value(trace));
         let select = |is_kind: fn(Probe) -> bool| {
             Selection::new(plan, |probe| is_kind(probe) && is_here(probe), &known)
         };
@@ -111,9 +150,10 @@ impl Planner {
             |probe| matches!(probe, Probe::MethodEntry { .. } | Probe::MethodReturn { .. });
         let mut entries = select(|probe| matches!(probe, Probe::MethodEntry { .. }));
         let returns = select(|probe| matches!(probe, Probe::MethodReturn { .. }));
-        let is_slow_path = concurrent::pattern(plan)
-            .is_some_and(|it| declared.patterns.contains(&it))
-            && concurrent::is_slow(declared.name, declared.descriptor);
+        let is_of_lock =
+            concurrent::pattern(plan).is_some_and(|it| declared.patterns.contains(&it));
+        is_by_name.set(is_by_name.get() || is_of_lock);
+        let is_slow_path = is_of_lock && concurrent::is_slow(declared.name, declared.descriptor);
         let inner = Inner {
             lock_waits: if is_slow_path { locks::rules(plan) } else { Selection::default() },
             lines: select(|probe| matches!(probe, Probe::Line { .. })),
@@ -126,9 +166,7 @@ impl Planner {
 
         let mut counts = Vec::new();
         entries.0.retain(|rule| {
-            self.inline_counts(trace, rule, &|field| method.field(field))
-                .map(|more| counts.extend(more))
-                .is_none()
+            self.inline_counts(trace, rule, &named).map(|more| counts.extend(more)).is_none()
         });
 
         let matched = plan
@@ -164,11 +202,7 @@ impl Planner {
             has_frame,
             is_timed: needs.times_all || reads_field(Field::Duration) || returns.reads_event(plan),
             reads_cpu_time: reads_field(Field::CpuTime),
-            delegation_mark: if declared.name == "<init>" {
-                delegation_mark(declared.class, declared.descriptor)
-            } else {
-                0
-            },
+            delegation_mark: declared.delegation_mark(),
             entry: self.program(
                 trace,
                 &entries,

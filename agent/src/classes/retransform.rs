@@ -9,13 +9,13 @@ use jscript_bus::Tally;
 use jscript_bus::control::Note;
 use rustc_hash::FxHashSet;
 
-use super::{LoadedClass, hook, skip, warnings};
-use crate::jvm::{Event, Frame, Jni, Ref, calls};
+use super::{LoadedClass, batches, hook, skip, warnings};
+use crate::jvm::{Event, Frame, Jni, Ref, Weak, calls};
 use crate::lock;
 use crate::trace::{Flag, Trace};
 
 /// Each pause also visits every loaded class, so smaller batches would hardly shorten it.
-const BATCH: usize = 400;
+pub(super) const BATCH: usize = 400;
 /// How long restoring waits for a class that was woven on its way in. It may never arrive.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// The native methods through which Java agents change classes.
@@ -53,13 +53,7 @@ pub fn weave_loaded(trace: &Trace, jni: Jni, is_wanted: impl Fn() -> bool) -> Re
                 || trace.classes.allocations.may_be_in(trace, class, false)
         };
         let matching = loaded.filter(|class| matches(class) && claim(trace, jni, class));
-        let classes: Vec<_> = matching.map(|loaded| loaded.class).collect();
-        for (done, batch) in
-            (0..).step_by(BATCH).zip(classes.chunks(BATCH)).take_while(|_| is_wanted())
-        {
-            trace.note(Note::Progress { done, total: classes.len() });
-            weave_batch(trace, batch);
-        }
+        batches::weave_all(trace, jni, &matching.collect::<Vec<_>>(), &is_wanted);
         warnings::about_running_methods(trace, running);
         warnings::about_idle_patterns(trace, jni);
     });
@@ -97,15 +91,19 @@ pub(super) fn weave_just_linked(trace: &Trace, jni: Jni, class: Ref) {
 
 pub fn weave_postponed(trace: &Trace, jni: Jni) {
     let postponed = std::mem::take(&mut lock(&trace.classes.record).postponed);
-    for batch in postponed.chunks(BATCH) {
-        jni.frame(|jni| {
-            let classes: Vec<_> = batch.iter().filter_map(|class| jni.upgrade(class)).collect();
-            weave_batch(trace, &classes);
-        });
-    }
+    postponed.chunks(BATCH).for_each(|batch| weave_if_alive(trace, jni, batch));
 }
 
-fn weave_batch(trace: &Trace, classes: &[Ref]) {
+pub(super) fn weave_if_alive(trace: &Trace, jni: Jni, classes: &[Weak]) {
+    jni.frame(|jni| {
+        let classes: Vec<_> = classes.iter().filter_map(|class| jni.upgrade(class)).collect();
+        if !classes.is_empty() {
+            weave_batch(trace, &classes);
+        }
+    });
+}
+
+pub(super) fn weave_batch(trace: &Trace, classes: &[Ref]) {
     apply(trace, classes, &|name, error| {
         forget_woven(trace, &name);
         skip(trace, name, format!("the JVM refused to change it: {error}"));

@@ -76,10 +76,15 @@ impl Inputs {
         Some([Argument::Long(only(&self.primitives)?), Argument::Object(only(&self.objects)?)])
     }
 
-    /// As [`Self::arguments`], if the only value is a string.
-    pub fn text_argument(&self) -> Option<Argument> {
+    /// As [`Self::arguments`], if the only value is an object.
+    pub fn object_argument(&self) -> Option<Argument> {
         let ([], [only]) = (&*self.primitives, &*self.objects) else { return None };
-        only.is_string.then_some(Argument::Object(Some(only.source)))
+        Some(Argument::Object(Some(only.source)))
+    }
+
+    /// The same, if that is a string.
+    pub fn text_argument(&self) -> Option<Argument> {
+        self.object_argument().filter(|_| self.objects[0].is_string)
     }
 
     /// Where among [`Passed::longs`] an integer lies.

@@ -123,7 +123,7 @@ impl Argument {
 impl Call {
     /// The descriptor that the helper's method must have.
     pub fn descriptor(&self) -> String {
-        let mut descriptor = String::from("(");
+        let mut descriptor = String::with_capacity(96) + "(";
         descriptor.extend(self.arguments.iter().map(Argument::descriptor));
         descriptor + if self.sets_token { ")J" } else { ")V" }
     }

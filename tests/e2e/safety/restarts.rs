@@ -51,3 +51,22 @@ fn two_hundred_traces_in_a_row_leave_nothing_behind() {
     assert!(end.metaspace_kib < halfway.metaspace_kib + 100, "{figures}");
     assert!(end.native_kib < halfway.native_kib + 500, "{figures}");
 }
+
+/// So many of one loader that a second thread weaves some.
+#[test]
+fn thousands_of_classes_are_woven_once_and_restored_on_every_jdk() {
+    const CLASSES: i64 = 1_500;
+    for jdk in Jdk::all() {
+        let (mut many, witness) =
+            Witness::start(jdk.target("bench.Many").arg(CLASSES).arg(CLASSES));
+        let original = witness.code();
+        let report = many.trace_round(&["calltree", "classes=bench.Part*"]).exact();
+        let each_once = (1..=CLASSES).map(|part| (format!("bench.Part{part:05}.applyAsLong"), 1));
+        assert_eq!(report.aggregation("calls").calls(), each_once.collect(), "{jdk}");
+        assert_eq!(
+            [&report.summary["classes"], &report.summary["methods"]],
+            [CLASSES, 8 * CLASSES]
+        );
+        witness.assert_restored(&original);
+    }
+}

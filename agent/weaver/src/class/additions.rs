@@ -1,23 +1,28 @@
 //! The constants that weaving appends to a pool.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::pool::{CLASS, METHOD, NAME_AND_TYPE, Pool, UTF8};
 use super::text;
 use crate::bytes::Put;
 use crate::error::{Error, Result};
 
+const USUAL_ENTRIES: usize = 28;
+
 pub(crate) struct Additions<'a> {
     pool: &'a Pool<'a>,
     /// HotSpot searches the old pool for each new entry, so reusing classes speeds it up.
     old_classes: Option<FxHashMap<&'a [u8], u16>>,
     indexes: FxHashMap<Vec<u8>, u16>,
+    /// A class calls a few methods many times.
+    methods: Vec<([Box<str>; 3], u16)>,
     pub bytes: Vec<u8>,
 }
 
 impl<'a> Additions<'a> {
     pub fn new(pool: &'a Pool<'a>) -> Self {
-        Self { pool, old_classes: None, indexes: FxHashMap::default(), bytes: Vec::new() }
+        let indexes = FxHashMap::with_capacity_and_hasher(USUAL_ENTRIES, FxBuildHasher);
+        Self { pool, old_classes: None, indexes, methods: Vec::new(), bytes: Vec::new() }
     }
 
     /// One more than the last index of the grown pool.
@@ -59,9 +64,16 @@ impl<'a> Additions<'a> {
     }
 
     pub fn method(&mut self, class: &str, name: &str, descriptor: &str) -> Result<u16> {
+        let parts = [descriptor, name, class];
+        let is_it = |known: &[Box<str>; 3]| known.iter().map(|part| &**part).eq(parts);
+        if let Some(&(_, index)) = self.methods.iter().find(|(known, _)| is_it(known)) {
+            return Ok(index);
+        }
         let class = self.class(&text::encode(class))?;
         let pair = [self.utf8(&text::encode(name))?, self.utf8(descriptor.as_bytes())?];
         let pair = self.add_references(NAME_AND_TYPE, &pair)?;
-        self.add_references(METHOD, &[class, pair])
+        let index = self.add_references(METHOD, &[class, pair])?;
+        self.methods.push((parts.map(Box::from), index));
+        Ok(index)
     }
 }

@@ -4,7 +4,6 @@ use crate::Kind;
 use crate::bytes::Put;
 use crate::code::opcode::*;
 
-#[derive(Default)]
 pub(super) struct Assembler {
     pub code: Vec<u8>,
     /// One more than the highest slot stored to.

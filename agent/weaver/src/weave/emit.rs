@@ -13,6 +13,8 @@ use crate::{Argument, Call, Kind, Source};
 
 /// Above a call's arguments: an array's copy, an index and a `long`, less the array itself.
 const WORKING_STACK: usize = 4;
+/// Room for the snippets of most methods, in bytes.
+const USUAL_CODE: usize = 128;
 
 /// All the code to insert in one method. The ranges are parts of `code`.
 #[derive(Default)]
@@ -47,7 +49,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         helper: &'e str,
         pool: &'e mut Additions<'a>,
     ) -> Self {
-        let out = Assembler::default();
+        let out = Assembler { code: Vec::with_capacity(USUAL_CODE), max_locals: 0 };
         Self { body, locals, helper, pool, out, at_entry: true, top: None, extra_stack: 2 }
     }
 

@@ -35,7 +35,7 @@ pub struct Woven {
 pub fn weave(class: &ClassFile, helper: &str, advice: &mut dyn Advice) -> Result<Woven> {
     let mut result = Woven::default();
     let mut pool = Additions::new(&class.pool);
-    let mut after_pool = Vec::new();
+    let mut after_pool = Vec::with_capacity(2 * (class.bytes.len() - class.pool.end));
     let mut copied = class.pool.end;
     for (index, method) in class.methods().iter().enumerate() {
         let Some(old) = class.code(method) else { continue };
