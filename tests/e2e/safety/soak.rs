@@ -146,5 +146,6 @@ fn tomcat_and_h2_answer_every_request_and_level_off() {
     assert!(end.threads <= halfway.threads + 3, "{usages:#?}");
     assert!(end.descriptors <= halfway.descriptors + 3, "{usages:#?}");
     assert!(end.metaspace_kib < halfway.metaspace_kib * 11 / 10, "{usages:#?}");
+    assert!(end.live_metaspace_kib < halfway.live_metaspace_kib * 11 / 10, "{usages:#?}");
     assert!(end.native_kib < halfway.native_kib + (16 << 10), "{usages:#?}");
 }

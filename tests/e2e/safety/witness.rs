@@ -10,7 +10,7 @@ use rustix::process::{Pid, kill_process};
 use tempfile::TempDir;
 
 /// Four constants and a call. Less growth is HotSpot's own: as it merges constant pools, it may
-/// widen an `ldc`.
+/// move `Throwable` to the end of one (JDK-8308762), beyond the reach of a narrow `ldc`.
 const SMALLEST_PROBE: u64 = 7;
 
 /// The bytes of code in each class of a name.
@@ -28,6 +28,8 @@ pub struct Usage {
     pub descriptors: usize,
     pub native_kib: u64,
     pub metaspace_kib: u64,
+    /// The same without the blocks that HotSpot has freed and keeps for reuse. JDK 8 does not tell.
+    pub live_metaspace_kib: u64,
 }
 
 impl Witness {
@@ -105,11 +107,18 @@ impl Witness {
         let mut rows = table.stdout.lines().map(str::split_whitespace);
         let mut columns = rows.next().unwrap().zip(rows.next().unwrap());
         let (_, metaspace) = columns.find(|&(name, _)| name == "MU").unwrap();
+        let whole = |number: &str| number.split(['.', ',']).next().unwrap().parse::<u64>().unwrap();
+        let mut jcmd = jdk.command("jcmd");
+        let details = Process::spawn(jcmd.args([&self.pid.to_string(), "VM.metaspace", "scale=K"]));
+        let details = details.wait().stdout;
+        let freed = details.split_once("Deallocated from chunks in use:");
+        let freed = freed.map_or(0, |(_, rest)| whole(rest.trim_start()));
         Usage {
             threads: self.list("task").len(),
             descriptors: self.list("fd").len(),
             native_kib: report.lines().next().unwrap().parse::<u64>().unwrap() >> 10,
-            metaspace_kib: metaspace.split(['.', ',']).next().unwrap().parse().unwrap(),
+            metaspace_kib: whole(metaspace),
+            live_metaspace_kib: whole(metaspace).saturating_sub(freed),
         }
     }
 
