@@ -49,7 +49,7 @@ pub struct Watched {
 }
 
 /// No tool at all.
-pub struct Untraced;
+struct Untraced;
 
 impl Tool for Untraced {
     fn start(&self, workload: &Launch) -> Watched {
@@ -58,12 +58,21 @@ impl Tool for Untraced {
 }
 
 /// The nanoseconds of each round, for at least this long and this many rounds.
-pub fn rounds(jvm: &mut Jvm, (time, count): (Duration, usize)) -> Vec<f64> {
+pub fn rounds(jvm: &mut Jvm, least: (Duration, usize)) -> Vec<f64> {
+    rested_rounds(jvm, least, Duration::ZERO)
+}
+
+fn rested_rounds(jvm: &mut Jvm, (time, count): (Duration, usize), rest: Duration) -> Vec<f64> {
     let (start, mut nanos) = (Instant::now(), Vec::new());
     while nanos.len() < count || start.elapsed() < time {
-        nanos.push(jvm.round().nanos as f64);
+        nanos.push(rested_round(jvm, rest));
     }
     nanos
+}
+
+fn rested_round(jvm: &mut Jvm, rest: Duration) -> f64 {
+    std::thread::sleep(rest);
+    jvm.round().nanos as f64
 }
 
 /// Once warm, the median round's nanoseconds; and how many rounds were run in all.
@@ -81,25 +90,26 @@ pub fn take_turns<const N: usize>(
     workload: &Launch,
     tools: [&dyn Tool; N],
 ) -> Vec<(f64, [f64; N])> {
-    take_turns_after(WARM_UP, runs, workload, tools)
+    take_turns_after(WARM_UP, Duration::ZERO, runs, workload, tools)
 }
 
 fn take_turns_after<const N: usize>(
     warm_up: (Duration, usize),
+    rest: Duration,
     runs: usize,
     workload: &Launch,
     tools: [&dyn Tool; N],
 ) -> Vec<(f64, [f64; N])> {
     let start = |tool: &dyn Tool| {
         let mut watched = tool.start(&workload.clone().unverified());
-        let warm_rounds = rounds(&mut watched.jvm, warm_up).len();
+        let warm_rounds = rested_rounds(&mut watched.jvm, warm_up, rest).len();
         (watched, warm_rounds, Vec::new())
     };
     let run = |_| {
         let mut all: Vec<_> = [&Untraced as _].into_iter().chain(tools).map(start).collect();
         let (start, (time, count)) = (Instant::now(), TAKING_TURNS);
         while all[0].2.len() < count || start.elapsed() < time {
-            all.iter_mut().for_each(|(it, _, nanos)| nanos.push(it.jvm.round().nanos as f64));
+            all.iter_mut().for_each(|(it, _, nanos)| nanos.push(rested_round(&mut it.jvm, rest)));
         }
         let finish = |(Watched { jvm, check }, warm_rounds, nanos): (_, usize, Vec<_>)| {
             check(jvm, (warm_rounds + nanos.len()) as u64);
@@ -118,7 +128,18 @@ pub fn added_costs<const N: usize>(
     calls: u64,
     tools: [&dyn Tool; N],
 ) -> [Figure; N] {
-    let runs = take_turns(runs, workload, tools);
+    added_costs_in_bursts(Duration::ZERO, runs, workload, calls, tools)
+}
+
+/// The same with a rest before each round.
+pub fn added_costs_in_bursts<const N: usize>(
+    rest: Duration,
+    runs: usize,
+    workload: &Launch,
+    calls: u64,
+    tools: [&dyn Tool; N],
+) -> [Figure; N] {
+    let runs = take_turns_after(WARM_UP, rest, runs, workload, tools);
     std::array::from_fn(|at| {
         Figure::new("ns", runs.iter().map(|(plain, with)| (with[at] - plain) / calls as f64))
     })
@@ -130,7 +151,7 @@ pub fn slowdowns<const N: usize>(
     workload: &Launch,
     tools: [&dyn Tool; N],
 ) -> [Figure; N] {
-    let runs = take_turns_after(LONG_WARM_UP, runs, workload, tools);
+    let runs = take_turns_after(LONG_WARM_UP, Duration::ZERO, runs, workload, tools);
     std::array::from_fn(|at| {
         Figure::new("%", runs.iter().map(|(plain, with)| 100.0 * (with[at] / plain - 1.0)))
     })

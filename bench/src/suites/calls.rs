@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use jscript_harness::{Classes, Launch, Truth};
 
-use crate::figure::{Figure, median};
+use crate::figure::Figure;
 use crate::peers::Jscript;
 use crate::peers::arthas::Monitor;
 use crate::peers::async_profiler::SlowCalls;
 use crate::peers::byteman::Byteman;
 use crate::peers::jfr::Jfr;
 use crate::report::{Bar, Report};
-use crate::timing::{Tool, Untraced, Watched, added_costs, jdk, steady_round, take_turns};
+use crate::timing::{
+    Tool, Watched, added_costs, added_costs_in_bursts, jdk, steady_round, take_turns,
+};
 
 const CALLS: u64 = 2_000_000;
 const JFR: &str = "JFR method timing";
@@ -169,30 +171,17 @@ pub fn threads_and_afterwards(report: &mut Report) {
 pub fn streaming(report: &mut Report) {
     /// An entry and a return for each fit the ring.
     const BURST: u64 = 100_000;
-    const BURSTS: u64 = 40;
+    /// Long enough for the host to empty it.
+    const REST: Duration = Duration::from_millis(120);
     let clauses = r#"let entries = 0; let returns = 0;
         method-entry("work.Hot.step") { entries += 1; }
         method-return("work.Hot.step") { if duration >= 0 { returns += 1; } }
         END { @ = sum(entries + returns); }"#;
-    let in_bursts = |tool: &dyn Tool| {
-        let Watched { mut jvm, check } = tool.start(&hot(BURST, 1).unverified());
-        let burst = |_| {
-            // Long enough for the host to empty the ring.
-            std::thread::sleep(Duration::from_millis(120));
-            jvm.round().nanos as f64
-        };
-        let nanos: Vec<_> = (0..BURSTS).map(burst).collect();
-        check(jvm, BURSTS);
-        median(nanos[nanos.len() / 2..].iter().copied()) / BURST as f64
-    };
     let tools: [&dyn Tool; 2] = [
         &Jscript::clauses(clauses, 2 * BURST),
         &Jfr::trace_without_stacks("work.Hot::step", BURST),
     ];
-    let runs: Vec<_> =
-        (0..report.runs).map(|_| (in_bursts(&Untraced), tools.map(in_bursts))).collect();
-    let [ours, theirs] =
-        [0, 1].map(|at| Figure::new("ns", runs.iter().map(|(plain, with)| with[at] - plain)));
+    let [ours, theirs] = added_costs_in_bursts(REST, report.runs, &hot(BURST, 1), BURST, tools);
     compare(
         report,
         "streaming an entry and a timed return",
