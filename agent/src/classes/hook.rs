@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Acquire;
 
 use jscript_bus::Tally;
 use jscript_plan::{Pattern, PatternId, TypeFacts, java_signature, java_type_name};
-use jscript_weaver::{ClassFile, weave};
+use jscript_weaver::{ClassFile, weave, with_methods_apart};
 use rustc_hash::FxBuildHasher;
 
 use super::advice::Adviser;
@@ -15,7 +15,7 @@ use super::loaded::is_jdk_loader;
 use super::{LoadedClass, is_hidden, retransform, skip};
 use crate::jvm::{HELPER_CLASS, Jni, Ref, asking};
 use crate::trace::{Flag, Trace};
-use crate::{lock, site, values};
+use crate::{lock, session, site, values};
 
 pub struct ClassBytes<'a> {
     /// In the JVM's form. A loader need not say.
@@ -29,7 +29,18 @@ pub struct ClassBytes<'a> {
 pub fn transform(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> {
     let whole = trace.classes.parameters.add_to(trace, &class);
     let bytes = whole.as_deref().unwrap_or(class.bytes);
-    with_probes(trace, jni, ClassBytes { bytes, ..class }).or(whole)
+    let original = class.bytes;
+    let changed = with_probes(trace, jni, ClassBytes { bytes, ..class }).or(whole);
+    let bytes = changed.as_deref().unwrap_or(original);
+    class.redefined.and_then(|_| without_pool_leak(bytes)).or(changed)
+}
+
+/// The verifier resolves `Throwable` where a class catches it. Some JVMs then take each call of its
+/// methods for a new constant, at every redefinition (JDK-8308762). Through an entry of their own,
+/// those calls merge with the old ones, and that entry with the old one, so the class stays as it is.
+fn without_pool_leak(class: &[u8]) -> Option<Vec<u8>> {
+    let leaks = (17..22).contains(&session::jdk_version()) && retransform::is_by_us();
+    leaks.then(|| with_methods_apart(class, "java/lang/Throwable"))?
 }
 
 fn with_probes(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> {

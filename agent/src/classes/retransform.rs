@@ -25,6 +25,11 @@ thread_local! {
     static IS_RETRANSFORMING: Cell<bool> = const { Cell::new(false) };
 }
 
+/// Whether the current thread is retransforming for a trace.
+pub(super) fn is_by_us() -> bool {
+    IS_RETRANSFORMING.get()
+}
+
 /// Weaves all that matches now, and from here on all that loads. Stops early once `is_wanted`
 /// turns false.
 pub fn weave_loaded(trace: &Trace, jni: Jni, is_wanted: impl Fn() -> bool) -> Result<(), String> {

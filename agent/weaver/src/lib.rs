@@ -12,7 +12,9 @@ mod error;
 mod weave;
 
 pub use advice::{Advice, Argument, Call, Local, Point, Source, Wants};
-pub use class::{ClassFile, Kind, Method, Parameter, replace_in_constants, signature_kinds};
+pub use class::{
+    ClassFile, Kind, Method, Parameter, replace_in_constants, signature_kinds, with_methods_apart,
+};
 pub use code::{Allocation, LoadedPool};
 pub use error::Error;
 pub use weave::{Woven, weave};

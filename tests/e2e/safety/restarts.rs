@@ -70,3 +70,19 @@ fn thousands_of_classes_are_woven_once_and_restored_on_every_jdk() {
         witness.assert_restored(&original);
     }
 }
+
+#[test]
+fn a_constant_pool_grows_only_by_its_first_probes() {
+    // JDK 8 has no such log.
+    for jdk in Jdk::each(&[11, 17, 21, 25]) {
+        let log = "-Xlog:redefine+class+constantpool:stderr";
+        let mut jvm = jdk.target("safety.Catcher").flag(log).expecting(Some(4)).start();
+        for _ in 0..4 {
+            assert_eq!(calls(&jvm.trace_round(&["-e", &counting("Catcher.round")])).len(), 1);
+        }
+        let told = jvm.quit().stderr;
+        let sizes = told.split("merge_cp_len=").skip(1).filter_map(|rest| rest.split(',').next());
+        let sizes: Vec<_> = sizes.collect();
+        assert!(sizes.len() >= 7 && sizes.iter().all(|&size| size == sizes[0]), "{jdk}: {sizes:?}");
+    }
+}

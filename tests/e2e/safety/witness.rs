@@ -9,10 +9,6 @@ use jscript_harness::{Jdk, Jvm, Launch, Process, Signal, repository, wait_until}
 use rustix::process::{Pid, kill_process};
 use tempfile::TempDir;
 
-/// Four constants and a call. Less growth is HotSpot's own: as it merges constant pools, it may
-/// move `Throwable` to the end of one (JDK-8308762), beyond the reach of a narrow `ldc`.
-const SMALLEST_PROBE: u64 = 7;
-
 /// The bytes of code in each class of a name.
 pub type Code = BTreeMap<String, BTreeSet<u64>>;
 
@@ -72,12 +68,7 @@ impl Witness {
     /// The classes whose code is not of the size that it has in `original`.
     pub fn changed(&self, original: &Code) -> Vec<String> {
         let mut code = self.code();
-        let is_near = |old: &BTreeSet<u64>, size: &u64| {
-            old.iter().any(|old| (*old..old + SMALLEST_PROBE).contains(size))
-        };
-        code.retain(|class, sizes| {
-            original.get(class).is_some_and(|old| !sizes.iter().all(|size| is_near(old, size)))
-        });
+        code.retain(|class, sizes| original.get(class).is_some_and(|old| !sizes.is_subset(old)));
         code.into_keys().collect()
     }
 

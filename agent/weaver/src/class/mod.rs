@@ -14,8 +14,8 @@ pub(crate) use attributes::{Attribute, Attributes};
 pub(crate) use descriptor::Signature;
 pub use descriptor::{Kind, signature_kinds};
 pub use parameters::Parameter;
-pub use pool::replace_in_constants;
 pub(crate) use pool::{Member, POOL_START, Pool};
+pub use pool::{replace_in_constants, with_methods_apart};
 
 use crate::bytes::Reader;
 use crate::code::{Allocation, Body, Code, flow};

@@ -109,6 +109,27 @@ impl<'a> Pool<'a> {
     }
 }
 
+/// The class with its references to methods of `owner` going through a new entry for that class.
+/// `None` if it has no such references, or no room.
+pub fn with_methods_apart(class: &[u8], owner: &str) -> Option<Vec<u8>> {
+    let pool = Pool::parse(class).ok()?;
+    let (_, old) = pool.classes().find(|(name, _)| *name == owner.as_bytes())?;
+    let starts =
+        pool.starts.iter().filter(|&&start| start != NO_ENTRY).map(|&start| start as usize);
+    let is_of_owner = |&start: &usize| {
+        class[start] == METHOD && class[start + 1..].starts_with(&old.to_be_bytes())
+    };
+    let mut members = starts.filter(is_of_owner).peekable();
+    members.peek()?;
+    let count = u16::try_from(pool.count() + 1).ok()?;
+    let entry = &class[pool.starts[usize::from(old)] as usize..][..3];
+    let mut out = [&class[..pool.end], entry, &class[pool.end..]].concat();
+    let mut put = |at: usize, index: u16| out[at..at + 2].copy_from_slice(&index.to_be_bytes());
+    put(POOL_START, count);
+    members.for_each(|start| put(start + 1, count - 1));
+    Some(out)
+}
+
 /// Replaces substrings in every text constant of a class, one pair after the other.
 pub fn replace_in_constants(class: &[u8], replacements: &[(&str, &str)]) -> Result<Vec<u8>> {
     let pool = Pool::parse(class)?;

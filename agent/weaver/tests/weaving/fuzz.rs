@@ -1,6 +1,6 @@
 //! No bytes make the reader or the weaver panic.
 
-use jscript_weaver::{ClassFile, LoadedPool, replace_in_constants, weave};
+use jscript_weaver::{ClassFile, LoadedPool, replace_in_constants, weave, with_methods_apart};
 
 use crate::advice::{Everything, SILENT};
 use crate::folder::fixture;
@@ -8,6 +8,7 @@ use crate::folder::fixture;
 /// Tells whether anything was woven.
 fn exercise(bytes: &[u8]) -> bool {
     let _ = replace_in_constants(bytes, &[("java", "j"), ("", "x")]);
+    let _ = with_methods_apart(bytes, "java/lang/Object");
     let _ = LoadedPool::parse(&bytes[10..]).map(|pool| pool.allocations(bytes));
     let Ok(class) = ClassFile::parse(bytes) else { return false };
     let _ = (class.super_name(), class.interfaces(), class.annotations(), class.source_file());
