@@ -11,6 +11,10 @@ use super::witness::{Usage, Witness, with_steady_threads};
 
 /// The run is measured after each of this many equal parts.
 const PARTS: u64 = 4;
+/// Fewer cycles than this run without the optimising compiler.
+const LONG_RUN: u64 = 100;
+/// That compiler's scratch memory would hide a leak. HotSpot gives it back every 5 seconds.
+const COMPILER_REST: Duration = Duration::from_secs(12);
 
 const METHODS: [&str; 10] = [
     ":app",
@@ -110,8 +114,7 @@ fn tomcat_and_h2_answer_every_request_and_level_off() {
     let (cycles, seed) = (setting("JSCRIPT_SOAK_CYCLES", 24), setting("JSCRIPT_SOAK_SEED", 1));
     let Some(jdk) = Jdk::find(setting("JSCRIPT_SOAK_JDK", 17) as u32) else { return };
     let mut launch = jdk.target("real.Store").flag("-XX:+IgnoreUnrecognizedVMOptions");
-    // The optimising compiler's scratch memory would hide a leak, and a short run has no time for it.
-    if cycles < 100 {
+    if cycles < LONG_RUN {
         launch = launch.flag("-XX:TieredStopAtLevel=1");
     }
     let launch = with_steady_threads(launch).flag("-XX:+EnableDynamicAgentLoading");
@@ -120,10 +123,17 @@ fn tomcat_and_h2_answer_every_request_and_level_off() {
     let (original, pid, start) = (witness.code(), store.pid(), Instant::now());
     let (mut random, is_over) = (Rng::with_seed(seed), AtomicBool::new(false));
 
+    let is_resting = AtomicBool::new(false);
     let usages: Vec<Usage> = thread::scope(|scope| {
         let _finish = Finish(&is_over);
         scope.spawn(|| {
-            let rounds = (1..).find(|_| (store.round(), is_over.load(Relaxed)).1).unwrap();
+            let mut rounds = 0;
+            while !is_over.load(Relaxed) {
+                match is_resting.load(Relaxed) {
+                    true => thread::sleep(Duration::from_millis(10)),
+                    false => rounds += (store.round(), 1).1,
+                }
+            }
             println!("{jdk}, seed {seed}: {} requests, all answered alike", rounds * 32);
         });
         let part = |part| {
@@ -133,7 +143,12 @@ fn tomcat_and_h2_answer_every_request_and_level_off() {
                 overlapping.into_iter().for_each(|host| detach(host, &mut random));
             }
             witness.assert_restored(&original);
+            if cycles >= LONG_RUN {
+                is_resting.store(true, Relaxed);
+                thread::sleep(COMPILER_REST);
+            }
             let usage = witness.usage(&jdk);
+            is_resting.store(false, Relaxed);
             println!("{} cycles, {:.0?}: {usage:?}", part * cycles / PARTS, start.elapsed());
             usage
         };
