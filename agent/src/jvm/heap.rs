@@ -122,6 +122,16 @@ struct StackLocal {
     method: MethodId,
 }
 
+/// HotSpot keeps an object's address just before the tag that it lends, with the size between.
+///
+/// # Safety
+/// The tag must be lent from a caller's stack frame, so that the words before it are mapped.
+#[inline(always)]
+pub(super) unsafe fn address_beside(tag: *const u64) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe { tag.wrapping_sub(2).read_volatile() }
+}
+
 extern "C" fn on_reference<V: HeapVisitor>(
     kind: u32,
     detail: *const c_void,
@@ -133,14 +143,13 @@ extern "C" fn on_reference<V: HeapVisitor>(
     _len: i32,
     visitor: &mut V,
 ) -> i32 {
-    // HotSpot keeps each object's address just before the tag that it lends, with the size between.
-    // SAFETY: tags are lent from the caller's stack frame, so the words before them are mapped.
+    // SAFETY: the JVM has lent both tags, unless `from` is null.
     let (from_address, to_address) = unsafe {
-        let before = |tag: *const u64, words| tag.wrapping_sub(words).read_volatile();
         match from {
-            _ if from.is_null() => (0, before(to, 2)),
-            _ if from == to => (before(to, 2), before(to, 2)),
-            _ => (before(from, 1), before(to, 2)),
+            _ if from.is_null() => (0, address_beside(to)),
+            _ if from == to => (address_beside(to), address_beside(to)),
+            // A referrer has no size between its address and its tag.
+            _ => (from.wrapping_sub(1).read_volatile(), address_beside(to)),
         }
     };
     // SAFETY: `detail` points to what JVMTI specifies for the kind. `from` is null or a tag, and

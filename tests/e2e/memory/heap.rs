@@ -76,6 +76,31 @@ fn more_objects_than_a_ring_holds_all_reach_the_host() {
 }
 
 #[test]
+fn counting_alone_finds_what_a_walk_for_chains_does() {
+    let jvms = Jdk::all().into_iter().map(|jdk| (jdk, "G1"));
+    let collectors = Jdk::find(25).into_iter().flat_map(|it| [(it.clone(), "Z"), (it, "Serial")]);
+    for (jdk, collector) in jvms.chain(collectors) {
+        let assorted = jdk.target("memory.Assorted").flag(format!("-XX:+Use{collector}GC")).start();
+        let [counting, chaining] = ["", "@chains[retainers()] = count();"].map(|more| {
+            let action = format!("@objects[class] = count(); @bytes[class] = sum(size); {more}");
+            let script = format!(r#"BEGIN {{ exit(); }} object("*") {{ {action} }}"#);
+            let report = run(&assorted, &["-e", &script]);
+            assert!(!report.stderr.contains("addresses"), "{}", report.stderr);
+            assert!(report.aggregation("objects").counts()["java.lang.Class"] > 400);
+            ["objects", "bytes"].map(|aggregation| {
+                report.aggregation(aggregation).sum_by(|row| {
+                    let class = row.key[0].as_str()?.strip_prefix("memory.Assorted$")?;
+                    (!class.contains("Lambda")).then(|| class.into())
+                })
+            })
+        });
+        let expected = counts([("Derived", 2), ("Base[]", 2), ("OnStack", 3)]);
+        assert_eq!(counting[0], expected, "{jdk}, {collector}");
+        assert_eq!(counting, chaining, "{jdk}, {collector}");
+    }
+}
+
+#[test]
 fn heap_shows_a_types_pattern_of_references() {
     let mut holders = Jdk::any().target("memory.Holders").start();
     holders.round();

@@ -42,3 +42,19 @@ impl Addresses {
         index
     }
 }
+
+/// A bit for each address.
+#[derive(Default)]
+pub struct Marks(Addresses);
+
+impl Marks {
+    /// False if it was set already.
+    #[inline]
+    pub fn set(&mut self, address: u64) -> bool {
+        const BITS: u64 = Node::BITS as u64;
+        // Words begin as `NONE`, so a mark is a zero.
+        const { assert!(NONE == Node::MAX) };
+        let (word, bit) = (self.0.node(address / BITS), 1 << (address / OBJECT_ALIGNMENT % BITS));
+        std::mem::replace(word, *word & !bit) & bit != 0
+    }
+}

@@ -1,10 +1,11 @@
 //! `survivor` and `object`, with `retainers()` and `holds()`.
 //!
-//! The JVM is paused only for the `walk`, which fills a `graph`. The `chains` are found, and the
-//! rules fired, while it runs again.
+//! The JVM is paused only for the `walk`, which fills a `graph`, or for the quicker `census`. The
+//! `chains` are found, and the rules fired, while it runs again.
 
 mod addresses;
 mod catalog;
+mod census;
 mod chains;
 mod graph;
 mod room;
@@ -144,10 +145,8 @@ fn fire_all<'a>(
         }
     };
     objects().for_each(|(node, class)| fire(class, graph.size(node), Some(node), 1));
-    let instances = (0..).zip(&snapshot.walk.instances).map(|(class, &(size, n))| (class, size, n));
-    let arrays = snapshot.walk.primitive_arrays.iter().map(|(&(class, size), &n)| (class, size, n));
-    for (class, size, count) in instances.chain(arrays).filter(|&(.., count)| count > 0) {
-        fire(class, size, None, count);
+    for counted in snapshot.counted.iter().filter(|counted| counted.count > 0) {
+        fire(counted.class, counted.size, None, counted.count);
     }
 }
 

@@ -37,6 +37,14 @@ pub enum Keeping {
     TaggedNodes,
 }
 
+/// Objects that got no node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counted {
+    pub class: Node,
+    pub size: u64,
+    pub count: u64,
+}
+
 /// Why a walk stopped short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
@@ -54,9 +62,9 @@ pub struct Walk {
     tags: usize,
     pub graph: Graph,
     /// By class: the size of an instance and their number, for [`Keeping::CountInstances`].
-    pub instances: Vec<(u64, u64)>,
+    instances: Vec<(u64, u64)>,
     /// Numbers by class and size.
-    pub primitive_arrays: FxHashMap<(Node, u64), u64>,
+    primitive_arrays: FxHashMap<(Node, u64), u64>,
     /// The index that [`Via::Local`] gives each method.
     pub methods: FxHashMap<MethodId, u16>,
     pub stop: Option<Stop>,
@@ -68,6 +76,12 @@ pub fn tag_of(node: Node) -> u64 {
 
 pub fn node_of(tag: u64) -> Option<Node> {
     tag.checked_sub(1).map(|node| node as Node)
+}
+
+/// The last of the `classes` stands for those without a tag.
+#[inline]
+pub fn class_of_tag(tag: u64, classes: usize) -> usize {
+    (tag.wrapping_sub(1) as usize).min(classes - 1)
 }
 
 impl Walk {
@@ -90,6 +104,12 @@ impl Walk {
 
     pub fn use_addresses(&mut self, uses: bool) {
         self.addresses = uses.then(Addresses::default);
+    }
+
+    pub fn counted(&self) -> Vec<Counted> {
+        let instances = (0..).zip(&self.instances).map(|(class, &(size, n))| (class, size, n));
+        let arrays = self.primitive_arrays.iter().map(|(&(class, size), &n)| (class, size, n));
+        instances.chain(arrays).map(|(class, size, count)| Counted { class, size, count }).collect()
     }
 
     /// The node of the object that refers, if it has one.
@@ -185,7 +205,7 @@ impl Walk {
     }
 
     fn class(&self, tag: u64) -> usize {
-        (tag.wrapping_sub(1) as usize).min(self.treatments.len() - 1)
+        class_of_tag(tag, self.treatments.len())
     }
 
     fn via(&mut self, referrer: Referrer) -> Via {
