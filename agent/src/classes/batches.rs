@@ -11,17 +11,31 @@ use std::sync::{Arc, Mutex};
 use jscript_bus::control::Note;
 
 use super::LoadedClass;
-use super::retransform::{BATCH, weave_batch, weave_if_alive};
+use super::retransform::{weave_batch, weave_if_alive};
 use crate::jvm::{Jni, Vm, Weak};
 use crate::lock;
 use crate::session::is_jdk_8;
 use crate::trace::{Trace, seats};
 
+pub const SMALLEST: usize = 400;
+const LARGEST: usize = 1_000;
 /// A loader with fewer classes to weave is not worth a thread.
-const MANY: usize = 2 * BATCH;
+const MANY: usize = 2 * SMALLEST;
+
+/// How many classes to change in one pause. Each pause also visits every loaded class, which takes
+/// about as long as changing an eighth of them, so smaller batches would hardly shorten it.
+pub fn size(loaded_classes: usize) -> usize {
+    (loaded_classes / 8).clamp(SMALLEST, LARGEST)
+}
 
 /// Stops early once `is_wanted` turns false.
-pub fn weave_all(trace: &Trace, jni: Jni, classes: &[LoadedClass], is_wanted: &dyn Fn() -> bool) {
+pub fn weave_all(
+    trace: &Trace,
+    jni: Jni,
+    classes: &[LoadedClass],
+    batch: usize,
+    is_wanted: &dyn Fn() -> bool,
+) {
     let total = classes.len();
     let goes_on = |done| is_wanted().then(|| trace.note(Note::Progress { done, total })).is_some();
     let has_second_core =
@@ -32,11 +46,14 @@ pub fn weave_all(trace: &Trace, jni: Jni, classes: &[LoadedClass], is_wanted: &d
             few.extend(of_loader.iter().map(|loaded| loaded.class));
             continue;
         }
-        let queue = of_loader.iter().filter_map(|loaded| jni.weak(loaded.class)).collect();
+        let left = of_loader.iter().filter_map(|loaded| jni.weak(loaded.class)).collect();
+        // An even number of equal batches, so that both threads end together.
+        let batch = of_loader.len().div_ceil(of_loader.len().div_ceil(batch).next_multiple_of(2));
+        let queue = Queue { batch, left: Mutex::new(left), done: AtomicUsize::new(0) };
         weave_in_two_threads(trace, jni, queue, &|more| goes_on(done + more));
         done += of_loader.len();
     }
-    for (done, batch) in (done..).step_by(BATCH).zip(few.chunks(BATCH)) {
+    for (done, batch) in (done..).step_by(batch).zip(few.chunks(batch)) {
         if goes_on(done) {
             weave_batch(trace, batch);
         }
@@ -55,6 +72,7 @@ fn by_loader<'c, 'a>(
 }
 
 struct Queue {
+    batch: usize,
     left: Mutex<Vec<Weak>>,
     done: AtomicUsize,
 }
@@ -64,8 +82,7 @@ impl Queue {
     fn weave_some(&self, trace: &Trace, jni: Jni) -> bool {
         let batch = {
             let mut left = lock(&self.left);
-            // The last batches are smaller, so that both threads end together.
-            let len = left.len().div_ceil(2).clamp(BATCH / 4, BATCH).min(left.len());
+            let len = self.batch.min(left.len());
             left.drain(..len).collect::<Vec<_>>()
         };
         weave_if_alive(trace, jni, &batch);
@@ -74,8 +91,8 @@ impl Queue {
     }
 }
 
-fn weave_in_two_threads(trace: &Trace, jni: Jni, left: Vec<Weak>, goes_on: &dyn Fn(usize) -> bool) {
-    let queue = Arc::new(Queue { left: Mutex::new(left), done: AtomicUsize::new(0) });
+fn weave_in_two_threads(trace: &Trace, jni: Jni, queue: Queue, goes_on: &dyn Fn(usize) -> bool) {
+    let queue = Arc::new(queue);
     let (shared, number) = (queue.clone(), trace.seat.number);
     // If it cannot start, this thread does it all.
     let second = Vm::spawn(c"jscript-weaver", move |jni| {

@@ -14,8 +14,6 @@ use crate::jvm::{Event, Frame, Jni, Ref, Weak, calls};
 use crate::lock;
 use crate::trace::{Flag, Trace};
 
-/// Each pause also visits every loaded class, so smaller batches would hardly shorten it.
-pub(super) const BATCH: usize = 400;
 /// How long restoring waits for a class that was woven on its way in. It may never arrive.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// The native methods through which Java agents change classes.
@@ -46,11 +44,9 @@ pub fn weave_loaded(trace: &Trace, jni: Jni, is_wanted: impl Fn() -> bool) -> Re
         trace.classes.method_patterns.iter().map(|&id| &trace.patterns[id]).collect();
     jni.frame(|jni| {
         let running = warnings::running_methods(trace, jni);
-        let linked = trace
-            .tool
-            .loaded_classes(jni)
-            .into_iter()
-            .filter(|&class| trace.tool.is_prepared(class));
+        let all = trace.tool.loaded_classes(jni);
+        let batch = batches::size(all.len());
+        let linked = all.into_iter().filter(|&class| trace.tool.is_prepared(class));
         let loaded =
             linked.filter_map(|class| LoadedClass::new(&trace.tool, jni, class, &trace.patterns));
         let matches = |class: &LoadedClass| {
@@ -58,7 +54,7 @@ pub fn weave_loaded(trace: &Trace, jni: Jni, is_wanted: impl Fn() -> bool) -> Re
                 || trace.classes.allocations.may_be_in(trace, class, false)
         };
         let matching = loaded.filter(|class| matches(class) && claim(trace, jni, class));
-        batches::weave_all(trace, jni, &matching.collect::<Vec<_>>(), &is_wanted);
+        batches::weave_all(trace, jni, &matching.collect::<Vec<_>>(), batch, &is_wanted);
         warnings::about_running_methods(trace, running);
         warnings::about_idle_patterns(trace, jni);
     });
@@ -96,7 +92,7 @@ pub(super) fn weave_just_linked(trace: &Trace, jni: Jni, class: Ref) {
 
 pub fn weave_postponed(trace: &Trace, jni: Jni) {
     let postponed = std::mem::take(&mut lock(&trace.classes.record).postponed);
-    postponed.chunks(BATCH).for_each(|batch| weave_if_alive(trace, jni, batch));
+    postponed.chunks(batches::SMALLEST).for_each(|batch| weave_if_alive(trace, jni, batch));
 }
 
 pub(super) fn weave_if_alive(trace: &Trace, jni: Jni, classes: &[Weak]) {
@@ -182,6 +178,7 @@ pub fn restore(trace: &Trace, jni: Jni) {
 fn transform_again(trace: &Trace, jni: Jni, is_chosen: impl Fn(Jni, Ref, &str) -> bool) {
     jni.frame(|jni| {
         let mut classes = trace.tool.loaded_classes(jni);
+        let batch = batches::size(classes.len());
         classes.retain(|&class| is_chosen(jni, class, &trace.tool.class_name(class)));
         let refused = |name: String, error| {
             // A class that refused its probes in the first place has none.
@@ -191,6 +188,6 @@ fn transform_again(trace: &Trace, jni: Jni, is_chosen: impl Fn(Jni, Ref, &str) -
                 )));
             }
         };
-        classes.chunks(BATCH).for_each(|batch| apply(trace, batch, &refused));
+        classes.chunks(batch).for_each(|batch| apply(trace, batch, &refused));
     });
 }

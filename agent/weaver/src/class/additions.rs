@@ -11,8 +11,9 @@ const USUAL_ENTRIES: usize = 28;
 
 pub(crate) struct Additions<'a> {
     pool: &'a Pool<'a>,
-    /// HotSpot searches the old pool for each new entry, so reusing classes speeds it up.
+    /// HotSpot searches the old pool for each new entry, and renumbers the rest if it is there.
     old_classes: Option<FxHashMap<&'a [u8], u16>>,
+    old_texts: Option<FxHashMap<&'a [u8], u16>>,
     indexes: FxHashMap<Vec<u8>, u16>,
     /// A class calls a few methods many times.
     methods: Vec<([Box<str>; 3], u16)>,
@@ -22,7 +23,8 @@ pub(crate) struct Additions<'a> {
 impl<'a> Additions<'a> {
     pub fn new(pool: &'a Pool<'a>) -> Self {
         let indexes = FxHashMap::with_capacity_and_hasher(USUAL_ENTRIES, FxBuildHasher);
-        Self { pool, old_classes: None, indexes, methods: Vec::new(), bytes: Vec::new() }
+        let (old_classes, old_texts, methods, bytes) = Default::default();
+        Self { pool, old_classes, old_texts, indexes, methods, bytes }
     }
 
     /// One more than the last index of the grown pool.
@@ -47,6 +49,11 @@ impl<'a> Additions<'a> {
     }
 
     pub fn utf8(&mut self, bytes: &[u8]) -> Result<u16> {
+        let old_texts =
+            self.old_texts.get_or_insert_with(|| by_content(self.pool.texts(), self.pool.count()));
+        if let Some(&index) = old_texts.get(bytes) {
+            return Ok(index);
+        }
         let mut entry = Vec::with_capacity(bytes.len() + 3);
         entry.push(UTF8);
         entry.put_count(bytes.len(), "bytes in a constant")?;
@@ -55,7 +62,9 @@ impl<'a> Additions<'a> {
     }
 
     pub fn class(&mut self, name: &[u8]) -> Result<u16> {
-        let old_classes = self.old_classes.get_or_insert_with(|| self.pool.classes().collect());
+        let old_classes = self
+            .old_classes
+            .get_or_insert_with(|| by_content(self.pool.classes(), self.pool.count() / 8));
         if let Some(&index) = old_classes.get(name) {
             return Ok(index);
         }
@@ -76,4 +85,13 @@ impl<'a> Additions<'a> {
         self.methods.push((parts.map(Box::from), index));
         Ok(index)
     }
+}
+
+fn by_content<'a>(
+    entries: impl Iterator<Item = (&'a [u8], u16)>,
+    room: usize,
+) -> FxHashMap<&'a [u8], u16> {
+    let mut map = FxHashMap::with_capacity_and_hasher(room, FxBuildHasher);
+    map.extend(entries);
+    map
 }

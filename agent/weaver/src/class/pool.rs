@@ -101,6 +101,11 @@ impl<'a> Pool<'a> {
         Ok(Member { class, name: self.utf8(pair.u16()?)?, descriptor: self.utf8(pair.u16()?)? })
     }
 
+    /// Every text, with its index.
+    pub fn texts(&self) -> impl Iterator<Item = (&'a [u8], u16)> {
+        (1..=u16::MAX).take(self.count()).filter_map(|index| Some((self.utf8(index).ok()?, index)))
+    }
+
     /// Every class that the pool names, with its index.
     pub fn classes(&self) -> impl Iterator<Item = (&'a [u8], u16)> {
         (1..=u16::MAX)
