@@ -4,6 +4,8 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
+use bytemuck::zeroed_box;
+
 use crate::layout::NODES;
 use crate::names::NAME_BITS;
 use crate::{Bus, NameId};
@@ -31,7 +33,8 @@ impl<'m> PathTree<'m> {
     pub const BYTES: usize = NODES * size_of::<u64>() + (NODES + INDEX_ENTRIES) * size_of::<u32>();
 
     pub fn new(bus: Bus<'m>) -> Self {
-        PathTree { bus, nodes: AtomicU32::new(1), seconds: zeros(), index: zeros() }
+        // Zeroed pages cost nothing until they are written.
+        PathTree { bus, nodes: AtomicU32::new(1), seconds: zeroed_box(), index: zeroed_box() }
     }
 
     /// The path that extends `parent` by `name`, or `None` if it is new and the tree is full.
@@ -121,12 +124,6 @@ fn identity(parent: NodeId, name: NameId) -> u64 {
 #[inline(always)]
 fn first_entry(identity: u64) -> usize {
     (identity.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize
-}
-
-/// Zeroed pages cost nothing until they are written.
-fn zeros<const N: usize>() -> Box<[AtomicU32; N]> {
-    let zeros: Box<[_]> = vec![0; N].into_iter().map(AtomicU32::new).collect();
-    zeros.try_into().expect("there are N")
 }
 
 /// A node's parent and name.

@@ -8,7 +8,7 @@ use jni::sys::{JNIEnv, jclass};
 use super::natives::{native, probe};
 use super::{Jni, shielded};
 use crate::probes::method;
-use crate::site::brief::{HISTOGRAM, TREE, framed, stopwatch};
+use crate::site::brief::{HISTOGRAM, STREAM, TREE, framed, stopwatch};
 use crate::site::{Handle, Passed, Thread};
 use crate::trace::{Trace, cycles};
 
@@ -91,9 +91,22 @@ extern "C" fn exit_generally(jni: Jni, token: u64) {
 }
 
 native!("started", |_, handle: u64| -> u64 {
-    briefly(handle, cycles(), |_, thread, _, ticks| Some(stopwatch::start(thread, ticks)))
-        .unwrap_or_else(|| start_metered(handle))
+    match Handle(handle).shape() {
+        HISTOGRAM => start_lean::<HISTOGRAM>(handle),
+        STREAM => start_lean::<STREAM>(handle),
+        _ => start_lean::<0>(handle),
+    }
 });
+
+#[inline(never)]
+extern "C" fn start_lean<const KEPT_SHAPE: usize>(handle: u64) -> u64 {
+    briefly(handle, cycles(), |trace, thread, handle, ticks| match KEPT_SHAPE {
+        HISTOGRAM => Some(stopwatch::start(thread, ticks)),
+        STREAM => stopwatch::start_lean(trace, thread, handle, STREAM, ticks),
+        _ => stopwatch::start_lean(trace, thread, handle, handle.shape(), ticks),
+    })
+    .unwrap_or_else(|| start_metered(handle))
+}
 
 #[inline(never)]
 extern "C" fn start_metered(handle: u64) -> u64 {
@@ -102,17 +115,19 @@ extern "C" fn start_metered(handle: u64) -> u64 {
 
 native!("stopped", |_, handle: u64, token: u64| -> () {
     match Handle(handle).shape() {
-        HISTOGRAM => stop_lean::<true>(handle, token),
-        _ => stop_lean::<false>(handle, token),
+        HISTOGRAM => stop_lean::<HISTOGRAM>(handle, token),
+        STREAM => stop_lean::<STREAM>(handle, token),
+        _ => stop_lean::<0>(handle, token),
     }
 });
 
 #[inline(never)]
-extern "C" fn stop_lean<const IS_HISTOGRAM: bool>(handle: u64, token: u64) {
+extern "C" fn stop_lean<const KEPT_SHAPE: usize>(handle: u64, token: u64) {
     let ticks = cycles();
-    briefly(handle, ticks, |trace, thread, handle, ticks| match IS_HISTOGRAM {
-        true => stopwatch::stop_histogram(trace, thread, handle, token, ticks),
-        false => stopwatch::stop_lean(trace, thread, handle, token, ticks),
+    briefly(handle, ticks, |trace, thread, handle, ticks| match KEPT_SHAPE {
+        HISTOGRAM => stopwatch::stop_histogram(trace, thread, handle, token, ticks),
+        STREAM => stopwatch::stop_stream(trace, thread, handle, token, ticks),
+        _ => stopwatch::stop_lean(trace, thread, handle, token, ticks),
     })
     .unwrap_or_else(|| stop_full(handle, token, ticks));
 }

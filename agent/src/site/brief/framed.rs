@@ -2,10 +2,10 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use jscript_bus::{RecordHead, Shortcut, encode};
+use jscript_bus::Shortcut;
 
 use super::{Ended, TREE, Word};
-use crate::site::{Entered, Handle, Thread, output};
+use crate::site::{Entered, Handle, Thread};
 use crate::trace::{Trace, cycles};
 
 #[inline(always)]
@@ -39,11 +39,7 @@ pub fn enter_lean(trace: &Trace, thread: &mut Thread, handle: Handle, ticks: u64
         let parent = thread.stack.top().map(|below| below.node).filter(|&node| node != 0)?;
         node = trace.paths.as_ref()?.known_child(parent, name)?;
     }
-    match brief.on_entry {
-        None => {}
-        Some((rule, Word::None)) => thread.sender.append(rule, &[])?,
-        Some((rule, _)) => thread.sender.append(rule, &[encode::name(name)])?,
-    }
+    brief.announce_lean(thread, || name)?;
     thread.stack.push_plain(handle.middle(), name, node, thread.meter.at(ticks));
     Some(handle.with_depth(thread.stack.len(), is_in_scope).0)
 }
@@ -67,10 +63,7 @@ pub fn enter_full(trace: &Trace, thread: &mut Thread, handle: Handle, ticks: u64
         false => handle.with_depth(depth, is_in_scope),
         true => Handle::new(handle.trace(), depth, handle.slot()),
     };
-    if let Some((rule, word)) = brief.on_entry {
-        let name = (word == Word::Name).then(|| encode::name(name));
-        output::send(trace, thread, RecordHead::Rule(rule), name.as_slice());
-    }
+    brief.announce_full(trace, thread, name);
     Some(token.0)
 }
 

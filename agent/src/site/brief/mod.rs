@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use jscript_bus::{NameId, NodeId, SHORTCUTS, Shortcut, encode};
+use jscript_bus::{NameId, NodeId, RecordHead, SHORTCUTS, Shortcut, encode};
 use jscript_plan::ContextId;
 
 use super::quick::{Action, Integer, Part, Range, Target};
@@ -29,6 +29,8 @@ const SHAPES: usize = SHORTCUTS;
 pub const TREE: usize = 1;
 /// Puts every duration in a histogram, by name or by nothing.
 pub const HISTOGRAM: usize = 2;
+/// Sends every duration to the host.
+pub const STREAM: usize = 3;
 
 /// At most one rule on each side: on entry an untested event; on return an event or an aggregation,
 /// tested on the call's depth and task in one context, and on its duration.
@@ -154,7 +156,9 @@ impl Brief {
     /// The number that is kept for its shape, if there is one.
     fn kept_shape(&self) -> Option<usize> {
         match (self.sink, self.key) {
-            _ if self.duration != Range::ALL || self.on_entry.is_some() => None,
+            _ if self.duration != Range::ALL => None,
+            (Sink::Host(_), Word::Duration) => Some(STREAM),
+            _ if self.on_entry.is_some() => None,
             (Sink::Durations, Word::Path) => Some(TREE),
             (Sink::Samples, Word::None | Word::Name) => Some(HISTOGRAM),
             _ => None,
@@ -169,6 +173,23 @@ impl Brief {
             let (depth, task) = thread.stack.depth_and_task(context, above);
             self.depth.contains(depth as i64) && self.task.contains(task as i64)
         })
+    }
+
+    /// Runs the rule on entry, if there is one. `None` if that takes the full way.
+    #[inline(always)]
+    fn announce_lean(&self, thread: &mut Thread, name: impl FnOnce() -> NameId) -> Option<()> {
+        match self.on_entry {
+            None => Some(()),
+            Some((rule, Word::None)) => thread.sender.append(rule, &[]),
+            Some((rule, _)) => thread.sender.append(rule, &[encode::name(name())]),
+        }
+    }
+
+    fn announce_full(&self, trace: &Trace, thread: &mut Thread, name: NameId) {
+        if let Some((rule, word)) = self.on_entry {
+            let name = (word == Word::Name).then(|| encode::name(name));
+            output::send(trace, thread, RecordHead::Rule(rule), name.as_slice());
+        }
     }
 
     /// Runs the rule on return for a call that is in scope. `None` if that takes the full way.
@@ -219,15 +240,14 @@ pub struct Briefs {
 impl Default for Briefs {
     fn default() -> Self {
         // Zeroed pages cost nothing until they are written.
-        let sites: Box<[_]> = vec![0; SITES].into_iter().map(AtomicU64::new).collect();
-        Briefs { sites: sites.try_into().expect("one for each site"), shapes: Default::default() }
+        Briefs { sites: bytemuck::zeroed_box(), shapes: Default::default() }
     }
 }
 
 impl Briefs {
     pub fn add(&self, id: usize, site: &CallSite) {
         let Some(brief) = Brief::new(site) else { return };
-        let mut shapes = brief.kept_shape().into_iter().chain(HISTOGRAM + 1..SHAPES);
+        let mut shapes = brief.kept_shape().into_iter().chain(STREAM + 1..SHAPES);
         if let Some(shape) =
             shapes.find(|&shape| *self.shapes[shape].get_or_init(|| brief) == brief)
         {
@@ -243,9 +263,7 @@ impl Briefs {
     /// Whether the site can do without a frame, as far as its own rules go.
     pub fn is_frameless(&self, id: usize) -> bool {
         let (_, opens) = self.site(id);
-        let is_alone = |brief: &Brief| {
-            brief.context.is_none() && brief.on_entry.is_none() && brief.key != Word::Path
-        };
+        let is_alone = |brief: &Brief| brief.context.is_none() && brief.key != Word::Path;
         opens == 0 && self.get(self.shape(id)).is_some_and(is_alone)
     }
 

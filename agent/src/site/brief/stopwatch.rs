@@ -1,8 +1,8 @@
 //! Timing a call whose frame nobody reads. Its token is then its start, and no stack is kept.
 
-use jscript_bus::Shortcut;
+use jscript_bus::{Shortcut, encode};
 
-use super::{Ended, HISTOGRAM};
+use super::{Ended, HISTOGRAM, STREAM, Sink};
 use crate::site::{Handle, Thread, metered};
 use crate::trace::{Trace, cycles};
 
@@ -10,6 +10,28 @@ use crate::trace::{Trace, cycles};
 #[inline(always)]
 pub fn start(thread: &Thread, ticks: u64) -> u64 {
     (thread.meter.at(ticks) << 1 | 1) as u64
+}
+
+/// As [`start`], for a site that may have a rule on entry.
+#[inline(always)]
+pub fn start_lean(
+    trace: &Trace,
+    thread: &mut Thread,
+    handle: Handle,
+    shape: usize,
+    ticks: u64,
+) -> Option<u64> {
+    let briefs = &trace.sites.briefs;
+    briefs.get(shape)?.announce_lean(thread, || briefs.site(handle.middle()).0)?;
+    Some(start(thread, ticks))
+}
+
+pub fn start_full(trace: &Trace, thread: &mut Thread, handle: Handle) -> u64 {
+    let briefs = &trace.sites.briefs;
+    let Some(brief) = briefs.get(handle.shape()) else { return 0 };
+    // Sending may wait for the host, which is no part of the call.
+    brief.announce_full(trace, thread, briefs.site(handle.middle()).0);
+    start(thread, cycles())
 }
 
 #[inline(always)]
@@ -37,6 +59,20 @@ pub fn stop_histogram(
     trace.tables.try_add_sample(&mut thread.writer, shortcut, duration)
 }
 
+/// As [`stop_lean`], for a site whose shape is [`STREAM`].
+#[inline(always)]
+pub fn stop_stream(
+    trace: &Trace,
+    thread: &mut Thread,
+    handle: Handle,
+    token: u64,
+    ticks: u64,
+) -> Option<()> {
+    let Sink::Host(rule) = trace.sites.briefs.get(STREAM)?.sink else { return None };
+    let duration = ended(trace, thread, handle, token, ticks).duration;
+    thread.sender.append(rule, &[encode::small_int(duration)?])
+}
+
 #[inline(always)]
 pub fn stop_lean(
     trace: &Trace,
@@ -56,10 +92,13 @@ pub fn stop_full(trace: &Trace, thread: &mut Thread, handle: Handle, token: u64,
     }
 }
 
-/// As [`start`], when it is the thread's turn to be timed.
+/// Takes either way, and times it if that is due.
 pub fn start_metered(trace: &Trace, thread: &mut Thread, handle: Handle) -> u64 {
     let Some(site) = trace.sites.call(handle.middle()) else { return 0 };
-    metered(trace, thread, &site.method, false, |thread| start(thread, cycles()))
+    metered(trace, thread, &site.method, false, |thread| {
+        start_lean(trace, thread, handle, handle.shape(), cycles())
+            .unwrap_or_else(|| start_full(trace, thread, handle))
+    })
 }
 
 /// As [`start_metered`].
