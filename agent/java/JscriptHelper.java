@@ -26,6 +26,11 @@ public final class JscriptHelper {
     private static final long DELEGATE = 16;
     private static final long COUNTERS = 48;
 
+    // The shapes of site that have native methods of their own. The JIT folds the choice.
+    private static final int TREE = 1;
+    private static final int HISTOGRAM = 2;
+    private static final int STREAM = 3;
+
     private static final long VALUE = fieldOffset(String.class, "value");
     /** -1 on JDK 8, whose strings hold chars. */
     private static final long CODER = fieldOffset(String.class, "coder");
@@ -40,6 +45,7 @@ public final class JscriptHelper {
         // Linking a native method runs Java code, which must not happen inside a probe.
         claim(0, 0);
         entered(0);
+        enteredTree(0);
         enteredWithOne(0, 0, null);
         enteredWith(0, 0, 0, 0, 0, null, null, null, null);
         enteredWithText(0, 0, 0, 0, 0, 0, null);
@@ -48,7 +54,10 @@ public final class JscriptHelper {
         exitedWith(0, 0, 0, 0, 0, null, null, null, null);
         unwound(0, 0, 0, 0, 0, null, null, null, null);
         started(0);
+        startedStream(0);
         stopped(0, 0);
+        stoppedHistogram(0, 0);
+        stoppedStream(0, 0);
         caught(0);
         allocated(0, null);
         reached(0, 0, 0, 0, 0, 0, null, null, null, null);
@@ -76,7 +85,9 @@ public final class JscriptHelper {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
             long slot = openSlot(trace, gate);
-            return slot == 0 ? 0 : entered(handle(trace, middle, low, slot));
+            if (slot == 0) return 0;
+            long handle = handle(trace, middle, low, slot);
+            return shape(middle) == TREE ? enteredTree(handle) : entered(handle);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
             return 0;
@@ -215,7 +226,9 @@ public final class JscriptHelper {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
             long slot = openSlot(trace, gate);
-            return slot == 0 ? 0 : started(handle(trace, middle, low, slot));
+            if (slot == 0) return 0;
+            long handle = handle(trace, middle, low, slot);
+            return shape(middle) == STREAM ? startedStream(handle) : started(handle);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
             return 0;
@@ -227,7 +240,11 @@ public final class JscriptHelper {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
             long slot = token == 0 ? 0 : openSlot(trace, 0);
-            if (slot != 0) stopped(handle(trace, middle, low, slot), token);
+            if (slot == 0) return;
+            long handle = handle(trace, middle, low, slot);
+            if (shape(middle) == HISTOGRAM) stoppedHistogram(handle, token);
+            else if (shape(middle) == STREAM) stoppedStream(handle, token);
+            else stopped(handle, token);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
         }
@@ -319,6 +336,11 @@ public final class JscriptHelper {
         return trace << 40 | (middle & 0x3fL) << 34 | (low & 0xffffL) << 18 | slot >>> SLOT_SHIFT;
     }
 
+    @StandInInline
+    private static int shape(int middle) {
+        return middle >>> 3 & 7;
+    }
+
     /** The bytes of a short Latin-1 string, or else null. */
     @StandInInline
     private static byte[] shortBytes(Object text) {
@@ -365,6 +387,8 @@ public final class JscriptHelper {
 
     private static native long entered(long handle);
 
+    private static native long enteredTree(long handle);
+
     private static native long enteredWithOne(long handle, long a, Object p);
 
     private static native long enteredWith(
@@ -384,7 +408,13 @@ public final class JscriptHelper {
 
     private static native long started(long handle);
 
+    private static native long startedStream(long handle);
+
     private static native void stopped(long handle, long token);
+
+    private static native void stoppedHistogram(long handle, long token);
+
+    private static native void stoppedStream(long handle, long token);
 
     private static native void caught(long token);
 

@@ -8,7 +8,7 @@ use jni::sys::{JNIEnv, jclass};
 use super::natives::{native, probe};
 use super::{Jni, shielded};
 use crate::probes::method;
-use crate::site::brief::{HISTOGRAM, STREAM, TREE, framed, stopwatch};
+use crate::site::brief::{TREE, framed, stopwatch};
 use crate::site::{Handle, Passed, Thread};
 use crate::trace::{Trace, cycles};
 
@@ -30,17 +30,15 @@ fn briefly<T>(
 
 native!("entered", |jni, handle: u64| -> u64 {
     match Handle(handle).shape() {
-        TREE => enter_tree(jni, handle),
         0 => enter_generally(jni, handle),
         _ => enter_lean(jni, handle),
     }
 });
 
-#[inline(never)]
-extern "C" fn enter_tree(jni: Jni, handle: u64) -> u64 {
+native!("enteredTree", |jni, handle: u64| -> u64 {
     let ticks = cycles();
     briefly(handle, ticks, framed::enter_tree).unwrap_or_else(|| enter_full(jni, handle, ticks))
-}
+});
 
 #[inline(never)]
 extern "C" fn enter_lean(jni: Jni, handle: u64) -> u64 {
@@ -91,22 +89,13 @@ extern "C" fn exit_generally(jni: Jni, token: u64) {
 }
 
 native!("started", |_, handle: u64| -> u64 {
-    match Handle(handle).shape() {
-        HISTOGRAM => start_lean::<HISTOGRAM>(handle),
-        STREAM => start_lean::<STREAM>(handle),
-        _ => start_lean::<0>(handle),
-    }
+    briefly(handle, cycles(), |_, thread, _, ticks| Some(stopwatch::start(thread, ticks)))
+        .unwrap_or_else(|| start_metered(handle))
 });
 
-#[inline(never)]
-extern "C" fn start_lean<const KEPT_SHAPE: usize>(handle: u64) -> u64 {
-    briefly(handle, cycles(), |trace, thread, handle, ticks| match KEPT_SHAPE {
-        HISTOGRAM => Some(stopwatch::start(thread, ticks)),
-        STREAM => stopwatch::start_lean(trace, thread, handle, STREAM, ticks),
-        _ => stopwatch::start_lean(trace, thread, handle, handle.shape(), ticks),
-    })
-    .unwrap_or_else(|| start_metered(handle))
-}
+native!("startedStream", |_, handle: u64| -> u64 {
+    briefly(handle, cycles(), stopwatch::start_stream).unwrap_or_else(|| start_metered(handle))
+});
 
 #[inline(never)]
 extern "C" fn start_metered(handle: u64) -> u64 {
@@ -114,20 +103,26 @@ extern "C" fn start_metered(handle: u64) -> u64 {
 }
 
 native!("stopped", |_, handle: u64, token: u64| -> () {
-    match Handle(handle).shape() {
-        HISTOGRAM => stop_lean::<HISTOGRAM>(handle, token),
-        STREAM => stop_lean::<STREAM>(handle, token),
-        _ => stop_lean::<0>(handle, token),
-    }
+    stop(handle, token, stopwatch::stop_lean)
 });
 
-#[inline(never)]
-extern "C" fn stop_lean<const KEPT_SHAPE: usize>(handle: u64, token: u64) {
+native!("stoppedHistogram", |_, handle: u64, token: u64| -> () {
+    stop(handle, token, stopwatch::stop_histogram)
+});
+
+native!("stoppedStream", |_, handle: u64, token: u64| -> () {
+    stop(handle, token, stopwatch::stop_stream)
+});
+
+#[inline(always)]
+fn stop(
+    handle: u64,
+    token: u64,
+    lean: impl FnOnce(&Trace, &mut Thread, Handle, u64, u64) -> Option<()>,
+) {
     let ticks = cycles();
-    briefly(handle, ticks, |trace, thread, handle, ticks| match KEPT_SHAPE {
-        HISTOGRAM => stopwatch::stop_histogram(trace, thread, handle, token, ticks),
-        STREAM => stopwatch::stop_stream(trace, thread, handle, token, ticks),
-        _ => stopwatch::stop_lean(trace, thread, handle, token, ticks),
+    briefly(handle, ticks, |trace, thread, handle, ticks| {
+        lean(trace, thread, handle, token, ticks)
     })
     .unwrap_or_else(|| stop_full(handle, token, ticks));
 }

@@ -24,7 +24,8 @@ use crate::trace::Trace;
 
 /// Shapes are numbered from 1; 0 is a site that is not brief.
 const SHAPES: usize = SHORTCUTS;
-// These numbers are kept for the commonest shapes, which have code of their own.
+// These numbers are kept for the commonest shapes, which have code of their own. The helper class
+// repeats them.
 /// Puts every duration in scope under its path.
 pub const TREE: usize = 1;
 /// Puts every duration in a histogram, by name or by nothing.
@@ -263,8 +264,12 @@ impl Briefs {
     /// Whether the site can do without a frame, as far as its own rules go.
     pub fn is_frameless(&self, id: usize) -> bool {
         let (_, opens) = self.site(id);
-        let is_alone = |brief: &Brief| brief.context.is_none() && brief.key != Word::Path;
-        opens == 0 && self.get(self.shape(id)).is_some_and(is_alone)
+        let shape = self.shape(id);
+        let is_alone = |brief: &Brief| {
+            let can_start = brief.on_entry.is_none() || shape == STREAM;
+            can_start && brief.context.is_none() && brief.key != Word::Path
+        };
+        opens == 0 && self.get(shape).is_some_and(is_alone)
     }
 
     #[inline(always)]

@@ -12,21 +12,15 @@ pub fn start(thread: &Thread, ticks: u64) -> u64 {
     (thread.meter.at(ticks) << 1 | 1) as u64
 }
 
-/// As [`start`], for a site that may have a rule on entry.
+/// As [`start`], for a site whose shape is [`STREAM`]. No other has a rule on entry.
 #[inline(always)]
-pub fn start_lean(
-    trace: &Trace,
-    thread: &mut Thread,
-    handle: Handle,
-    shape: usize,
-    ticks: u64,
-) -> Option<u64> {
+pub fn start_stream(trace: &Trace, thread: &mut Thread, handle: Handle, ticks: u64) -> Option<u64> {
     let briefs = &trace.sites.briefs;
-    briefs.get(shape)?.announce_lean(thread, || briefs.site(handle.middle()).0)?;
+    briefs.get(STREAM)?.announce_lean(thread, || briefs.site(handle.middle()).0)?;
     Some(start(thread, ticks))
 }
 
-pub fn start_full(trace: &Trace, thread: &mut Thread, handle: Handle) -> u64 {
+fn start_full(trace: &Trace, thread: &mut Thread, handle: Handle) -> u64 {
     let briefs = &trace.sites.briefs;
     let Some(brief) = briefs.get(handle.shape()) else { return 0 };
     // Sending may wait for the host, which is no part of the call.
@@ -92,13 +86,10 @@ pub fn stop_full(trace: &Trace, thread: &mut Thread, handle: Handle, token: u64,
     }
 }
 
-/// Takes either way, and times it if that is due.
+/// For a start that has no lean way, or whose turn it is to be timed.
 pub fn start_metered(trace: &Trace, thread: &mut Thread, handle: Handle) -> u64 {
     let Some(site) = trace.sites.call(handle.middle()) else { return 0 };
-    metered(trace, thread, &site.method, false, |thread| {
-        start_lean(trace, thread, handle, handle.shape(), cycles())
-            .unwrap_or_else(|| start_full(trace, thread, handle))
-    })
+    metered(trace, thread, &site.method, false, |thread| start_full(trace, thread, handle))
 }
 
 /// As [`start_metered`].
