@@ -86,12 +86,15 @@ fn overlapping_words_of_any_length_are_encoded_as_their_text() {
     for len in 0..=32 {
         let text: String = ('0'..).take(len).collect();
         let (mut bytes, mut words) = (text.clone().into_bytes(), Words::new());
-        assert!(encode::overlapping_ascii(&mut words, len, words_of(&bytes)));
+        assert!(encode::overlapping_ascii(&mut words, len, &words_of(&bytes)));
         for at in 0..len {
             bytes[at] += 0x80;
-            assert!(!encode::overlapping_ascii(&mut words, len, words_of(&bytes)));
+            assert!(!encode::overlapping_ascii(&mut words, len, &words_of(&bytes)));
+            assert_eq!(encode::tiny_ascii(len, words_of(&bytes)[0]), None);
             bytes[at] -= 0x80;
         }
+        let tiny = encode::tiny_ascii(len, words_of(&bytes)[0]);
+        assert_eq!(tiny.as_ref().map(|it| &it[..]), (1..=8).contains(&len).then_some(&words[..]));
         assert_eq!(words, encoded(&[text.as_str().into()]));
     }
 }

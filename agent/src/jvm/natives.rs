@@ -29,13 +29,21 @@ macro_rules! native {
 }
 pub(super) use native;
 
+/// Keeps the compiler from copying two stack arguments with one wide load, which would stall on the
+/// JVM's narrow stores.
+#[inline(always)]
+fn singly<T: Copy>(argument: T) -> T {
+    // SAFETY: it reads a local.
+    unsafe { std::ptr::from_ref(&argument).read_volatile() }
+}
+
 /// As `native!`, for a method that ends with four primitives and four objects.
 macro_rules! native_with_values {
     ($name:literal, |$jni:ident $(, $argument:ident: $type:ty)*; $passed:ident| -> $result:ty $body:block) => {
         native!($name, |$jni $(, $argument: $type)*, a: i64, b: i64, c: i64, d: i64, p: jobject, q: jobject, r: jobject, s: jobject| -> $result {
             // SAFETY: arguments are null or references that last for the call.
-            let objects = [p, q, r, s].map(|raw| unsafe { Ref::from_raw(raw) });
-            let $passed = &Passed { longs: [a, b, c, d], objects, text_len: None };
+            let objects = [p, q, r, s].map(|raw| unsafe { Ref::from_raw(singly(raw)) });
+            let $passed = &Passed { longs: [a, b, singly(c), singly(d)], objects, text_len: None };
             $body
         });
     };
@@ -54,7 +62,8 @@ macro_rules! native_with_text {
                         text: jobject|
          -> $result {
             let objects = [$jni.local(text), None, None, None];
-            let $passed = &Passed { longs: [a, b, c, d], objects, text_len: Some(len as u8) };
+            let $passed =
+                &Passed { longs: [a, b, singly(c), singly(d)], objects, text_len: Some(len as u8) };
             $body
         });
     };

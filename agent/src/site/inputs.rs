@@ -1,5 +1,6 @@
 //! The values that woven code passes to a probe: only those that its rules read.
 
+use jscript_bus::encode;
 use jscript_plan::{Root, Value};
 use jscript_weaver::{Argument, Kind, Source};
 
@@ -20,6 +21,12 @@ pub struct Passed<'a> {
 impl Passed<'_> {
     pub const NONE: Passed<'static> =
         Passed { longs: [0; DIRECT], objects: [None; DIRECT], text_len: None };
+
+    /// The only value as words, if it is a string that fits one.
+    #[inline(always)]
+    pub fn tiny_text(&self) -> Option<[u64; 2]> {
+        encode::tiny_ascii(self.text_len?.into(), self.longs[0] as u64)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

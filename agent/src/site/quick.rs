@@ -276,7 +276,11 @@ impl Action {
                 return None;
             }
             [] => self.finish(trace, thread, call, &[]),
-            [part] if !matches!(part, Part::String(_)) => {
+            [Part::String(_)] => match call.passed.tiny_text() {
+                Some(words) => self.finish(trace, thread, call, &words),
+                None => self.run_long(trace, jni, thread, call)?,
+            },
+            [part] => {
                 let word = part.word(trace, thread, call)?;
                 self.finish(trace, thread, call, &[word]);
             }
@@ -291,7 +295,7 @@ impl Action {
         for &part in &self.parts {
             match part {
                 Part::String(at) => {
-                    let bytes = call.passed.longs.map(|long| long as u64);
+                    let bytes: &[u64; 4] = bytemuck::cast_ref(&call.passed.longs);
                     let has_bytes =
                         |len: u8| encode::overlapping_ascii(&mut words, len.into(), bytes);
                     if !call.passed.text_len.is_some_and(has_bytes) {

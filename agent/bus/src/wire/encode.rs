@@ -5,6 +5,8 @@ use jscript_plan::{Contents, Number, Object, Value};
 use super::{Words, tag};
 use crate::{NameId, NodeId};
 
+const NOT_ASCII: u64 = 0x8080_8080_8080_8080;
+
 #[inline]
 fn head(tag: u8, payload: u64) -> u64 {
     payload << 8 | u64::from(tag)
@@ -73,15 +75,22 @@ pub fn ascii(out: &mut Words, units: &[u16]) -> bool {
 /// As [`text`], for `len` bytes in words that start 8 bytes apart, except that none reaches beyond
 /// the last byte: it ends there instead. False, and nothing is written, unless they are ASCII.
 #[inline]
-pub fn overlapping_ascii<const N: usize>(out: &mut Words, len: usize, words: [u64; N]) -> bool {
+pub fn overlapping_ascii<const N: usize>(out: &mut Words, len: usize, words: &[u64; N]) -> bool {
     let word = |at: usize| words[at] >> (8 * (8 * at + 8).saturating_sub(len));
     let used = len.div_ceil(8);
-    let is_ascii = used <= N && (0..used).all(|at| word(at) & 0x8080_8080_8080_8080 == 0);
+    let is_ascii = used <= N && (0..used).all(|at| word(at) & NOT_ASCII == 0);
     if is_ascii {
         out.push(head(tag::TEXT, len as u64));
         (0..used).for_each(|at| out.push(word(at)));
     }
     is_ascii
+}
+
+/// As [`overlapping_ascii`], for 1 to 8 bytes.
+#[inline(always)]
+pub fn tiny_ascii(len: usize, word: u64) -> Option<[u64; 2]> {
+    let word = word.checked_shr(8 * 8usize.checked_sub(len)? as u32)?;
+    (word & NOT_ASCII == 0).then_some([head(tag::TEXT, len as u64), word])
 }
 
 pub fn value(out: &mut Words, value: &Value) {
