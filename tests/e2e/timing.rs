@@ -31,6 +31,20 @@ fn every_return_is_timed_once_on_every_jdk() {
 }
 
 #[test]
+fn every_entry_and_return_is_streamed_once_on_every_jdk() {
+    let script = r#"
+        method-entry("work.*") { @entries[name] = count(); }
+        method-return("work.*") { if duration >= 0 { @returns = count(); } }"#;
+    let calls = Truth::of("Shop").counts("calls");
+    for jdk in Jdk::all() {
+        let mut shop = jdk.workload("Shop").start();
+        let report = shop.trace_round(&["-e", script, "--no-pushdown", "--lossless"]).exact();
+        assert_eq!(report.aggregation("entries").counts(), calls, "{jdk}");
+        assert_eq!(report.aggregation("returns").total(), calls.values().sum::<i64>(), "{jdk}");
+    }
+}
+
+#[test]
 fn a_call_without_a_frame_lasts_as_long_as_the_workload_says() {
     let mut crowd = Jdk::any().workload("Crowd").start();
     let trace = crowd.trace(&["latency", "methods=Crowd.round,Crowd.holdGate"]);

@@ -18,6 +18,12 @@ pub fn small_int(number: i64) -> Option<u64> {
     (number << 8 >> 8 == number).then_some(head(tag::SMALL_INT, number as u64))
 }
 
+/// As [`small_int`], for nanoseconds: over a year of them fit.
+#[inline]
+pub fn duration(nanos: i64) -> u64 {
+    head(tag::SMALL_INT, nanos as u64)
+}
+
 /// The text of a stored name.
 #[inline]
 pub fn name(id: NameId) -> u64 {

@@ -84,7 +84,7 @@ impl Word {
             Word::None => None,
             Word::Name => Some(encode::name(trace.sites.briefs.site(ended.site as usize).0)),
             Word::Path => Some(encode::node(ended.node)),
-            Word::Duration => Some(encode::small_int(ended.duration).unwrap_or_default()),
+            Word::Duration => Some(encode::duration(ended.duration)),
         }
     }
 

@@ -6,10 +6,10 @@ use super::{Ended, HISTOGRAM, STREAM, Sink};
 use crate::site::{Handle, Thread, metered};
 use crate::trace::{Trace, cycles};
 
-/// A token is never 0, which means that the call is not traced.
+/// The lowest bit is given up, since a token of 0 means that the call is not traced.
 #[inline(always)]
 pub fn start(thread: &Thread, ticks: u64) -> u64 {
-    (thread.meter.at(ticks) << 1 | 1) as u64
+    thread.meter.at(ticks) as u64 | 1
 }
 
 /// As [`start`], for a site whose shape is [`STREAM`]. No other has a rule on entry.
@@ -31,7 +31,7 @@ fn start_full(trace: &Trace, thread: &mut Thread, handle: Handle) -> u64 {
 #[inline(always)]
 fn ended(trace: &Trace, thread: &Thread, handle: Handle, token: u64, ticks: u64) -> Ended {
     // The thread's clock is only right on average, so it may have run backwards.
-    let span = thread.meter.at(ticks).wrapping_sub(token as i64 >> 1);
+    let span = thread.meter.at(ticks).wrapping_sub(token as i64);
     Ended {
         site: handle.middle() as u32,
         node: 0,
@@ -64,7 +64,7 @@ pub fn stop_stream(
 ) -> Option<()> {
     let Sink::Host(rule) = trace.sites.briefs.get(STREAM)?.sink else { return None };
     let duration = ended(trace, thread, handle, token, ticks).duration;
-    thread.sender.append(rule, &[encode::small_int(duration)?])
+    thread.sender.append(rule, &[encode::duration(duration)])
 }
 
 #[inline(always)]
