@@ -22,7 +22,7 @@ fn briefly<T>(
     shielded(|| {
         probe(handle, |trace, thread, handle| {
             let result = (!thread.meter.is_due()).then(|| body(trace, thread, handle, ticks))??;
-            thread.meter.charge();
+            thread.meter.charge_brief(ticks);
             Some(result)
         })
     })
@@ -133,7 +133,7 @@ extern "C" fn stop_full(handle: u64, token: u64, ticks: u64) {
         true => stopwatch::stop_metered(trace, thread, handle, token),
         false => {
             stopwatch::stop_full(trace, thread, handle, token, ticks);
-            thread.meter.charge();
+            thread.meter.charge_brief(ticks);
         }
     };
     shielded(|| probe(handle, stop));

@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Method, Thread};
-use crate::trace::Trace;
+use crate::trace::{Trace, cycles};
 
 /// A prime, so that no pattern of calls hides from it.
 const PERIOD: u8 = 251;
@@ -28,6 +28,8 @@ pub struct Meter {
     /// Of one probe, in ticks.
     cost: u32,
     weighted_cost: u32,
+    /// The ticks of the probe before the one that is due, if that was brief; or 0.
+    brief_sample: u16,
     countdown: u8,
     /// How many probes the next sample stands for.
     period: u8,
@@ -41,6 +43,7 @@ impl Meter {
             behind: trace.clock.beginning(),
             cost,
             weighted_cost: cost * WEIGHT as u32,
+            brief_sample: 0,
             // Spread out, so that short threads are sampled as fairly as long ones.
             countdown: (tid.wrapping_mul(97) % u64::from(PERIOD)) as u8,
             period: PERIOD,
@@ -76,6 +79,17 @@ impl Meter {
         self.behind += u64::from(self.cost);
     }
 
+    /// After a brief probe, which read the cycle counter first. [`metered`] would take a longer
+    /// way, and overstate its cost by half. The branch that is mispredicted here stands in for
+    /// the crossing.
+    #[inline(always)]
+    pub fn charge_brief(&mut self, started: u64) {
+        self.charge();
+        if self.is_due() {
+            self.brief_sample = u16::try_from(cycles().wrapping_sub(started)).unwrap_or(u16::MAX);
+        }
+    }
+
     #[cold]
     fn settle(&mut self, trace: &Trace, method: &Method, is_heavy: bool, started: u64) {
         let taken = trace.clock.ticks_since(started);
@@ -91,7 +105,8 @@ impl Meter {
         method.ticks.fetch_add(cost * u64::from(self.period), Relaxed);
         self.period = if trace.is_cut.load(Relaxed) { PERIOD_AFTER_A_CUT } else { PERIOD };
         self.countdown = self.period;
-        if !is_heavy && Self::deducts(trace) {
+        let brief = Some(std::mem::take(&mut self.brief_sample).into()).filter(|&ticks| ticks != 0);
+        if let Some(cost) = brief.or((!is_heavy).then_some(cost)).filter(|_| Self::deducts(trace)) {
             let sample = cost.min(3 * u64::from(self.cost) + 1) as u32;
             self.weighted_cost = self.weighted_cost - self.cost + sample;
             self.cost = self.weighted_cost / WEIGHT as u32;
