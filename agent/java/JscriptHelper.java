@@ -31,6 +31,10 @@ public final class JscriptHelper {
     private static final int HISTOGRAM = 2;
     private static final int STREAM = 3;
 
+    // What a frame signals.
+    private static final int RETURN = 0;
+    private static final int HANDLER = 1;
+
     private static final long VALUE = fieldOffset(String.class, "value");
     /** -1 on JDK 8, whose strings hold chars. */
     private static final long CODER = fieldOffset(String.class, "coder");
@@ -160,12 +164,16 @@ public final class JscriptHelper {
         return enter(high, middle, low, gate, 0, 0, 0, 0, longs, objects, null, null);
     }
 
+    /** The token's frame returns, begins a handler or is unwound, and passes no values. */
     @StandInInline
-    public static void exit(long token) {
+    public static void signal(long token, int what) {
         try {
-            if (token != 0) exited(token);
+            if (token == 0) return;
+            if (what == RETURN) exited(token);
+            else if (what == HANDLER) caught(token);
+            else unwound(token, 0, 0, 0, 0, null, null, null, null);
         } catch (StackOverflowError e) {
-            // The frame below finds this one left over, and counts it as lost.
+            // A later exit finds what is left over on the stack, and counts it as lost.
         }
     }
 
@@ -247,15 +255,6 @@ public final class JscriptHelper {
             else stopped(handle, token);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
-        }
-    }
-
-    /** A handler begins, so the token's frame is the top one again. */
-    public static void recover(long token) {
-        try {
-            if (token != 0) caught(token);
-        } catch (StackOverflowError e) {
-            // The frame's exit recovers instead.
         }
     }
 

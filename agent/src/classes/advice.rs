@@ -37,7 +37,8 @@ impl<'a> Adviser<'a> {
     ) -> Option<Self> {
         let wants_annotations =
             class.in_jdk || patterns.iter().any(|&id| trace.patterns[id].needs_annotations());
-        let mut matched_any = Vec::new();
+        // Taken once for the class, so that its data does not move between cores for each method.
+        let (mut matched_any, mut planner) = (Vec::new(), None);
         let plan = |method: &Method| {
             let annotations =
                 if wants_annotations { file.method_annotations(method) } else { Vec::new() };
@@ -64,7 +65,8 @@ impl<'a> Adviser<'a> {
             let planned = match obstacle(class, &facts, method.access) {
                 Some(reason) => Err(reason),
                 None => {
-                    lock(&trace.classes.planner).method(trace, &declared).map_err(|NoRoom| NO_ROOM)
+                    let planner = planner.get_or_insert_with(|| lock(&trace.classes.planner));
+                    planner.method(trace, &declared).map_err(|NoRoom| NO_ROOM)
                 }
             };
             planned
@@ -78,6 +80,7 @@ impl<'a> Adviser<'a> {
                 .ok()?
         };
         let plans: Vec<_> = file.methods().iter().map(plan).collect();
+        drop(planner);
         lock(&trace.classes.record).matched_patterns.extend::<Vec<PatternId>>(matched_any);
         plans.iter().any(Option::is_some).then_some(Adviser {
             trace,
@@ -246,6 +249,18 @@ fn with_token(method: &'static str, arguments: impl IntoIterator<Item = Argument
     call(method, [Argument::Token].into_iter().chain(arguments))
 }
 
+/// What a frame can tell without passing values. The helper class repeats these numbers.
+enum Signal {
+    Return = 0,
+    Handler = 1,
+    Unwind = 2,
+}
+
+/// They share one method, since each that a class calls adds four constants for HotSpot to merge.
+fn signal(signal: Signal) -> Call {
+    with_token("signal", [Argument::Short(signal as i16)])
+}
+
 fn delegate(mark: u32) -> Call {
     with_token("delegate", [mark >> 16, mark].map(|half| Argument::Short(half as i16)))
 }
@@ -271,23 +286,26 @@ impl Advice for Adviser<'_> {
         let stop = || stopwatch.map(|id| with_token("stop", self.call_site(id)));
         let framed = site.filter(|site| site.has_frame && stopwatch.is_none());
         let unwind = |site: &CallSite| match site.unwind.inputs.object_argument() {
-            _ if self.plain_site(plan).is_some() => with_token("exit", []),
+            _ if self.plain_site(plan).is_some() => signal(Signal::Return),
+            _ if site.unwind.inputs.is_empty() => signal(Signal::Unwind),
             Some(exception) => with_token("unwind", [exception]),
             None => with_token("unwind", site.unwind.inputs.arguments()),
+        };
+        let exit = |site: &CallSite| match site.exit.inputs.is_empty() {
+            true => signal(Signal::Return),
+            false => with_token("exit", values(&site.exit.inputs)),
         };
         // `Object`'s constructor can neither throw nor call anything.
         let marks = |class: &str| framed.filter(|_| class != "java/lang/Object");
         let lock_wait = self.lock_wait(plan, point);
         let calls = match point {
             Point::Entry => return self.entry(plan, site).into_iter().chain(lock_wait).collect(),
-            Point::Return => {
-                [framed.map(|site| with_token("exit", values(&site.exit.inputs))), stop()]
-            }
+            Point::Return => [framed.map(exit), stop()],
             Point::Unwind => {
                 [self.exception(plan, PointKind::Unwind), framed.map(unwind).or_else(stop)]
             }
             Point::Handler { typed } => [
-                framed.map(|_| with_token("recover", [])),
+                framed.map(|_| signal(Signal::Handler)),
                 self.exception(plan, if typed { PointKind::Catch } else { PointKind::Finally }),
             ],
             Point::BeforeDelegation { class, descriptor } => [

@@ -250,6 +250,9 @@ impl Advice for Both<'_> {
     }
 
     fn calls(&mut self, point: Point) -> Vec<Call> {
-        self.0.iter_mut().flatten().flat_map(|advice| advice.calls(point)).collect()
+        let [mut calls, more] =
+            self.0.each_mut().map(|it| it.as_mut().map_or(Vec::new(), |it| it.calls(point)));
+        calls.extend(more);
+        calls
     }
 }

@@ -23,9 +23,9 @@ const LARGEST: usize = 1_000;
 const MANY: usize = 2 * SMALLEST;
 
 /// How many classes to change in one pause. Each pause also visits every loaded class, which takes
-/// about as long as changing an eighth of them, so smaller batches would hardly shorten it.
+/// about as long as changing a sixth of them, so smaller batches would hardly shorten it.
 pub fn size(loaded_classes: usize) -> usize {
-    (loaded_classes / 8).clamp(SMALLEST, LARGEST)
+    (loaded_classes / 6).clamp(SMALLEST, LARGEST)
 }
 
 /// Stops early once `is_wanted` turns false.

@@ -17,7 +17,7 @@ use crate::site::{
     CALLS_GATE, CallSite, Datum, Input, Inputs, Method, PointKind, PointSite, Program, Selected,
     Selection,
 };
-use crate::trace::Trace;
+use crate::trace::{Name, Trace};
 
 /// There is no room for another site within the bound on memory.
 pub struct NoRoom;
@@ -58,6 +58,8 @@ pub struct Planner {
     programs: FxHashMap<Selection, Vec<Arc<Program>>>,
     counters: Vec<(RowHead, Words)>,
     ranges: Vec<[u64; 2]>,
+    /// Of the latest method.
+    class: Option<Name>,
 }
 
 /// A method as its class file declares it.
@@ -112,7 +114,10 @@ impl Planner {
         if let Some(known) = self.methods.get(&key) {
             return Ok(Some(known.clone()).filter(|known| !known.method.is_disarmed()));
         }
-        let class = trace.names.intern(declared.class).ok_or(NoRoom)?;
+        if self.class.as_ref().is_none_or(|class| *class.text != *declared.class) {
+            self.class = trace.names.intern(declared.class);
+        }
+        let class = self.class.clone().ok_or(NoRoom)?;
         let method = Method::new(name, class, declared.descriptor, declared.source);
         let model =
             self.models.get(&key.1).filter(|it| *it.method.descriptor == *declared.descriptor);
