@@ -1,13 +1,11 @@
 //! Weaves and restores classes that are already loaded, in batches that keep each pause short.
 
 use std::cell::Cell;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 use jscript_bus::Tally;
 use jscript_bus::control::Note;
-use rustc_hash::FxHashSet;
 
 use super::{LoadedClass, batches, hook, skip, warnings};
 use crate::jvm::{Event, Frame, Jni, Ref, Weak, calls};
@@ -142,10 +140,12 @@ fn apply(trace: &Trace, classes: &[Ref], refused: &dyn Fn(String, crate::jvm::Er
     }
 }
 
-/// Transforms these classes again, after some of their methods were disarmed.
-pub fn reweave(trace: &Trace, jni: Jni, names: &FxHashSet<Arc<str>>) {
+/// Transforms all woven classes again, after some methods were disarmed. A changed class loses its
+/// profile. An unchanged caller would be compiled again at once, without it, and stay slow for good.
+pub fn reweave(trace: &Trace, jni: Jni) {
+    let woven = lock(&trace.classes.record).woven.clone();
     transform_again(trace, jni, |_, class, name| {
-        names.contains(name) && trace.tool.is_prepared(class)
+        woven.contains(name) && trace.tool.is_prepared(class)
     });
 }
 

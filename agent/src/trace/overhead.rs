@@ -92,14 +92,12 @@ impl Watch {
 fn disarm_hottest(trace: &Trace, jni: Jni, mut costs: Vec<(u64, Arc<Method>)>, mut excess: u64) {
     trace.is_cut.store(true, Relaxed);
     costs.sort_by_key(|&(cost, _)| cost);
-    let mut changed = Vec::new();
     while excess > 0
         && let Some((cost, method)) = costs.pop()
     {
         excess = excess.saturating_sub(cost);
         method.disarm();
         trace.note(Note::Disarmed { name: method.full_name() });
-        changed.push(method.class.text.clone());
     }
-    classes::reweave(trace, jni, &changed.into_iter().collect());
+    classes::reweave(trace, jni);
 }
