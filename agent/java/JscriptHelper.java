@@ -24,6 +24,7 @@ public final class JscriptHelper {
     private static final long SLOT_MASK = (1 << 18) - 1;
     private static final long GATE = 8;
     private static final long DELEGATE = 16;
+    private static final long BEHIND = 32;
     private static final long COUNTERS = 48;
 
     // The shapes of site that have native methods of their own. The JIT folds the choice.
@@ -34,6 +35,8 @@ public final class JscriptHelper {
     // What a frame signals.
     private static final int RETURN = 0;
     private static final int HANDLER = 1;
+    private static final int BRIEF_RETURN = 3;
+    private static final int TREE_RETURN = 4;
 
     private static final long VALUE = fieldOffset(String.class, "value");
     /** -1 on JDK 8, whose strings hold chars. */
@@ -49,19 +52,22 @@ public final class JscriptHelper {
         // Linking a native method runs Java code, which must not happen inside a probe.
         claim(0, 0);
         entered(0);
-        enteredTree(0);
+        enteredBrief(0, 0);
+        enteredTree(0, 0);
         enteredWithOne(0, 0, null);
         enteredWith(0, 0, 0, 0, 0, null, null, null, null);
         enteredWithText(0, 0, 0, 0, 0, 0, null);
         exited(0);
+        exitedBrief(0, 0);
+        exitedTree(0, 0);
         exitedWithText(0, 0, 0, 0, 0, 0, null);
         exitedWith(0, 0, 0, 0, 0, null, null, null, null);
         unwound(0, 0, 0, 0, 0, null, null, null, null);
-        started(0);
-        startedStream(0);
-        stopped(0, 0);
-        stoppedHistogram(0, 0);
-        stoppedStream(0, 0);
+        cycles();
+        startedStream(0, 0);
+        stopped(0, 0, 0);
+        stoppedHistogram(0, 0, 0);
+        stoppedStream(0, 0, 0);
         caught(0);
         allocated(0, null);
         reached(0, 0, 0, 0, 0, 0, null, null, null, null);
@@ -91,7 +97,8 @@ public final class JscriptHelper {
             long slot = openSlot(trace, gate);
             if (slot == 0) return 0;
             long handle = handle(trace, middle, low, slot);
-            return shape(middle) == TREE ? enteredTree(handle) : entered(handle);
+            if (shape(middle) == 0) return entered(handle);
+            return shape(middle) == TREE ? enteredTree(handle, bus(trace)) : enteredBrief(handle, bus(trace));
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
             return 0;
@@ -166,10 +173,13 @@ public final class JscriptHelper {
 
     /** The token's frame returns, begins a handler or is unwound, and passes no values. */
     @StandInInline
-    public static void signal(long token, int what) {
+    public static void signal(long token, int seatAndWhat) {
+        int what = seatAndWhat & 0xff;
         try {
             if (token == 0) return;
-            if (what == RETURN) exited(token);
+            if (what == TREE_RETURN) exitedTree(token, bus(seatAndWhat >>> 8));
+            else if (what == BRIEF_RETURN) exitedBrief(token, bus(seatAndWhat >>> 8));
+            else if (what == RETURN) exited(token);
             else if (what == HANDLER) caught(token);
             else unwound(token, 0, 0, 0, 0, null, null, null, null);
         } catch (StackOverflowError e) {
@@ -228,15 +238,15 @@ public final class JscriptHelper {
         unwind(token, 0, 0, 0, 0, longs, objects, null, null);
     }
 
-    /** For a call that is timed without a frame. Its token tells when it began. */
+    /** For a call that is timed without a frame. Its token tells when it began, on the thread's own clock. */
     @StandInInline
     public static long start(int high, int middle, int low, int gate) {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
             long slot = openSlot(trace, gate);
             if (slot == 0) return 0;
-            long handle = handle(trace, middle, low, slot);
-            return shape(middle) == STREAM ? startedStream(handle) : started(handle);
+            if (shape(middle) == STREAM) return startedStream(handle(trace, middle, low, slot), bus(trace));
+            return cycles() - MEMORY.getLong(null, bus(trace) + slot + BEHIND) | 1;
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
             return 0;
@@ -250,9 +260,9 @@ public final class JscriptHelper {
             long slot = token == 0 ? 0 : openSlot(trace, 0);
             if (slot == 0) return;
             long handle = handle(trace, middle, low, slot);
-            if (shape(middle) == HISTOGRAM) stoppedHistogram(handle, token);
-            else if (shape(middle) == STREAM) stoppedStream(handle, token);
-            else stopped(handle, token);
+            if (shape(middle) == HISTOGRAM) stoppedHistogram(handle, bus(trace), token);
+            else if (shape(middle) == STREAM) stoppedStream(handle, bus(trace), token);
+            else stopped(handle, bus(trace), token);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
         }
@@ -386,7 +396,9 @@ public final class JscriptHelper {
 
     private static native long entered(long handle);
 
-    private static native long enteredTree(long handle);
+    private static native long enteredBrief(long handle, long bus);
+
+    private static native long enteredTree(long handle, long bus);
 
     private static native long enteredWithOne(long handle, long a, Object p);
 
@@ -397,6 +409,10 @@ public final class JscriptHelper {
 
     private static native void exited(long token);
 
+    private static native long exitedBrief(long token, long bus);
+
+    private static native long exitedTree(long token, long bus);
+
     private static native void exitedWithText(long token, int length, long a, long b, long c, long d, Object text);
 
     private static native void exitedWith(
@@ -405,15 +421,15 @@ public final class JscriptHelper {
     private static native void unwound(
             long token, long a, long b, long c, long d, Object p, Object q, Object r, Object s);
 
-    private static native long started(long handle);
+    private static native long cycles();
 
-    private static native long startedStream(long handle);
+    private static native long startedStream(long handle, long bus);
 
-    private static native void stopped(long handle, long token);
+    private static native long stopped(long handle, long bus, long token);
 
-    private static native void stoppedHistogram(long handle, long token);
+    private static native long stoppedHistogram(long handle, long bus, long token);
 
-    private static native void stoppedStream(long handle, long token);
+    private static native long stoppedStream(long handle, long bus, long token);
 
     private static native void caught(long token);
 

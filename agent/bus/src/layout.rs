@@ -189,6 +189,11 @@ impl<'m> Slot<'m> {
         &self.0[3]
     }
 
+    /// How many ticks the thread's own clock is behind the real one.
+    pub fn behind(self) -> &'m Word {
+        &self.0[4]
+    }
+
     /// The address of its answers to `Plan::kernel_questions`, in the agent's own memory.
     pub fn answers(self) -> &'m Word {
         &self.0[5]

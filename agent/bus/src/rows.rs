@@ -5,8 +5,10 @@
 //! many chunks; the host adds them up.
 //!
 //! A histogram may also have a row of samples, whose cells are a count and values that are still to
-//! go in their buckets. Where a value goes then does not depend on the value, so a probe does not
-//! wait for its clock reading before it can store it.
+//! go in their buckets. A busy one also gets a tally, since sorting small durations would cost as
+//! much as the calls that they time: its cells are the latest value under 256, and a count for each
+//! such value before it. In both, where a value goes does not depend on the value, so a probe does
+//! not wait for its clock reading before it can store it.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
@@ -17,8 +19,9 @@ use crate::{Bus, Corrupt, Decoder, Word};
 
 pub(crate) const CELLS: usize = 4;
 pub(crate) const SAMPLE_CELLS: usize = 32;
+pub(crate) const TALLY_CELLS: usize = 1 + 256;
 
-/// From the low bits up: the aggregation, the key's length in words, three flags and the bucket.
+/// From the low bits up: the aggregation, the key's length in words, four flags and the bucket.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RowHead(pub(crate) u64);
 
@@ -27,6 +30,7 @@ const KEY_LEN_MASK: u64 = 0xfff << KEY_LEN_SHIFT;
 const FLOAT: u64 = 1 << 28;
 const OVERFLOW: u64 = 1 << 29;
 const SAMPLES: u64 = 1 << 30;
+const TALLY: u64 = 1 << 31;
 
 impl RowHead {
     #[inline]
@@ -59,8 +63,22 @@ impl RowHead {
         RowHead(self.0 | SAMPLES)
     }
 
+    pub(crate) fn of_tally(self) -> Self {
+        RowHead(self.0 | TALLY)
+    }
+
     pub(crate) fn cells(self) -> usize {
-        if self.0 & SAMPLES == 0 { CELLS } else { SAMPLE_CELLS }
+        match self.0 & (SAMPLES | TALLY) {
+            0 => CELLS,
+            SAMPLES => SAMPLE_CELLS,
+            _ => TALLY_CELLS,
+        }
+    }
+
+    /// The cells of a new row with one value.
+    pub(crate) fn first_cells(self, value: u64) -> impl Iterator<Item = u64> {
+        let first = if self.0 & TALLY == 0 { [1, value, value, value] } else { [value, 0, 0, 0] };
+        first.into_iter().chain(std::iter::repeat(0)).take(self.cells())
     }
 
     pub(crate) fn key_len(self) -> usize {
@@ -118,13 +136,20 @@ pub(crate) fn add_sample([count, values @ ..]: &[Word; SAMPLE_CELLS], value: i64
     Some(())
 }
 
+#[inline(always)]
+pub(crate) fn add_to_tally([latest, counts @ ..]: &[Word; TALLY_CELLS], value: u8) {
+    let count = &counts[usize::from(latest.load(Relaxed) as u8)];
+    count.store(count.load(Relaxed).wrapping_add(1), Relaxed);
+    latest.store(value.into(), Relaxed);
+}
+
 /// A share of one row of an aggregation.
 #[derive(Debug, PartialEq)]
 pub struct Row {
     pub aggregation: usize,
     /// `None` for the overflow row.
     pub key: Option<Vec<Key>>,
-    /// For a histogram; `None` for one value whose bucket is yet to be found.
+    /// For a histogram; `None` for equal values whose bucket is yet to be found.
     pub bucket: Option<i32>,
     pub stats: Stats,
 }
@@ -143,7 +168,7 @@ impl Row {
         Ok(Row {
             aggregation: usize::from(head.0 as u16),
             key,
-            bucket: (head.0 & SAMPLES == 0).then_some((head.0 >> 32) as i32),
+            bucket: (head.cells() == CELLS).then_some((head.0 >> 32) as i32),
             stats,
         })
     }
@@ -182,6 +207,13 @@ pub fn read_chunk(
         match *cells {
             [count, sum, min, max] => {
                 pass_on(Stats { count, sum: number(sum), min: number(min), max: number(max) })?
+            }
+            _ if cells.len() == TALLY_CELLS => {
+                pass_on(Stats::of(number(cells[0])))?;
+                for (value, &count) in (0..).zip(&cells[1..]).filter(|&(_, &count)| count != 0) {
+                    let sum = Number::Int(value * i128::from(count));
+                    pass_on(Stats { count, sum, ..Stats::of(Number::Int(value)) })?;
+                }
             }
             _ => {
                 let values = cells[1..].get(..cells[0] as usize).ok_or(DAMAGED)?;

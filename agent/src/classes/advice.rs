@@ -11,6 +11,7 @@ use super::planning::{Declared, MethodPlan, NoRoom, delegation_mark, exception_i
 use super::skip;
 use crate::lock;
 use crate::probes::locks::concurrent::{self, Stage};
+use crate::site::brief::TREE;
 use crate::site::{CallSite, Handle, Input, Inputs, PointKind, Selection};
 use crate::trace::Trace;
 
@@ -254,11 +255,13 @@ enum Signal {
     Return = 0,
     Handler = 1,
     Unwind = 2,
+    BriefReturn = 3,
+    TreeReturn = 4,
 }
 
 /// They share one method, since each that a class calls adds four constants for HotSpot to merge.
-fn signal(signal: Signal) -> Call {
-    with_token("signal", [Argument::Short(signal as i16)])
+fn signal(trace: &Trace, signal: Signal) -> Call {
+    with_token("signal", [Argument::Short((trace.seat.index() as i16) << 8 | signal as i16)])
 }
 
 fn delegate(mark: u32) -> Call {
@@ -285,14 +288,19 @@ impl Advice for Adviser<'_> {
         let stopwatch = self.stopwatch(plan);
         let stop = || stopwatch.map(|id| with_token("stop", self.call_site(id)));
         let framed = site.filter(|site| site.has_frame && stopwatch.is_none());
+        let returned = || match plan.call.map_or(0, |id| self.shape(id)) {
+            0 => signal(self.trace, Signal::Return),
+            TREE => signal(self.trace, Signal::TreeReturn),
+            _ => signal(self.trace, Signal::BriefReturn),
+        };
         let unwind = |site: &CallSite| match site.unwind.inputs.object_argument() {
-            _ if self.plain_site(plan).is_some() => signal(Signal::Return),
-            _ if site.unwind.inputs.is_empty() => signal(Signal::Unwind),
+            _ if self.plain_site(plan).is_some() => returned(),
+            _ if site.unwind.inputs.is_empty() => signal(self.trace, Signal::Unwind),
             Some(exception) => with_token("unwind", [exception]),
             None => with_token("unwind", site.unwind.inputs.arguments()),
         };
         let exit = |site: &CallSite| match site.exit.inputs.is_empty() {
-            true => signal(Signal::Return),
+            true => returned(),
             false => with_token("exit", values(&site.exit.inputs)),
         };
         // `Object`'s constructor can neither throw nor call anything.
@@ -305,7 +313,7 @@ impl Advice for Adviser<'_> {
                 [self.exception(plan, PointKind::Unwind), framed.map(unwind).or_else(stop)]
             }
             Point::Handler { typed } => [
-                framed.map(|_| signal(Signal::Handler)),
+                framed.map(|_| signal(self.trace, Signal::Handler)),
                 self.exception(plan, if typed { PointKind::Catch } else { PointKind::Finally }),
             ],
             Point::BeforeDelegation { class, descriptor } => [

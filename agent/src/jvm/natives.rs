@@ -100,6 +100,10 @@ native!("layout", |_, which: i32| -> usize {
 
 native!("claim", |_, trace: u64, tid: u64| -> usize { seats::claim_offset(trace as u32, tid) });
 
+native!("entered", |jni, handle: u64| -> u64 {
+    probe(handle, |trace, thread, handle| method::enter(trace, jni, thread, handle, &Passed::NONE))
+});
+
 native!("enteredWithOne", |jni, handle: u64, long: i64, object: jobject| -> u64 {
     let objects = [jni.local(object), None, None, None];
     let passed = &Passed { longs: [long, 0, 0, 0], objects, text_len: None };
@@ -112,6 +116,10 @@ native_with_text!("enteredWithText", |jni, handle; passed| -> u64 {
 
 native_with_values!("enteredWith", |jni, handle: u64; passed| -> u64 {
     probe(handle, |trace, thread, handle| method::enter(trace, jni, thread, handle, passed))
+});
+
+native!("exited", |jni, token: u64| -> () {
+    probe(token, |trace, thread, token| method::exit(trace, jni, thread, token, &Passed::NONE))
 });
 
 native_with_text!("exitedWithText", |jni, token; passed| -> () {

@@ -7,7 +7,6 @@ use jscript_plan::{Field, Read, Root, Value};
 
 use super::exception;
 use crate::jvm::{Jni, Ref};
-use crate::site::brief::framed;
 use crate::site::{
     self, Call, CallSite, Datum, Entered, Handle, Passed, Program, Subject, Thread, metered,
 };
@@ -31,12 +30,6 @@ pub fn enter<'a>(
         site.entry.is_heavy,
         #[inline(always)]
         |thread| {
-            // A sample has to time the way that the other calls take.
-            if thread.meter.is_due()
-                && let Some(token) = framed::enter(trace, thread, handle)
-            {
-                return token;
-            }
             let entered = match thread.stack.slot.delegate().load(Relaxed) {
                 0 => Entered::ByCall,
                 mark => enter_while_delegating(trace, jni, thread, site, mark),
@@ -85,9 +78,6 @@ pub fn exit<'a>(
         site.exit.is_heavy,
         #[inline(always)]
         |thread| {
-            if thread.meter.is_due() && framed::exit(trace, thread, token).is_some() {
-                return;
-            }
             let call = complete(trace, thread, site, &site.exit, passed, None);
             site::run(trace, jni, thread, &site.exit, &call);
             thread.stack.pop(trace, call.duration);

@@ -5,8 +5,10 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use jscript_bus::{Slot, Word};
+
 use super::{Method, Thread};
-use crate::trace::{Trace, cycles};
+use crate::trace::Trace;
 
 /// A prime, so that no pattern of calls hides from it.
 const PERIOD: u8 = 251;
@@ -20,32 +22,37 @@ const FIRST_COST_NANOS: u64 = 10;
 const LIGHT_LIMIT_NANOS: u64 = 1_000;
 const HEAVY_LIMIT_NANOS: u64 = 200_000;
 /// Each sample moves the cost this part of the way.
-const WEIGHT: u64 = 32;
+const WEIGHT: u32 = 32;
 
 pub struct Meter {
-    /// What the real clock is ahead of this one, in ticks.
-    behind: u64,
+    /// What the real clock is ahead of this one, in ticks. Woven code reads it too.
+    behind: &'static Word,
+    /// The cycle counter when the latest brief probe began.
+    began: u64,
     /// Of one probe, in ticks.
     cost: u32,
     weighted_cost: u32,
-    /// The ticks of the probe before the one that is due, if that was brief; or 0.
-    brief_sample: u16,
+    /// Of a probe that only reads the clock.
+    reading_cost: u32,
+    /// The probes until one is timed.
     countdown: u8,
     /// How many probes the next sample stands for.
     period: u8,
 }
 
 impl Meter {
-    pub fn new(trace: &Trace, tid: u64) -> Self {
-        let cost =
-            if Self::deducts(trace) { trace.clock.to_ticks(FIRST_COST_NANOS) as u32 } else { 0 };
+    pub fn new(trace: &Trace, tid: u64, slot: Slot<'static>) -> Self {
+        let deducted = |ticks| if Self::deducts(trace) { ticks as u32 } else { 0 };
+        let cost = deducted(trace.clock.to_ticks(FIRST_COST_NANOS));
+        slot.behind().store(trace.clock.beginning(), Relaxed);
         Meter {
-            behind: trace.clock.beginning(),
+            behind: slot.behind(),
+            began: 0,
             cost,
-            weighted_cost: cost * WEIGHT as u32,
-            brief_sample: 0,
+            weighted_cost: cost * WEIGHT,
+            reading_cost: deducted(trace.clock.reading),
             // Spread out, so that short threads are sampled as fairly as long ones.
-            countdown: (tid.wrapping_mul(97) % u64::from(PERIOD)) as u8,
+            countdown: (tid.wrapping_mul(97) % u64::from(PERIOD)) as u8 + 1,
             period: PERIOD,
         }
     }
@@ -62,55 +69,81 @@ impl Meter {
     }
 
     #[inline(always)]
-    pub fn at(&self, ticks: u64) -> i64 {
-        ticks.wrapping_sub(self.behind) as i64
+    fn at(&self, ticks: u64) -> i64 {
+        ticks.wrapping_sub(self.behind.load(Relaxed)) as i64
     }
 
-    /// Whether the next probe is one to time, through [`metered`].
     #[inline(always)]
-    pub fn is_due(&self) -> bool {
+    fn hold_back(&self, ticks: u64) {
+        self.behind.store(self.behind.load(Relaxed).wrapping_add(ticks), Relaxed);
+    }
+
+    /// A brief probe begins, at this reading of the cycle counter. Gives the thread's own time.
+    #[inline(always)]
+    pub fn begin_brief(&mut self, cycles: u64) -> i64 {
+        self.began = cycles;
+        self.at(cycles)
+    }
+
+    /// The thread's own time when the brief probe began.
+    #[inline(always)]
+    pub fn began(&self) -> i64 {
+        self.at(self.began)
+    }
+
+    /// What the start of a stopwatch costs, which woven code takes by itself.
+    #[inline(always)]
+    pub fn reading_cost(&self) -> u64 {
+        self.reading_cost.into()
+    }
+
+    /// After every probe, with the ticks that it answers for besides its own. True if it is one to
+    /// time.
+    #[inline(always)]
+    pub fn charge(&mut self, owed: u64) -> bool {
+        self.hold_back(u64::from(self.cost) + owed);
+        self.countdown = self.countdown.wrapping_sub(1);
         self.countdown == 0
     }
 
-    /// After every probe.
-    #[inline(always)]
-    pub fn charge(&mut self) {
-        self.countdown -= 1;
-        self.behind += u64::from(self.cost);
+    /// After a brief probe that is one to time, and that ended at this reading. The branch that
+    /// was mispredicted on the way here stands in for the crossing.
+    pub fn sample_brief(&mut self, trace: &Trace, method: &Method, cycles: u64, owed: u64) {
+        let cost = cycles.wrapping_sub(self.began).min(trace.clock.to_ticks(LIGHT_LIMIT_NANOS));
+        self.learn(trace, cost);
+        self.account(trace, method, cost + owed);
     }
 
-    /// After a brief probe, which read the cycle counter first. [`metered`] would take a longer
-    /// way, and overstate its cost by half. The branch that is mispredicted here stands in for
-    /// the crossing.
-    #[inline(always)]
-    pub fn charge_brief(&mut self, started: u64) {
-        self.charge();
-        if self.is_due() {
-            self.brief_sample = u16::try_from(cycles().wrapping_sub(started)).unwrap_or(u16::MAX);
+    fn learn(&mut self, trace: &Trace, cost: u64) {
+        if Self::deducts(trace) {
+            let sample = cost.min(3 * u64::from(self.cost) + 1) as u32;
+            self.weighted_cost = self.weighted_cost - self.cost + sample;
+            self.cost = self.weighted_cost / WEIGHT;
         }
+    }
+
+    fn account(&mut self, trace: &Trace, method: &Method, cost: u64) {
+        method.ticks.fetch_add(cost * u64::from(self.period), Relaxed);
+        self.period = if trace.is_cut.load(Relaxed) { PERIOD_AFTER_A_CUT } else { PERIOD };
+        self.countdown = self.period;
     }
 
     #[cold]
     fn settle(&mut self, trace: &Trace, method: &Method, is_heavy: bool, started: u64) {
         let taken = trace.clock.ticks_since(started);
         if is_heavy && Self::deducts(trace) {
-            self.behind += taken;
+            self.hold_back(taken);
         }
-        if !self.is_due() {
+        if !self.charge(0) {
             return;
         }
         let limit =
             trace.clock.to_ticks(if is_heavy { HEAVY_LIMIT_NANOS } else { LIGHT_LIMIT_NANOS });
         let cost = taken.min(limit) + trace.clock.to_ticks(CROSSING_NANOS);
-        method.ticks.fetch_add(cost * u64::from(self.period), Relaxed);
-        self.period = if trace.is_cut.load(Relaxed) { PERIOD_AFTER_A_CUT } else { PERIOD };
-        self.countdown = self.period;
-        let brief = Some(std::mem::take(&mut self.brief_sample).into()).filter(|&ticks| ticks != 0);
-        if let Some(cost) = brief.or((!is_heavy).then_some(cost)).filter(|_| Self::deducts(trace)) {
-            let sample = cost.min(3 * u64::from(self.cost) + 1) as u32;
-            self.weighted_cost = self.weighted_cost - self.cost + sample;
-            self.cost = self.weighted_cost / WEIGHT as u32;
+        if !is_heavy {
+            self.learn(trace, cost);
         }
+        self.account(trace, method, cost);
     }
 }
 
@@ -123,11 +156,11 @@ pub fn metered<T>(
     is_heavy: bool,
     probe: impl FnOnce(&mut Thread) -> T,
 ) -> T {
-    let started = (thread.meter.is_due() || is_heavy).then(|| trace.clock.ticks());
+    let started = (thread.meter.countdown == 1 || is_heavy).then(|| trace.clock.ticks());
     let result = probe(thread);
-    if let Some(started) = started {
-        thread.meter.settle(trace, method, is_heavy, started);
+    match started {
+        Some(started) => thread.meter.settle(trace, method, is_heavy, started),
+        None => _ = thread.meter.charge(0),
     }
-    thread.meter.charge();
     result
 }

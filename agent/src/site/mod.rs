@@ -64,8 +64,8 @@ impl Handle {
     /// The token for a brief frame.
     #[inline(always)]
     fn with_depth(self, depth: usize, is_in_scope: bool) -> Self {
-        let rest = self.0 & !((SITES as u64 - 1) << SLOT_BITS);
-        Handle(rest | (depth as u64) << SLOT_BITS | u64::from(is_in_scope) << IN_SCOPE_SHIFT)
+        let middle = depth + usize::from(is_in_scope) * SITES;
+        Handle(self.0 ^ ((self.middle() ^ middle) as u64) << SLOT_BITS)
     }
 
     #[inline(always)]
@@ -81,6 +81,13 @@ impl Handle {
     #[inline(always)]
     fn is_in_scope(self) -> bool {
         self.0 >> IN_SCOPE_SHIFT & 1 != 0
+    }
+
+    /// For a token of another shape, or out of scope, a depth that no frame has.
+    #[inline(always)]
+    fn depth_if_in_scope_of(self, shape: usize) -> usize {
+        let wanted = (shape << (SHAPE_SHIFT - SLOT_BITS)) | SITES;
+        ((self.0 >> SLOT_BITS) as usize % (1 << (TRACE_SHIFT - SLOT_BITS))) ^ wanted
     }
 
     /// The site, or in a token the depth.

@@ -95,6 +95,15 @@ impl Stack {
         self.frames.last()
     }
 
+    /// `None` unless the top frame has its node already.
+    #[inline(always)]
+    pub fn top_node(&self) -> Option<NodeId> {
+        match self.frames[..] {
+            [] | [.., Frame { node: 0, .. }] => None,
+            [.., Frame { node, .. }] => Some(node),
+        }
+    }
+
     /// The top frame, the first time that this is asked for it.
     #[inline]
     pub fn keep_top(&mut self) -> Option<Frame> {
@@ -152,16 +161,23 @@ impl Stack {
         opens & !self.gate != 0
     }
 
-    /// As [`Self::push_frame`], for a call that opens nothing.
+    /// As [`Self::push_frame`], for a call that opens nothing. Gives its depth, if there is room.
     #[inline(always)]
-    pub fn push_plain(&mut self, id: usize, name: NameId, node: NodeId, start: i64) {
-        let (site, entered) = (id as u32, Entered::ByCall);
+    pub fn push_plain(
+        &mut self,
+        id: usize,
+        name: NameId,
+        node: NodeId,
+        start: i64,
+    ) -> Option<usize> {
+        let (site, entered, depth) = (id as u32, Entered::ByCall, self.frames.len() + 1);
+        if self.frames.len() == self.frames.capacity() {
+            return None;
+        }
         let frame =
             Frame { in_callees: 0, opened: 0, entered, is_kept: false, node, site, name, start };
-        // The caller has made sure of it; saying so here leaves no call to grow the vector.
-        if self.frames.len() != self.frames.capacity() {
-            self.frames.push(frame);
-        }
+        self.frames.push(frame);
+        Some(depth)
     }
 
     #[inline(always)]
@@ -246,11 +262,27 @@ impl Stack {
         self.changed(trace);
     }
 
+    /// As [`Self::pop_frame`], if the top frame has this depth and a caller, opened nothing, and
+    /// gets its duration from `report`. Gives its site.
+    #[inline(always)]
+    pub fn pop_plain(
+        &mut self,
+        depth: usize,
+        report: impl FnOnce(&Frame) -> Option<u64>,
+    ) -> Option<u32> {
+        let last_two = self.frames.get_mut(depth.wrapping_sub(2)..)?;
+        let [caller, frame @ Frame { opened: 0, .. }] = last_two else { return None };
+        caller.in_callees = report(frame)?.wrapping_add(caller.in_callees);
+        let site = frame.site;
+        self.frames.truncate(depth - 1);
+        Some(site)
+    }
+
     #[inline(always)]
     pub fn pop_frame(&mut self, duration: u64) {
         let Some(frame) = self.frames.pop() else { return };
         if let Some(caller) = self.frames.last_mut() {
-            caller.in_callees += duration;
+            caller.in_callees = caller.in_callees.wrapping_add(duration);
         }
         if frame.opened != 0 {
             self.set_gate(self.gate & !frame.opened);

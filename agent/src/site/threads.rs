@@ -54,7 +54,7 @@ impl Thread {
         Thread {
             tid,
             stack: Stack::new(trace, slot),
-            meter: Meter::new(trace, tid),
+            meter: Meter::new(trace, tid, slot),
             variables: trace.plan.thread_variables.clone().into(),
             writer: Writer::default(),
             sender: Sender::own(),

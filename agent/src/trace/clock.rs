@@ -15,10 +15,11 @@ pub struct Clock {
     pub uses_cycles: bool,
     /// In units of 2^-32.
     nanos_per_tick: u64,
-    /// The same in units of 2^-56.
+    ticks_per_nano: u64,
+    /// `nanos_per_tick` in units of 2^-56.
     span_scale: i64,
     /// The ticks that reading the clock takes.
-    reading: u64,
+    pub reading: u64,
     /// The monotonic clock when tracing began.
     origin: AtomicU64,
     origin_ticks: AtomicU64,
@@ -34,6 +35,7 @@ impl Clock {
         let mut clock = Clock {
             uses_cycles,
             nanos_per_tick,
+            ticks_per_nano: ((1 << 64) / u128::from(nanos_per_tick)) as u64,
             span_scale: (nanos_per_tick << 24) as i64,
             reading: 0,
             origin,
@@ -76,7 +78,7 @@ impl Clock {
     }
 
     pub fn to_ticks(&self, nanos: u64) -> u64 {
-        ((u128::from(nanos) << 32) / u128::from(self.nanos_per_tick)) as u64
+        ((u128::from(nanos) * u128::from(self.ticks_per_nano)) >> 32) as u64
     }
 
     /// Nanoseconds since tracing began.

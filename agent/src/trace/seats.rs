@@ -8,7 +8,7 @@
 use std::os::fd::OwnedFd;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, compiler_fence};
+use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, compiler_fence};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
@@ -26,33 +26,31 @@ const LAST_NUMBER: u32 = (1 << 24) - 1;
 const PATIENCE: Duration = Duration::from_secs(3);
 /// What a slot's `busy` word holds during a probe. Damaged memory holds something else.
 const BUSY: u64 = 1;
-const DISARMED: u32 = u32::MAX;
+const DISARMED: u64 = u64::MAX;
 
-#[repr(align(64))]
-struct Place {
+/// What probes read, by seat. Arrays of words take the fewest instructions to index.
+#[repr(C, align(64))]
+struct Live {
     /// The number of the trace while its probes are live, or else [`DISARMED`].
-    armed: AtomicU32,
+    armed: [AtomicU64; SEATS],
     /// The seat's address, once it has been taken.
-    bus: AtomicUsize,
+    buses: [AtomicUsize; SEATS],
     /// Valid while armed, and until the threads that saw it so have left their probes.
-    address: AtomicPtr<Trace>,
-    trace: RwLock<Option<Arc<Trace>>>,
+    traces: [AtomicPtr<Trace>; SEATS],
 }
 
-static PLACES: [Place; SEATS] = [const {
-    Place {
-        armed: AtomicU32::new(DISARMED),
-        bus: AtomicUsize::new(0),
-        address: AtomicPtr::new(null_mut()),
-        trace: RwLock::new(None),
-    }
-}; SEATS];
+static LIVE: Live = Live {
+    armed: [const { AtomicU64::new(DISARMED) }; SEATS],
+    buses: [const { AtomicUsize::new(0) }; SEATS],
+    traces: [const { AtomicPtr::new(null_mut()) }; SEATS],
+};
+static PUBLISHED: [RwLock<Option<Arc<Trace>>>; SEATS] = [const { RwLock::new(None) }; SEATS];
 /// The last number given out, and which seats are taken.
 static TAKEN: Mutex<(u32, [bool; SEATS])> = Mutex::new((0, [false; SEATS]));
 
 #[inline(always)]
-fn place(number: u32) -> &'static Place {
-    &PLACES[number as usize % SEATS]
+fn is_armed(number: u32) -> bool {
+    LIVE.armed[number as usize % SEATS].load(Acquire) == u64::from(number)
 }
 
 /// The address of the first seat; 0 if there is no room for them.
@@ -92,7 +90,7 @@ impl Seat {
     }
 
     pub fn is_armed(&self) -> bool {
-        place(self.number).armed.load(Acquire) == self.number
+        is_armed(self.number)
     }
 }
 
@@ -107,28 +105,28 @@ impl Drop for Seat {
 
 /// Lets callbacks find the trace.
 pub fn publish(trace: &Arc<Trace>) {
-    let place = place(trace.seat.number);
-    place.bus.store(trace.seat.address(), Relaxed);
-    place.address.store(Arc::as_ptr(trace).cast_mut(), Release);
-    *place.trace.write().unwrap_or_else(PoisonError::into_inner) = Some(trace.clone());
+    let seat = trace.seat.index();
+    LIVE.buses[seat].store(trace.seat.address(), Relaxed);
+    LIVE.traces[seat].store(Arc::as_ptr(trace).cast_mut(), Release);
+    *PUBLISHED[seat].write().unwrap_or_else(PoisonError::into_inner) = Some(trace.clone());
 }
 
 pub fn find(number: u32) -> Option<Arc<Trace>> {
-    let trace = place(number).trace.read().unwrap_or_else(PoisonError::into_inner);
+    let trace = PUBLISHED[number as usize % SEATS].read().unwrap_or_else(PoisonError::into_inner);
     trace.as_ref().filter(|trace| trace.seat.number == number).cloned()
 }
 
 pub fn all() -> impl Iterator<Item = Arc<Trace>> {
-    PLACES.iter().filter_map(|place| place.trace.try_read().ok()?.clone())
+    PUBLISHED.iter().filter_map(|trace| trace.try_read().ok()?.clone())
 }
 
 pub fn arm(trace: &Trace) {
-    place(trace.seat.number).armed.store(trace.seat.number, SeqCst);
+    LIVE.armed[trace.seat.index()].store(trace.seat.number.into(), SeqCst);
 }
 
 /// Stops all probes at once. False if some thread is still inside one.
 pub fn disarm(trace: &Trace) -> bool {
-    place(trace.seat.number).armed.store(DISARMED, SeqCst);
+    LIVE.armed[trace.seat.index()].store(DISARMED, SeqCst);
     trace.threads.hide_all(trace.bus);
     // Probes mark themselves busy without a fence.
     jscript_bus::fence_all_threads();
@@ -153,7 +151,7 @@ pub struct Retired(Arc<Trace>);
 /// Gives the trace back if it cannot be freed yet.
 pub fn retire(trace: Arc<Trace>) -> Option<Retired> {
     disarm(&trace);
-    *place(trace.seat.number).trace.write().unwrap_or_else(PoisonError::into_inner) = None;
+    *PUBLISHED[trace.seat.index()].write().unwrap_or_else(PoisonError::into_inner) = None;
     Some(Retired(trace)).filter(|retired| !retired.await_vacancy(PATIENCE))
 }
 
@@ -184,7 +182,7 @@ fn wait_until(patience: Duration, condition: impl Fn() -> bool) -> bool {
 
 /// For the helper: the offset of the current thread's slot, or 0.
 pub fn claim_offset(number: u32, tid: u64) -> usize {
-    if place(number).armed.load(Acquire) != number {
+    if !is_armed(number) {
         return 0;
     }
     find(number)
@@ -213,9 +211,32 @@ pub fn take_own_state(bus: Bus, slot: usize) -> Option<Box<Thread>> {
         .flatten()
 }
 
+/// The address of a handle's seat. Only the helper class makes one, which spares a probe a load.
+#[repr(transparent)]
+pub struct SeatAddress(usize);
+
 /// Runs a probe with the current thread's state, if the handle's trace is live.
 #[inline(always)]
 pub fn with_thread<T>(handle: Handle, body: impl FnOnce(&Trace, &mut Thread) -> T) -> Option<T> {
+    occupy(handle, |seat| LIVE.buses[seat].load(Relaxed), body)
+}
+
+/// As [`with_thread`].
+#[inline(always)]
+pub fn with_thread_at<T>(
+    seat: SeatAddress,
+    handle: Handle,
+    body: impl FnOnce(&Trace, &mut Thread) -> T,
+) -> Option<T> {
+    occupy(handle, |_| seat.0, body)
+}
+
+#[inline(always)]
+fn occupy<T>(
+    handle: Handle,
+    address_of: impl FnOnce(usize) -> usize,
+    body: impl FnOnce(&Trace, &mut Thread) -> T,
+) -> Option<T> {
     struct Busy(Slot<'static>);
     impl Drop for Busy {
         #[inline(always)]
@@ -224,12 +245,12 @@ pub fn with_thread<T>(handle: Handle, body: impl FnOnce(&Trace, &mut Thread) -> 
         }
     }
 
-    let (number, place) = (handle.trace(), place(handle.trace()));
-    if place.armed.load(Acquire) != number {
+    let (number, seat) = (handle.trace(), handle.trace() as usize % SEATS);
+    if !is_armed(number) {
         return None;
     }
     // SAFETY: a seat that was ever armed stays mapped.
-    let bus = unsafe { jscript_bus::view_at(place.bus.load(Relaxed)) };
+    let bus = unsafe { jscript_bus::view_at(address_of(seat)) };
     let slot = bus.slot(handle.slot());
     if slot.busy().load(Relaxed) == BUSY {
         return None;
@@ -238,11 +259,11 @@ pub fn with_thread<T>(handle: Handle, body: impl FnOnce(&Trace, &mut Thread) -> 
     let _busy = Busy(slot);
     compiler_fence(SeqCst);
     let state = bus.state(handle.slot()).load(Relaxed) as *mut Thread;
-    if place.armed.load(Relaxed) != number || state.is_null() {
+    if !is_armed(number) || state.is_null() {
         return None;
     }
     // SAFETY: the trace was armed after the slot was marked, so `retire` waits for us. The handle
     // names this thread's slot, and the mark keeps a nested probe from borrowing the state again.
-    let (trace, thread) = unsafe { (&*place.address.load(Relaxed), &mut *state) };
+    let (trace, thread) = unsafe { (&*LIVE.traces[seat].load(Relaxed), &mut *state) };
     Some(body(trace, thread))
 }

@@ -7,12 +7,16 @@ use jscript_plan::Buckets;
 use super::pool::Pool;
 use super::{SHORTCUTS, Shortcut, TableFull};
 use crate::layout::CHUNK_WORDS;
-use crate::rows::{CELLS, SAMPLE_CELLS, add_integer, add_sample, add_to_cells, chunk};
+use crate::rows::{
+    CELLS, SAMPLE_CELLS, add_integer, add_sample, add_to_cells, add_to_tally, chunk,
+};
 use crate::{RowHead, Word};
 
 const FIRST_INDEX_LEN: usize = 256;
 /// Odd, and keeps a histogram's rows from lying in a run that other rows must step through.
 const BUCKET_STRIDE: usize = 0x9E37_79B1;
+/// A histogram gets a tally once one bucket has so many small values.
+const WORTH_A_TALLY: u64 = 256;
 /// Rows beyond the index's usual load that are kept for overflow rows.
 const fn spare_rows(index_len: usize) -> usize {
     index_len / 4
@@ -24,8 +28,8 @@ pub struct Lane {
     /// power of two, and it is never full.
     index: Vec<u32>,
     rows: usize,
-    /// By id: where a row's cells start, or 0.
-    shortcuts: [Vec<u32>; SHORTCUTS],
+    /// By id: where a row's cells start, or 0. The second half leads to tallies.
+    shortcuts: [Vec<u32>; 2 * SHORTCUTS],
     /// Rows are appended to the last.
     chunks: Vec<u32>,
     used: usize,
@@ -68,6 +72,44 @@ impl Lane {
         add_integer(self.cells(pool, shortcut)?, value as u64).then_some(())
     }
 
+    /// As [`Self::try_add`], for a histogram.
+    #[inline(always)]
+    pub fn try_add_sample(&self, pool: &Pool, shortcut: Shortcut, value: i64) -> Option<()> {
+        if let Ok(small) = value.try_into()
+            && let Some(tally) = self.cells(pool, shortcut.to_tally())
+        {
+            add_to_tally(tally, small);
+            return Some(());
+        }
+        add_sample(self.cells(pool, shortcut)?, value)
+    }
+
+    /// Adds a value for which [`Self::try_add_sample`] found no room, and makes the shortcuts.
+    pub fn add_sample_by_shortcut(
+        &mut self,
+        pool: &Pool,
+        shortcut: Shortcut,
+        (head, key): (RowHead, &[u64]),
+        value: i64,
+        buckets: &Buckets,
+    ) -> Result<(), TableFull> {
+        let Some(cells) = self.cells(pool, shortcut) else {
+            self.add_sample(pool, head, key, value, buckets)?;
+            self.remember(pool, shortcut, head.of_samples(), key);
+            return Ok(());
+        };
+        let find = |head| self.find::<CELLS>(pool, head, key).map(|(_, cells)| cells);
+        let is_worth_a_tally = u8::try_from(value).is_ok()
+            && find(head.in_bucket(buckets.index_of(value)))
+                .is_some_and(|[count, ..]| count.load(Relaxed) >= WORTH_A_TALLY)
+            && find(head.of_tally()).is_none();
+        if is_worth_a_tally && self.insert(pool, head.of_tally(), key, value as u64).is_ok() {
+            self.remember(pool, shortcut.to_tally(), head.of_tally(), key);
+            return Ok(());
+        }
+        self.add_to_samples(pool, head, key, cells, value, buckets)
+    }
+
     /// The cells that a shortcut leads to.
     #[inline(always)]
     pub fn cells<'m, const N: usize>(
@@ -75,14 +117,16 @@ impl Lane {
         pool: &Pool<'m>,
         shortcut: Shortcut,
     ) -> Option<&'m [Word; N]> {
-        let start = *self.shortcuts[shortcut.table % SHORTCUTS].get(shortcut.id as usize)? as usize;
+        let start =
+            *self.shortcuts[shortcut.table % (2 * SHORTCUTS)].get(shortcut.id as usize)? as usize;
         pool.bus.tables().get(start..start + N).filter(|_| start != 0)?.first_chunk()
     }
 
     /// Does nothing if there is no such row, or no room.
     pub fn remember(&mut self, pool: &Pool, shortcut: Shortcut, head: RowHead, key: &[u64]) {
         let Some((at, _)) = self.find::<CELLS>(pool, head, key) else { return };
-        let (table, id) = (&mut self.shortcuts[shortcut.table % SHORTCUTS], shortcut.id as usize);
+        let (table, id) =
+            (&mut self.shortcuts[shortcut.table % (2 * SHORTCUTS)], shortcut.id as usize);
         if id >= table.len() {
             let len = (id + 1).next_multiple_of(FIRST_INDEX_LEN);
             if !pool.budget.take((len - table.len()) * size_of::<u32>()) {
@@ -109,7 +153,7 @@ impl Lane {
     }
 
     #[inline(always)]
-    pub fn add_to_samples(
+    fn add_to_samples(
         &mut self,
         pool: &Pool,
         head: RowHead,
@@ -254,7 +298,7 @@ impl Lane {
             }
         };
         let (words, start) = (chunk(pool.bus, last), 1 + self.used);
-        let row = [head.0].into_iter().chain(key.iter().copied()).chain([1, value, value, value]);
+        let row = [head.0].into_iter().chain(key.iter().copied()).chain(head.first_cells(value));
         words[start..].iter().zip(row).for_each(|(cell, word)| cell.store(word, Relaxed));
         self.used += len;
         words[0].store(self.used as u64, Release);

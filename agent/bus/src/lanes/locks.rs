@@ -42,11 +42,11 @@ impl<T> Loan<T> {
     /// `None` once it is recalled.
     #[inline(always)]
     pub fn take(&mut self) -> Option<Guard<'_, T>> {
-        self.0.is_taken.store(true, Relaxed);
         let guard = Guard(&self.0);
+        guard.0.is_taken.store(true, Relaxed);
         // `recall` makes this a real fence, so one side sees the other's flag.
         compiler_fence(SeqCst);
-        (!self.0.is_recalled.load(Relaxed)).then_some(guard)
+        (!guard.0.is_recalled.load(Relaxed)).then_some(guard)
     }
 }
 

@@ -13,7 +13,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use jscript_plan::Buckets;
 
-use crate::rows::add_sample;
 use crate::{Budget, Bus, RowHead};
 use lane::Lane;
 use locks::{Guard, Lender, Loan, TryLock};
@@ -35,6 +34,13 @@ pub const SHORTCUTS: usize = 8;
 pub struct Shortcut {
     pub table: usize,
     pub id: u32,
+}
+
+impl Shortcut {
+    #[inline(always)]
+    fn to_tally(self) -> Self {
+        Shortcut { table: self.table + SHORTCUTS, ..self }
+    }
 }
 
 /// What a thread remembers of where it writes.
@@ -98,13 +104,10 @@ impl<'m> Tables<'m> {
                 lane.add(&self.pool, head, key, value as u64)?;
                 lane.remember(&self.pool, shortcut, head, key);
             }
-            Some(buckets) => match lane.cells(&self.pool, shortcut) {
-                Some(cells) => lane.add_to_samples(&self.pool, head, key, cells, value, buckets)?,
-                None => {
-                    lane.add_sample(&self.pool, head, key, value, buckets)?;
-                    lane.remember(&self.pool, shortcut, head.of_samples(), key);
-                }
-            },
+            Some(_) if lane.try_add_sample(&self.pool, shortcut, value).is_some() => {}
+            Some(buckets) => {
+                lane.add_sample_by_shortcut(&self.pool, shortcut, (head, key), value, buckets)?
+            }
         }
         Ok(())
     }
@@ -124,8 +127,7 @@ impl<'m> Tables<'m> {
         shortcut: Shortcut,
         value: i64,
     ) -> Option<()> {
-        let lane = writer.loan.as_mut()?.take()?;
-        add_sample(lane.cells(&self.pool, shortcut)?, value)
+        writer.loan.as_mut()?.take()?.try_add_sample(&self.pool, shortcut, value)
     }
 
     /// As [`Self::add`], for a histogram, whose bucket is found later.

@@ -1,59 +1,64 @@
-//! Timing a call on the traced stack.
+//! Timing a call on the traced stack. `now` is the thread's own time.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use jscript_bus::Shortcut;
 
-use super::{Ended, TREE, Word};
+use super::{Done, Ended, TREE, Word};
+use crate::site::stack::Frame;
 use crate::site::{Entered, Handle, Thread};
-use crate::trace::{Trace, cycles};
+use crate::trace::Trace;
 
 #[inline(always)]
-fn is_delegating(thread: &Thread) -> bool {
-    thread.stack.slot.delegate().load(Relaxed) != 0
+fn delegation_mark(thread: &Thread) -> u64 {
+    thread.stack.slot.delegate().load(Relaxed)
 }
 
 /// As [`enter_lean`], for a site whose shape is [`TREE`].
 #[inline(always)]
-pub fn enter_tree(trace: &Trace, thread: &mut Thread, handle: Handle, ticks: u64) -> Option<u64> {
-    let (name, opens) = trace.sites.briefs.site(handle.middle());
-    if !thread.stack.is_within_reach() || thread.stack.would_open(opens) || is_delegating(thread) {
+pub fn enter_tree(trace: &Trace, thread: &mut Thread, handle: Handle, now: i64) -> Option<Done> {
+    if !thread.stack.is_within_reach() || delegation_mark(thread) != 0 {
         return None;
     }
-    let parent = thread.stack.top().map(|below| below.node).filter(|&node| node != 0)?;
+    let (name, _) = trace.sites.briefs.site(handle.middle());
+    let parent = thread.stack.top_node()?;
     let node = trace.paths.as_ref()?.known_child(parent, name)?;
-    thread.stack.push_plain(handle.middle(), name, node, thread.meter.at(ticks));
-    Some(handle.with_depth(thread.stack.len(), true).0)
+    let depth = thread.stack.push_plain(handle.middle(), name, node, now)?;
+    Some(Done::entry(handle, handle.with_depth(depth, true).0))
 }
 
-/// The frame's token, or `None`.
 #[inline(always)]
-pub fn enter_lean(trace: &Trace, thread: &mut Thread, handle: Handle, ticks: u64) -> Option<u64> {
+pub fn enter_lean(trace: &Trace, thread: &mut Thread, handle: Handle, now: i64) -> Option<Done> {
     let brief = trace.sites.briefs.get(handle.shape())?;
     let (name, opens) = trace.sites.briefs.site(handle.middle());
-    if !thread.stack.can_push_briefly() || thread.stack.would_open(opens) || is_delegating(thread) {
+    let is_plain = !thread.stack.would_open(opens) && delegation_mark(thread) == 0;
+    if !(thread.stack.can_push_briefly() && is_plain) {
         return None;
     }
     let (is_in_scope, mut node) = (brief.is_in_scope(thread, 1), 0);
     if is_in_scope && brief.key == Word::Path {
-        let parent = thread.stack.top().map(|below| below.node).filter(|&node| node != 0)?;
+        let parent = thread.stack.top_node()?;
         node = trace.paths.as_ref()?.known_child(parent, name)?;
     }
     brief.announce_lean(thread, || name)?;
-    thread.stack.push_plain(handle.middle(), name, node, thread.meter.at(ticks));
-    Some(handle.with_depth(thread.stack.len(), is_in_scope).0)
+    let depth = thread.stack.push_plain(handle.middle(), name, node, now)?;
+    Some(Done::entry(handle, handle.with_depth(depth, is_in_scope).0))
 }
 
-/// The frame's token, or `None`.
 #[inline(always)]
-pub fn enter_full(trace: &Trace, thread: &mut Thread, handle: Handle, ticks: u64) -> Option<u64> {
-    let brief = trace.sites.briefs.get(handle.shape())?;
+pub fn enter_full(trace: &Trace, thread: &mut Thread, handle: Handle, now: i64) -> Option<Done> {
+    let brief =
+        trace.sites.briefs.get(handle.shape()).filter(|_| thread.stack.can_push_briefly())?;
     let (name, opens) = trace.sites.briefs.site(handle.middle());
-    if !thread.stack.can_push_briefly() || is_delegating(thread) {
-        return None;
-    }
-    let start = thread.meter.at(ticks);
-    thread.stack.push_frame(trace, handle.middle(), name, opens, Entered::ByCall, start);
+    let entered = match delegation_mark(thread) {
+        0 => Entered::ByCall,
+        mark if mark == u64::from(trace.sites.call(handle.middle())?.delegation_mark) => {
+            thread.stack.slot.delegate().store(0, Relaxed);
+            Entered::ByDelegation
+        }
+        _ => return None,
+    };
+    thread.stack.push_frame(trace, handle.middle(), name, opens, entered, now);
     let (depth, is_in_scope) = (thread.stack.len(), brief.is_in_scope(thread, 0));
     if is_in_scope && handle.shape() == TREE {
         thread.stack.reach(brief.context, brief.depth.end_from(1));
@@ -64,67 +69,47 @@ pub fn enter_full(trace: &Trace, thread: &mut Thread, handle: Handle, ticks: u64
         true => Handle::new(handle.trace(), depth, handle.slot()),
     };
     brief.announce_full(trace, thread, name);
-    Some(token.0)
+    Some(Done::entry(handle, token.0))
 }
 
-/// `None` unless the token's frame is the top one.
 #[inline(always)]
-fn ended(trace: &Trace, thread: &Thread, token: Handle, ticks: u64) -> Option<Ended> {
-    let frame = thread.stack.top().filter(|_| thread.stack.len() == token.middle())?;
-    let duration = frame.duration(trace, thread.meter.at(ticks)) as i64;
-    Some(Ended { site: frame.site, node: frame.node, duration })
+fn ended(trace: &Trace, frame: &Frame, now: i64) -> Ended {
+    Ended { site: frame.site, node: frame.node, duration: frame.duration(trace, now) as i64 }
 }
 
-/// As [`exit_lean`], for a token whose shape is [`TREE`].
+/// As [`exit_lean`], for a token whose shape is [`TREE`] and whose frame is in scope.
 #[inline(always)]
-pub fn exit_tree(trace: &Trace, thread: &mut Thread, token: Handle, ticks: u64) -> Option<()> {
-    let Ended { node, duration, .. } = ended(trace, thread, token, ticks)?;
-    if token.is_in_scope() {
+pub fn exit_tree(trace: &Trace, thread: &mut Thread, token: Handle, now: i64) -> Option<Done> {
+    let site = thread.stack.pop_plain(token.depth_if_in_scope_of(TREE), |frame| {
+        let Ended { node, duration, .. } = ended(trace, frame, now);
         trace.tables.try_add(&mut thread.writer, Shortcut { table: TREE, id: node }, duration)?;
-    }
-    thread.stack.pop_frame(duration as u64);
-    Some(())
+        Some(duration as u64)
+    });
+    site.map(Done::exit)
 }
 
 #[inline(always)]
-pub fn exit_lean(trace: &Trace, thread: &mut Thread, token: Handle, ticks: u64) -> Option<()> {
-    let ended = ended(trace, thread, token, ticks)?;
-    if token.is_in_scope() {
-        trace.sites.briefs.get(token.shape())?.report_lean(trace, thread, token.shape(), ended)?;
-    }
-    thread.stack.pop_frame(ended.duration as u64);
-    Some(())
-}
-
-#[inline(always)]
-pub fn exit_full(trace: &Trace, thread: &mut Thread, token: Handle, ticks: u64) -> Option<()> {
+pub fn exit_lean(trace: &Trace, thread: &mut Thread, token: Handle, now: i64) -> Option<Done> {
     let brief = trace.sites.briefs.get(token.shape())?;
-    let ended = ended(trace, thread, token, ticks)?;
+    let site = thread.stack.pop_plain(token.middle(), |frame| {
+        let ended = ended(trace, frame, now);
+        if token.is_in_scope() {
+            let outlets = (&mut thread.writer, &mut thread.sender);
+            brief.report_lean(trace, outlets, token.shape(), ended)?;
+        }
+        Some(ended.duration as u64)
+    });
+    site.map(Done::exit)
+}
+
+#[inline(always)]
+pub fn exit_full(trace: &Trace, thread: &mut Thread, token: Handle, now: i64) -> Option<Done> {
+    let brief = trace.sites.briefs.get(token.shape())?;
+    let frame = thread.stack.top().filter(|_| thread.stack.len() == token.middle())?;
+    let ended = ended(trace, frame, now);
     thread.stack.pop_frame(ended.duration as u64);
     if token.is_in_scope() {
         brief.report_full(trace, thread, token.shape(), ended);
     }
-    Some(())
-}
-
-/// Enters as a probe does that is not being timed. `None` if that takes the general path.
-#[inline(never)]
-pub fn enter(trace: &Trace, thread: &mut Thread, handle: Handle) -> Option<u64> {
-    let ticks = (handle.shape() != 0).then(cycles)?;
-    let lean = match handle.shape() {
-        TREE => enter_tree(trace, thread, handle, ticks),
-        _ => enter_lean(trace, thread, handle, ticks),
-    };
-    lean.or_else(|| enter_full(trace, thread, handle, ticks))
-}
-
-/// As [`enter`].
-#[inline(never)]
-pub fn exit(trace: &Trace, thread: &mut Thread, token: Handle) -> Option<()> {
-    let ticks = (token.shape() != 0).then(cycles)?;
-    let lean = match token.shape() {
-        TREE => exit_tree(trace, thread, token, ticks),
-        _ => exit_lean(trace, thread, token, ticks),
-    };
-    lean.or_else(|| exit_full(trace, thread, token, ticks))
+    Some(Done::exit(ended.site))
 }

@@ -15,11 +15,11 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use jscript_bus::{NameId, NodeId, RecordHead, SHORTCUTS, Shortcut, encode};
+use jscript_bus::{NameId, NodeId, RecordHead, SHORTCUTS, Sender, Shortcut, Writer, encode};
 use jscript_plan::ContextId;
 
 use super::quick::{Action, Integer, Part, Range, Target};
-use super::{CALLS_GATE, CallSite, SITES, Thread, output};
+use super::{CALLS_GATE, CallSite, Handle, SITES, Thread, output};
 use crate::trace::Trace;
 
 /// Shapes are numbered from 1; 0 is a site that is not brief.
@@ -107,6 +107,27 @@ struct Ended {
     duration: i64,
 }
 
+/// A probe that has been dealt with.
+#[derive(Clone, Copy)]
+pub struct Done {
+    pub token: u64,
+    pub site: u32,
+    /// The ticks of an earlier probe, which it answers for as well.
+    pub owed: u64,
+}
+
+impl Done {
+    #[inline(always)]
+    fn entry(handle: Handle, token: u64) -> Self {
+        Done { token, site: handle.middle() as u32, owed: 0 }
+    }
+
+    #[inline(always)]
+    fn exit(site: u32) -> Self {
+        Done { token: 0, site, owed: 0 }
+    }
+}
+
 impl Brief {
     fn new(site: &CallSite) -> Option<Self> {
         let is_plain = site.is_timed && !site.reads_cpu_time && site.opens & CALLS_GATE == 0;
@@ -155,12 +176,14 @@ impl Brief {
     }
 
     /// The number that is kept for its shape, if there is one.
-    fn kept_shape(&self) -> Option<usize> {
+    fn kept_shape(&self, site: &CallSite) -> Option<usize> {
+        // In a tree's scope its context is open already, so such a site opens nothing there.
+        let opens_no_other = site.opens & !self.context.map_or(0, |context| 1 << context) == 0;
         match (self.sink, self.key) {
             _ if self.duration != Range::ALL => None,
             (Sink::Host(_), Word::Duration) => Some(STREAM),
             _ if self.on_entry.is_some() => None,
-            (Sink::Durations, Word::Path) => Some(TREE),
+            (Sink::Durations, Word::Path) if opens_no_other => Some(TREE),
             (Sink::Samples, Word::None | Word::Name) => Some(HISTOGRAM),
             _ => None,
         }
@@ -198,11 +221,11 @@ impl Brief {
     fn report_lean(
         &self,
         trace: &Trace,
-        thread: &mut Thread,
+        (writer, sender): (&mut Writer, &mut Sender<'static>),
         shape: usize,
         ended: Ended,
     ) -> Option<()> {
-        let (tables, writer, duration) = (&trace.tables, &mut thread.writer, ended.duration);
+        let (tables, duration) = (&trace.tables, ended.duration);
         let shortcut = || Some(Shortcut { table: shape, id: self.key.id(ended)? });
         match self.sink {
             _ if !self.duration.contains(duration) => Some(()),
@@ -210,8 +233,8 @@ impl Brief {
             Sink::Durations => tables.try_add(writer, shortcut()?, duration),
             Sink::Samples => tables.try_add_sample(writer, shortcut()?, duration),
             Sink::Host(rule) => match self.key.encode(trace, ended) {
-                None => thread.sender.append(rule, &[]),
-                Some(word) => thread.sender.append(rule, &[word]),
+                None => sender.append(rule, &[]),
+                Some(word) => sender.append(rule, &[word]),
             },
         }
     }
@@ -248,7 +271,7 @@ impl Default for Briefs {
 impl Briefs {
     pub fn add(&self, id: usize, site: &CallSite) {
         let Some(brief) = Brief::new(site) else { return };
-        let mut shapes = brief.kept_shape().into_iter().chain(STREAM + 1..SHAPES);
+        let mut shapes = brief.kept_shape(site).into_iter().chain(STREAM + 1..SHAPES);
         if let Some(shape) =
             shapes.find(|&shape| *self.shapes[shape].get_or_init(|| brief) == brief)
         {

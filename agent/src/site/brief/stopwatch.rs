@@ -1,42 +1,48 @@
 //! Timing a call whose frame nobody reads. Its token is then its start, and no stack is kept.
+//!
+//! Woven code takes the start by itself, and the stop answers for its cost. Only a site whose shape
+//! is [`STREAM`] may have a rule on entry, so only that one starts here.
 
 use jscript_bus::{Shortcut, encode};
 
-use super::{Ended, HISTOGRAM, STREAM, Sink};
-use crate::site::{Handle, Thread, metered};
-use crate::trace::{Trace, cycles};
+use super::{Done, Ended, HISTOGRAM, STREAM, Sink};
+use crate::site::{Handle, Thread};
+use crate::trace::Trace;
 
 /// The lowest bit is given up, since a token of 0 means that the call is not traced.
 #[inline(always)]
-pub fn start(thread: &Thread, ticks: u64) -> u64 {
-    thread.meter.at(ticks) as u64 | 1
+fn started(handle: Handle, now: i64) -> Option<Done> {
+    Some(Done::entry(handle, now as u64 | 1))
 }
 
-/// As [`start`], for a site whose shape is [`STREAM`]. No other has a rule on entry.
 #[inline(always)]
-pub fn start_stream(trace: &Trace, thread: &mut Thread, handle: Handle, ticks: u64) -> Option<u64> {
+pub fn start_stream(trace: &Trace, thread: &mut Thread, handle: Handle, now: i64) -> Option<Done> {
     let briefs = &trace.sites.briefs;
     briefs.get(STREAM)?.announce_lean(thread, || briefs.site(handle.middle()).0)?;
-    Some(start(thread, ticks))
+    started(handle, now)
 }
 
-fn start_full(trace: &Trace, thread: &mut Thread, handle: Handle) -> u64 {
+pub fn start_full(trace: &Trace, thread: &mut Thread, handle: Handle, _: i64) -> Option<Done> {
     let briefs = &trace.sites.briefs;
-    let Some(brief) = briefs.get(handle.shape()) else { return 0 };
     // Sending may wait for the host, which is no part of the call.
-    brief.announce_full(trace, thread, briefs.site(handle.middle()).0);
-    start(thread, cycles())
+    briefs.get(STREAM)?.announce_full(trace, thread, briefs.site(handle.middle()).0);
+    started(handle, thread.meter.now(trace))
 }
 
+/// `span` is from the token to the thread's own time, and `owed` what the start left unpaid.
 #[inline(always)]
-fn ended(trace: &Trace, thread: &Thread, handle: Handle, token: u64, ticks: u64) -> Ended {
+fn stop(
+    trace: &Trace,
+    handle: Handle,
+    span: i64,
+    owed: u64,
+    report: impl FnOnce(Ended) -> Option<()>,
+) -> Option<Done> {
     // The thread's clock is only right on average, so it may have run backwards.
-    let span = thread.meter.at(ticks).wrapping_sub(token as i64);
-    Ended {
-        site: handle.middle() as u32,
-        node: 0,
-        duration: trace.clock.span_to_nanos(span).max(0),
-    }
+    let duration = trace.clock.span_to_nanos(span.wrapping_sub(owed as i64)).max(0);
+    let site = handle.middle() as u32;
+    report(Ended { site, node: 0, duration })?;
+    Some(Done { owed, ..Done::exit(site) })
 }
 
 /// As [`stop_lean`], for a site whose shape is [`HISTOGRAM`].
@@ -45,59 +51,36 @@ pub fn stop_histogram(
     trace: &Trace,
     thread: &mut Thread,
     handle: Handle,
-    token: u64,
-    ticks: u64,
-) -> Option<()> {
-    let Ended { site, duration, .. } = ended(trace, thread, handle, token, ticks);
-    let shortcut = Shortcut { table: HISTOGRAM, id: site };
-    trace.tables.try_add_sample(&mut thread.writer, shortcut, duration)
+    span: i64,
+) -> Option<Done> {
+    stop(trace, handle, span, thread.meter.reading_cost(), |Ended { site, duration, .. }| {
+        let shortcut = Shortcut { table: HISTOGRAM, id: site };
+        trace.tables.try_add_sample(&mut thread.writer, shortcut, duration)
+    })
 }
 
 /// As [`stop_lean`], for a site whose shape is [`STREAM`].
 #[inline(always)]
-pub fn stop_stream(
-    trace: &Trace,
-    thread: &mut Thread,
-    handle: Handle,
-    token: u64,
-    ticks: u64,
-) -> Option<()> {
+pub fn stop_stream(trace: &Trace, thread: &mut Thread, handle: Handle, span: i64) -> Option<Done> {
     let Sink::Host(rule) = trace.sites.briefs.get(STREAM)?.sink else { return None };
-    let duration = ended(trace, thread, handle, token, ticks).duration;
-    thread.sender.append(rule, &[encode::duration(duration)])
+    stop(trace, handle, span, 0, |ended| {
+        thread.sender.append(rule, &[encode::duration(ended.duration)])
+    })
 }
 
 #[inline(always)]
-pub fn stop_lean(
-    trace: &Trace,
-    thread: &mut Thread,
-    handle: Handle,
-    token: u64,
-    ticks: u64,
-) -> Option<()> {
-    let ended = ended(trace, thread, handle, token, ticks);
-    trace.sites.briefs.get(handle.shape())?.report_lean(trace, thread, handle.shape(), ended)
+pub fn stop_lean(trace: &Trace, thread: &mut Thread, handle: Handle, span: i64) -> Option<Done> {
+    let (shape, brief) = (handle.shape(), trace.sites.briefs.get(handle.shape())?);
+    stop(trace, handle, span, thread.meter.reading_cost(), |ended| {
+        brief.report_lean(trace, (&mut thread.writer, &mut thread.sender), shape, ended)
+    })
 }
 
-pub fn stop_full(trace: &Trace, thread: &mut Thread, handle: Handle, token: u64, ticks: u64) {
-    let ended = ended(trace, thread, handle, token, ticks);
-    if let Some(brief) = trace.sites.briefs.get(handle.shape()) {
-        brief.report_full(trace, thread, handle.shape(), ended);
-    }
-}
-
-/// For a start that has no lean way, or whose turn it is to be timed.
-pub fn start_metered(trace: &Trace, thread: &mut Thread, handle: Handle) -> u64 {
-    let Some(site) = trace.sites.call(handle.middle()) else { return 0 };
-    metered(trace, thread, &site.method, false, |thread| start_full(trace, thread, handle))
-}
-
-/// As [`start_metered`].
-pub fn stop_metered(trace: &Trace, thread: &mut Thread, handle: Handle, token: u64) {
-    let Some(site) = trace.sites.call(handle.middle()) else { return };
-    metered(trace, thread, &site.method, false, |thread| {
-        let ticks = cycles();
-        stop_lean(trace, thread, handle, token, ticks)
-            .unwrap_or_else(|| stop_full(trace, thread, handle, token, ticks));
-    });
+pub fn stop_full(trace: &Trace, thread: &mut Thread, handle: Handle, span: i64) -> Option<Done> {
+    let (shape, brief) = (handle.shape(), trace.sites.briefs.get(handle.shape())?);
+    let owed = if shape == STREAM { 0 } else { thread.meter.reading_cost() };
+    stop(trace, handle, span, owed, |ended| {
+        brief.report_full(trace, thread, shape, ended);
+        Some(())
+    })
 }
