@@ -7,11 +7,13 @@ pub struct Figure {
     /// In the order measured, so that the runs of two figures pair up.
     runs: Vec<f64>,
     unit: &'static str,
+    /// The same from the quickest rounds of all runs, which other guests of the machine slowed least.
+    pub quickest: Option<f64>,
 }
 
 impl Figure {
     pub fn new(unit: &'static str, runs: impl IntoIterator<Item = f64>) -> Self {
-        Figure { runs: runs.into_iter().collect(), unit }
+        Figure { runs: runs.into_iter().collect(), unit, quickest: None }
     }
 
     pub fn median(&self) -> f64 {

@@ -47,8 +47,17 @@ impl Report {
         at_most: Option<f64>,
     ) {
         let ratio = ours.over(theirs);
-        let columns = &["case", "jscript", "beside", "its figure", "ratio", "target"];
-        self.row(columns, &[&what, ours, &peer, theirs, &ratio, &verdict(&ratio, at_most)]);
+        const COLUMNS: &[&str] =
+            &["case", "jscript", "beside", "its figure", "ratio", "target", "quickest rounds"];
+        let verdict = verdict(&ratio, at_most);
+        match ours.quickest.zip(theirs.quickest) {
+            None => self.row(&COLUMNS[..6], &[&what, ours, &peer, theirs, &ratio, &verdict]),
+            Some((least, their_least)) => {
+                let quickest =
+                    format!("{least:.1} / {their_least:.1} = {:.3}", least / their_least);
+                self.row(COLUMNS, &[&what, ours, &peer, theirs, &ratio, &verdict, &quickest]);
+            }
+        }
     }
 
     /// A figure that has a target of its own, in its own unit.

@@ -90,7 +90,26 @@ pub fn take_turns<const N: usize>(
     workload: &Launch,
     tools: [&dyn Tool; N],
 ) -> Vec<(f64, [f64; N])> {
-    take_turns_after(WARM_UP, Duration::ZERO, runs, workload, tools)
+    take_turns_after(WARM_UP, Duration::ZERO, runs, workload, tools).medians
+}
+
+/// The untraced round and each tool's.
+struct Turns<const N: usize> {
+    /// For each run.
+    medians: Vec<(f64, [f64; N])>,
+    quickest: (f64, [f64; N]),
+}
+
+impl<const N: usize> Turns<N> {
+    /// `of` takes an untraced round and a traced one.
+    fn figures(&self, unit: &'static str, of: impl Fn(f64, f64) -> f64) -> [Figure; N] {
+        std::array::from_fn(|at| {
+            let of = |(plain, with): &(f64, [f64; N])| of(*plain, with[at]);
+            let mut figure = Figure::new(unit, self.medians.iter().map(of));
+            figure.quickest = Some(of(&self.quickest));
+            figure
+        })
+    }
 }
 
 fn take_turns_after<const N: usize>(
@@ -99,26 +118,31 @@ fn take_turns_after<const N: usize>(
     runs: usize,
     workload: &Launch,
     tools: [&dyn Tool; N],
-) -> Vec<(f64, [f64; N])> {
+) -> Turns<N> {
     let start = |tool: &dyn Tool| {
         let mut watched = tool.start(&workload.clone().unverified());
         let warm_rounds = rested_rounds(&mut watched.jvm, warm_up, rest).len();
         (watched, warm_rounds, Vec::new())
     };
+    let split = |all: &[f64]| (all[0], std::array::from_fn(|at| all[at + 1]));
+    let mut quickest = vec![f64::INFINITY; 1 + N];
     let run = |_| {
         let mut all: Vec<_> = [&Untraced as _].into_iter().chain(tools).map(start).collect();
         let (start, (time, count)) = (Instant::now(), TAKING_TURNS);
         while all[0].2.len() < count || start.elapsed() < time {
             all.iter_mut().for_each(|(it, _, nanos)| nanos.push(rested_round(&mut it.jvm, rest)));
         }
+        for (least, (_, _, nanos)) in quickest.iter_mut().zip(&all) {
+            *least = nanos.iter().copied().fold(*least, f64::min);
+        }
         let finish = |(Watched { jvm, check }, warm_rounds, nanos): (_, usize, Vec<_>)| {
             check(jvm, (warm_rounds + nanos.len()) as u64);
             median(nanos)
         };
-        let medians: Vec<_> = all.into_iter().map(finish).collect();
-        (medians[0], std::array::from_fn(|at| medians[at + 1]))
+        split(&all.into_iter().map(finish).collect::<Vec<_>>())
     };
-    (0..runs).map(run).collect()
+    let medians = (0..runs).map(run).collect();
+    Turns { medians, quickest: split(&quickest) }
 }
 
 /// The nanoseconds that each tool adds to each of a round's `calls`.
@@ -139,10 +163,8 @@ pub fn added_costs_in_bursts<const N: usize>(
     calls: u64,
     tools: [&dyn Tool; N],
 ) -> [Figure; N] {
-    let runs = take_turns_after(WARM_UP, rest, runs, workload, tools);
-    std::array::from_fn(|at| {
-        Figure::new("ns", runs.iter().map(|(plain, with)| (with[at] - plain) / calls as f64))
-    })
+    take_turns_after(WARM_UP, rest, runs, workload, tools)
+        .figures("ns", |plain, with| (with - plain) / calls as f64)
 }
 
 /// By how many percent each tool lengthens a round of a whole program.
@@ -151,10 +173,8 @@ pub fn slowdowns<const N: usize>(
     workload: &Launch,
     tools: [&dyn Tool; N],
 ) -> [Figure; N] {
-    let runs = take_turns_after(LONG_WARM_UP, Duration::ZERO, runs, workload, tools);
-    std::array::from_fn(|at| {
-        Figure::new("%", runs.iter().map(|(plain, with)| 100.0 * (with[at] / plain - 1.0)))
-    })
+    take_turns_after(LONG_WARM_UP, Duration::ZERO, runs, workload, tools)
+        .figures("%", |plain, with| 100.0 * (with / plain - 1.0))
 }
 
 /// As [`slowdowns`], for an effect smaller than the drift of the machine or the difference between

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use jscript_plan::{Contents, Key, Number, Object, Path, Stats, Value};
+use jscript_plan::{Buckets, Contents, Key, Number, Object, Path, Stats, Value};
 
 use crate::control::{Inbox, Message};
 use crate::*;
@@ -111,6 +111,57 @@ fn a_path_is_one_node_however_it_is_reached() {
     assert_eq!(nodes[..3], nodes[3..]);
     let path = Decoder::default().path(memory.bus(), nodes[1]).unwrap();
     assert_eq!(path, ["a", "c"].into_iter().collect::<Path>());
+}
+
+#[test]
+fn every_child_of_a_wide_and_large_tree_is_found_again() {
+    let memory = fresh();
+    let tree = PathTree::new(memory.bus());
+    // More children than a node lists, and more nodes than have lists.
+    let family = |parent| (0..7).map(move |name| (parent, name));
+    for (node, (parent, name)) in (1..).zip((0..70_000).flat_map(family)) {
+        assert_eq!(tree.known_child(parent, name), None);
+        assert_eq!(tree.child(parent, name), Some(node));
+    }
+    for (node, (parent, name)) in (1..).zip((0..70_000).flat_map(family)) {
+        assert_eq!(tree.known_child(parent, name), Some(node));
+        assert_eq!(paths::read_node(memory.bus(), node), (parent, name));
+    }
+}
+
+#[test]
+fn a_busy_histogram_keeps_every_value_in_its_bucket() {
+    let memory = fresh();
+    let tables = Tables::new(memory.bus(), Arc::new(Budget::new(32 << 20)));
+    let (writer, buckets) = (&mut Writer::default(), Buckets::Logarithmic);
+    let (shortcut, head) = (Shortcut { table: 2, id: 7 }, RowHead::new(0));
+    let add = |all: &mut BTreeMap<i32, Stats>, bucket, stats: Stats| {
+        all.entry(bucket).and_modify(|sum| sum.merge(&stats)).or_insert(stats);
+    };
+    let (mut wanted, mut found) = (BTreeMap::new(), BTreeMap::new());
+    // The second time, the rows lie in chunks that were used before.
+    for _ in 0..2 {
+        let mut longer_ways = 0;
+        for n in 0..100_000 {
+            let value = if n % 10 == 0 { n / 10 % 300 - 2 } else { 40 };
+            if tables.try_add_sample(writer, shortcut, value).is_none() {
+                tables.add_by_shortcut(writer, shortcut, head, &[], value, Some(&buckets)).unwrap();
+                longer_ways += 1;
+            }
+            add(&mut wanted, buckets.index_of(value), Stats::of(Number::Int(value.into())));
+        }
+        assert!(longer_ways < 500, "{longer_ways}: the small values were not tallied");
+        let chunks = tables.collect();
+        for &chunk in &chunks {
+            let keep = |Row { bucket, stats, .. }| {
+                add(&mut found, bucket.unwrap_or(buckets.index_of(stats.min.floor())), stats);
+                Ok(())
+            };
+            read_chunk(memory.bus(), &mut Decoder::default(), chunk, keep).unwrap();
+        }
+        tables.recycle(chunks);
+        assert_eq!(found, wanted);
+    }
 }
 
 #[test]

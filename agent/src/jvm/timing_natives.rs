@@ -57,9 +57,9 @@ fn finish(
 #[cold]
 #[inline(never)]
 extern "C" fn sample(handle: u64, site: u32, owed: u64, token: u64) -> u64 {
-    let ended = cycles();
     shielded(|| {
         probe(handle, |trace, thread, _| {
+            let ended = cycles();
             if let Some(site) = trace.sites.call(site as usize) {
                 thread.meter.sample_brief(trace, &site.method, ended, owed);
             }

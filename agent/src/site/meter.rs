@@ -2,22 +2,30 @@
 //!
 //! Timing every probe would double its cost, so one in [`PERIOD`] is timed. That gives both the
 //! cost to take out of durations and the estimate that `--budget` acts on.
+//!
+//! A processor runs a probe beside whatever the program has left unfinished, such as a load that
+//! missed the cache. The probe then seems to take longer, though it adds less. So the cost to take
+//! out is learned from probes that run alone, after all earlier work has finished.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use jscript_bus::{Slot, Word};
 
 use super::{Method, Thread};
-use crate::trace::Trace;
+use crate::trace::{Trace, cycles, finish_earlier_work};
 
 /// A prime, so that no pattern of calls hides from it.
-const PERIOD: u8 = 251;
+const PERIOD: u16 = 1021;
 /// Once the budget has cut the hot methods, it has to find many that are seldom called.
-const PERIOD_AFTER_A_CUT: u8 = 13;
+const PERIOD_AFTER_A_CUT: u16 = 13;
+/// A brief probe is timed alone at the end of a run of up to this many. Its length is random, so
+/// that the branch to the sample is mispredicted, as it is for the other samples.
+const LONGEST_RUN_ALONE: u64 = 8;
+/// This part of a reading of the clock is taken to run beside the program's own work. The truth lies
+/// between none and half, and no probe can tell.
+const USUALLY_HIDDEN: u64 = 5;
 /// The way into the agent and back, which a probe cannot time from inside.
 const CROSSING_NANOS: u64 = 3;
-/// What a probe is taken to cost until one is timed.
-const FIRST_COST_NANOS: u64 = 10;
 /// A timed probe that took longer was interrupted, and counts as this long.
 const LIGHT_LIMIT_NANOS: u64 = 1_000;
 const HEAVY_LIMIT_NANOS: u64 = 200_000;
@@ -29,31 +37,34 @@ pub struct Meter {
     behind: &'static Word,
     /// The cycle counter when the latest brief probe began.
     began: u64,
-    /// Of one probe, in ticks.
+    /// What is taken out for each probe, in ticks.
     cost: u32,
-    weighted_cost: u32,
-    /// Of a probe that only reads the clock.
+    /// The same for a probe that only reads the clock.
     reading_cost: u32,
+    weighted_cost: u32,
     /// The probes until one is timed.
-    countdown: u8,
+    countdown: u16,
     /// How many probes the next sample stands for.
-    period: u8,
+    period: u16,
+    /// Whether brief probes now wait for the program's unfinished work.
+    runs_alone: bool,
 }
 
 impl Meter {
     pub fn new(trace: &Trace, tid: u64, slot: Slot<'static>) -> Self {
         let deducted = |ticks| if Self::deducts(trace) { ticks as u32 } else { 0 };
-        let cost = deducted(trace.clock.to_ticks(FIRST_COST_NANOS));
+        let guess = trace.clock.reading + trace.clock.to_ticks(CROSSING_NANOS);
         slot.behind().store(trace.clock.beginning(), Relaxed);
         Meter {
             behind: slot.behind(),
             began: 0,
-            cost,
-            weighted_cost: cost * WEIGHT,
+            cost: deducted(guess),
             reading_cost: deducted(trace.clock.reading),
+            weighted_cost: deducted(guess) * WEIGHT,
             // Spread out, so that short threads are sampled as fairly as long ones.
-            countdown: (tid.wrapping_mul(97) % u64::from(PERIOD)) as u8 + 1,
+            countdown: (tid.wrapping_mul(397) % u64::from(PERIOD)) as u16 + 1,
             period: PERIOD,
+            runs_alone: false,
         }
     }
 
@@ -80,9 +91,13 @@ impl Meter {
 
     /// A brief probe begins, at this reading of the cycle counter. Gives the thread's own time.
     #[inline(always)]
-    pub fn begin_brief(&mut self, cycles: u64) -> i64 {
-        self.began = cycles;
-        self.at(cycles)
+    pub fn begin_brief(&mut self, mut reading: u64) -> i64 {
+        if self.runs_alone {
+            finish_earlier_work();
+            reading = cycles();
+        }
+        self.began = reading;
+        self.at(reading)
     }
 
     /// The thread's own time when the brief probe began.
@@ -108,10 +123,18 @@ impl Meter {
 
     /// After a brief probe that is one to time, and that ended at this reading. The branch that
     /// was mispredicted on the way here stands in for the crossing.
-    pub fn sample_brief(&mut self, trace: &Trace, method: &Method, cycles: u64, owed: u64) {
-        let cost = cycles.wrapping_sub(self.began).min(trace.clock.to_ticks(LIGHT_LIMIT_NANOS));
-        self.learn(trace, cost);
-        self.account(trace, method, cost + owed);
+    pub fn sample_brief(&mut self, trace: &Trace, method: &Method, reading: u64, owed: u64) {
+        let taken = reading.wrapping_sub(self.began).min(trace.clock.to_ticks(LIGHT_LIMIT_NANOS));
+        if std::mem::take(&mut self.runs_alone) {
+            self.learn(trace, taken.saturating_sub(trace.clock.reading / USUALLY_HIDDEN));
+            self.countdown = self.period;
+            return;
+        }
+        self.account(trace, method, taken + owed);
+        if Self::deducts(trace) && self.period == PERIOD {
+            let random = self.began.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+            (self.runs_alone, self.countdown) = (true, 1 + (random % LONGEST_RUN_ALONE) as u16);
+        }
     }
 
     fn learn(&mut self, trace: &Trace, cost: u64) {
@@ -143,7 +166,10 @@ impl Meter {
         if !is_heavy {
             self.learn(trace, cost);
         }
-        self.account(trace, method, cost);
+        match std::mem::take(&mut self.runs_alone) {
+            true => self.countdown = self.period,
+            false => self.account(trace, method, cost),
+        }
     }
 }
 
@@ -156,7 +182,10 @@ pub fn metered<T>(
     is_heavy: bool,
     probe: impl FnOnce(&mut Thread) -> T,
 ) -> T {
-    let started = (thread.meter.countdown == 1 || is_heavy).then(|| trace.clock.ticks());
+    let started = (thread.meter.countdown == 1 || is_heavy).then(|| {
+        finish_earlier_work();
+        trace.clock.ticks()
+    });
     let result = probe(thread);
     match started {
         Some(started) => thread.meter.settle(trace, method, is_heavy, started),

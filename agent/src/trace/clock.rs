@@ -128,6 +128,18 @@ pub fn cycles() -> u64 {
     read(ClockId::Monotonic)
 }
 
+/// Waits until the processor has finished all earlier instructions. The kernel's clock does so
+/// by itself.
+#[cold]
+#[inline(always)]
+pub fn finish_earlier_work() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction.
+    unsafe {
+        std::arch::x86_64::_mm_lfence()
+    }
+}
+
 fn measure_cycle_rate() -> u64 {
     // Of several readings, the quickest was the least disturbed.
     let both_clocks = || {

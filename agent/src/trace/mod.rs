@@ -14,7 +14,7 @@ use jscript_bus::control::{Message, Note, Settings};
 use jscript_bus::{Blocks, Budget, Bus, PathTree, Ring, Tables};
 use jscript_plan::{MAX_CONTEXTS, Pattern, Plan, Stmt};
 
-pub use clock::{Clock, cycles, monotonic_time, process_cpu_time};
+pub use clock::{Clock, cycles, finish_earlier_work, monotonic_time, process_cpu_time};
 pub use names::{Name, Names};
 pub use tags::{Flag, Tags};
 

@@ -5,13 +5,15 @@ use crate::report::Report;
 use crate::timing::{jdk, steady_round};
 
 pub fn run(report: &mut Report) {
-    for steps in [10, 30, 100] {
-        let runs: Vec<_> = (0..report.runs).map(|_| shares(steps)).collect();
+    let sizes = [("branches", [3, 10, 30]), ("products", [10, 30, 100]), ("pointers", [4, 12, 36])];
+    for (kind, steps) in sizes.into_iter().flat_map(|(kind, all)| all.map(|steps| (kind, steps))) {
+        let runs: Vec<_> = (0..report.runs).map(|_| shares(kind, steps)).collect();
         let figure = |unit, of: fn(&Shares) -> f64| Figure::new(unit, runs.iter().map(of));
         let error = figure("points", |shares| (shares.traced - shares.untraced).abs());
         let verdict = if error.median() <= 5.0 { "5: met" } else { "5: **missed**" };
         report.row(
             &[
+                "work",
                 "callee's own time",
                 "caller's true share",
                 "on the clock, traced",
@@ -20,6 +22,7 @@ pub fn run(report: &mut Report) {
                 "target",
             ],
             &[
+                &kind,
                 &figure("ns", |shares| shares.callee),
                 &figure("%", |shares| shares.untraced),
                 &figure("%", |shares| shares.uncorrected),
@@ -39,8 +42,8 @@ struct Shares {
     traced: f64,
 }
 
-fn shares(steps: u64) -> Shares {
-    let mut jvm = jdk().target("bench.Split").unverified().arg(steps).start();
+fn shares(kind: &str, steps: u64) -> Shares {
+    let mut jvm = jdk().target("bench.Split").unverified().arg(kind).arg(steps).start();
     // The workload times its own halves, and tells the last round's share and one callee's time.
     let own_view = |jvm: &mut jscript_harness::Jvm| {
         steady_round(jvm);

@@ -1,30 +1,43 @@
 package bench;
 
+import java.util.Random;
 import work.Driver;
 
 /**
- * {@code Split S}: a round does the same arithmetic twice, once in one call and once in many calls
- * of S steps each. It then tells, on standard error, the second half's share of the time in percent
- * and one of its calls' nanoseconds.
+ * {@code Split K S}: a round does the same work twice, once in one call and once in many calls of S
+ * steps each. It then tells, on standard error, the second half's share of the time in percent and
+ * one of its calls' nanoseconds. The kind K decides how much of a probe can run beside the work:
+ * "branches" mispredict, "products" each wait for the last, and "pointers" miss the first cache.
  */
 public final class Split {
-    private static final int STEPS_IN_A_HALF = 6_000_000;
+    private static final int STEPS_IN_A_HALF = 3_000_000;
+    /** One cycle through all places, in random order. */
+    private static final int[] NEXT = new int[1 << 16];
+
+    private static String kind;
     private static int stepsInACall;
 
     private Split() {}
 
-    static long oneCall(long x) {
-        for (int step = 0; step < STEPS_IN_A_HALF; step++) x = (x ^ x >>> 29) * 0x9E3779B97F4A7C15L;
+    static long steps(long x, int steps) {
+        if (kind == "products") {
+            for (int step = 0; step < steps; step++) x = (x ^ x >>> 29) * 0x9E3779B97F4A7C15L;
+        } else if (kind == "pointers") {
+            for (int step = 0; step < steps; step++) x = NEXT[(int) x & NEXT.length - 1];
+        } else {
+            for (int step = 0; step < steps; step++) {
+                if (NEXT[(int) ++x & NEXT.length - 1] % 2 == 0) NEXT[0] ^= step / (steps + 1);
+            }
+        }
         return x;
     }
 
-    static long tiny(long x) {
-        for (int step = 0; step < stepsInACall; step++) x = (x ^ x >>> 29) * 0x9E3779B97F4A7C15L;
-        return x;
+    static long oneCall(long x) {
+        return steps(x, STEPS_IN_A_HALF);
     }
 
     static long manyCalls(long x) {
-        for (int call = 0; call < STEPS_IN_A_HALF / stepsInACall; call++) x = tiny(x);
+        for (int call = STEPS_IN_A_HALF / stepsInACall; call > 0; call--) x = steps(x, stepsInACall);
         return x;
     }
 
@@ -39,7 +52,14 @@ public final class Split {
     }
 
     public static void main(String[] args) throws Exception {
-        stepsInACall = Integer.parseInt(args[0]);
+        kind = args[0].intern();
+        stepsInACall = Integer.parseInt(args[1]);
+        Random random = new Random(1);
+        for (int at = 1; at < NEXT.length; at++) {
+            int other = random.nextInt(at);
+            NEXT[at] = NEXT[other];
+            NEXT[other] = at;
+        }
         Driver.serve(Split.class, Split::round);
     }
 }
