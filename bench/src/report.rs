@@ -65,7 +65,7 @@ impl Report {
         self.row(&["case", "jscript", "target"], &[&what, ours, &verdict(ours, at_most)]);
     }
 
-    /// For a remark, or a peer that could not be had.
+    /// For a remark, or a peer that cannot run here.
     pub fn note(&mut self, text: &str) {
         self.columns = &[];
         println!("\n{text}");

@@ -1,6 +1,16 @@
 //! The targets give their known answers untraced, so a failure elsewhere is jscript's.
 
-use jscript_harness::{Jdk, Truth};
+use jscript_harness::{Classes, Jdk, Truth, repository};
+
+/// Some are used only by the benchmarks, and would otherwise never meet `-Xlint:all -Werror`.
+#[test]
+fn every_folder_of_java_compiles_without_a_warning() {
+    let entries = std::fs::read_dir(repository().join("tests/java")).unwrap().flatten();
+    for folder in entries.filter(|entry| entry.path().is_dir()) {
+        let classes = Classes::of(folder.file_name().to_str().unwrap());
+        assert_ne!(std::fs::read_dir(classes.folder).unwrap().count(), 0, "{folder:?}");
+    }
+}
 
 #[test]
 fn shop_gives_its_true_checksum_on_every_jdk() {

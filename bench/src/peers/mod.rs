@@ -2,6 +2,7 @@
 
 pub mod arthas;
 pub mod async_profiler;
+pub mod btrace;
 pub mod byteman;
 pub mod jfr;
 

@@ -8,6 +8,7 @@ use crate::figure::Figure;
 use crate::peers::Jscript;
 use crate::peers::arthas::Monitor;
 use crate::peers::async_profiler::SlowCalls;
+use crate::peers::btrace::{self, BTrace};
 use crate::peers::byteman::Byteman;
 use crate::peers::jfr::Jfr;
 use crate::report::{Bar, Report};
@@ -42,8 +43,12 @@ fn compare(
     });
 }
 
+fn calls_of_click() -> u64 {
+    Truth::of("Click")["totalCalls"].as_u64().expect("Click's calls")
+}
+
 pub fn call_tree(report: &mut Report) {
-    let calls = Truth::of("Click")["totalCalls"].as_u64().expect("Click's calls");
+    let calls = calls_of_click();
     let files =
         std::fs::read_dir(Classes::of("work").folder.join("work")).expect("the compiled workloads");
     let names = files.flatten().filter_map(|file| {
@@ -116,7 +121,7 @@ pub fn clauses(report: &mut Report) {
     );
 }
 
-pub fn other_peers(report: &mut Report) {
+pub fn beside_arthas(report: &mut Report) {
     let clause = r#"method-return("work.Hot.step") { @[name] = stats(duration); }"#;
     let tools: [&dyn Tool; 2] = [
         &Jscript::clauses(clause, CALLS),
@@ -124,8 +129,21 @@ pub fn other_peers(report: &mut Report) {
     ];
     let [ours, theirs] = added_costs(report.runs, &hot(CALLS, 1), CALLS, tools);
     report.compare("`@[name] = stats(duration)`", &ours, "Arthas's `monitor`", &theirs, None);
-    report
-        .note("BTrace is not measured: its agent was in no package registry that we could reach.");
+}
+
+pub fn beside_btrace(report: &mut Report) {
+    let mut compare = |what, workload: &Launch, calls, ours: Jscript, peer, theirs: BTrace| {
+        let [ours, theirs] = added_costs(report.runs, workload, calls, [&ours, &theirs]);
+        report.compare(what, &ours, peer, &theirs, None);
+    };
+    let hot = btrace::jdk().workload("Hot").arg(CALLS);
+    let (ours, theirs) = (Jscript::clauses(COUNT, CALLS), BTrace::counter(CALLS));
+    compare("`@ = count()`", &hot, CALLS, ours, "BTrace's atomic counter", theirs);
+    let (ours, theirs) = (Jscript::clauses(HISTOGRAM, CALLS), BTrace::histogram(CALLS));
+    compare("`@ = hist(duration)`", &hot, CALLS, ours, "BTrace's `QUANTIZE`", theirs);
+    let (click, calls) = (btrace::jdk().workload("Click"), calls_of_click());
+    let (ours, theirs) = (Jscript::new(&["calltree"], "calls", calls), BTrace::profile(calls));
+    compare("`calltree` on Click", &click, calls, ours, "BTrace's profiler", theirs);
 }
 
 /// A tool that has come and gone.

@@ -21,7 +21,8 @@ pub struct Suite {
 pub const SUITES: &[Suite] = &[
     Suite { name: "calltree", title: "The call tree", run: calls::call_tree },
     Suite { name: "calls", title: "Added cost for each call", run: calls::clauses },
-    Suite { name: "arthas", title: "Beside Arthas", run: calls::other_peers },
+    Suite { name: "arthas", title: "Beside Arthas", run: calls::beside_arthas },
+    Suite { name: "btrace", title: "Beside BTrace, on JDK 21", run: calls::beside_btrace },
     Suite {
         name: "threads",
         title: "Two threads, and after the trace",
