@@ -1,6 +1,6 @@
 //! Tells the weaver which of the helper's methods to call, and with what.
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
 use std::sync::Arc;
 
 use jscript_plan::{MethodFacts, PatternId, Root, TypeFacts, java_signature, java_type_name};
@@ -40,6 +40,7 @@ impl<'a> Adviser<'a> {
             class.in_jdk || patterns.iter().any(|&id| trace.patterns[id].needs_annotations());
         // Taken once for the class, so that its data does not move between cores for each method.
         let (mut matched_any, mut planner) = (Vec::new(), None);
+        let class_name = LazyCell::new(|| trace.names.intern(class.name));
         let plan = |method: &Method| {
             let annotations =
                 if wants_annotations { file.method_annotations(method) } else { Vec::new() };
@@ -55,9 +56,9 @@ impl<'a> Adviser<'a> {
                 .filter(|ids| !ids.is_empty())?;
             matched_any.extend(patterns);
             let source = trace.keeper.as_ref().and_then(|_| source_of(file, method));
-            let declared = Declared {
+            let declared = |class| Declared {
                 source: source.as_deref(),
-                class: class.name,
+                class,
                 name,
                 descriptor,
                 is_static: method.is_static(),
@@ -65,10 +66,10 @@ impl<'a> Adviser<'a> {
             };
             let planned = match obstacle(class, &facts, method.access) {
                 Some(reason) => Err(reason),
-                None => {
+                None => class_name.as_ref().ok_or(NO_ROOM).and_then(|class| {
                     let planner = planner.get_or_insert_with(|| lock(&trace.classes.planner));
-                    planner.method(trace, &declared).map_err(|NoRoom| NO_ROOM)
-                }
+                    planner.method(trace, &declared(class)).map_err(|NoRoom| NO_ROOM)
+                }),
             };
             planned
                 .map_err(|reason| {

@@ -58,13 +58,11 @@ pub struct Planner {
     programs: FxHashMap<Selection, Vec<Arc<Program>>>,
     counters: Vec<(RowHead, Words)>,
     ranges: Vec<[u64; 2]>,
-    /// Of the latest method.
-    class: Option<Name>,
 }
 
 /// A method as its class file declares it.
 pub struct Declared<'a> {
-    pub class: &'a str,
+    pub class: &'a Name,
     pub name: &'a str,
     pub descriptor: &'a str,
     pub is_static: bool,
@@ -76,7 +74,7 @@ pub struct Declared<'a> {
 
 impl Declared<'_> {
     fn delegation_mark(&self) -> u32 {
-        if self.name == "<init>" { delegation_mark(self.class, self.descriptor) } else { 0 }
+        if self.name == "<init>" { delegation_mark(&self.class.text, self.descriptor) } else { 0 }
     }
 }
 
@@ -106,7 +104,8 @@ impl Planner {
         trace: &Trace,
         declared: &Declared,
     ) -> Result<Option<Arc<MethodPlan>>, NoRoom> {
-        let name = trace.names.intern(&[declared.class, declared.name].join(".")).ok_or(NoRoom)?;
+        let name =
+            trace.names.intern(&[&declared.class.text, declared.name].join(".")).ok_or(NoRoom)?;
         let key = (
             name.id,
             FxBuildHasher.hash_one((declared.descriptor, declared.is_static, declared.patterns)),
@@ -114,11 +113,8 @@ impl Planner {
         if let Some(known) = self.methods.get(&key) {
             return Ok(Some(known.clone()).filter(|known| !known.method.is_disarmed()));
         }
-        if self.class.as_ref().is_none_or(|class| *class.text != *declared.class) {
-            self.class = trace.names.intern(declared.class);
-        }
-        let class = self.class.clone().ok_or(NoRoom)?;
-        let method = Method::new(name, class, declared.descriptor, declared.source);
+        let method =
+            Method::new(name, declared.class.clone(), declared.descriptor, declared.source);
         let model =
             self.models.get(&key.1).filter(|it| *it.method.descriptor == *declared.descriptor);
         let is_by_name = Cell::new(false);

@@ -103,14 +103,16 @@ impl<'a> Pool<'a> {
 
     /// Every text, with its index.
     pub fn texts(&self) -> impl Iterator<Item = (&'a [u8], u16)> {
-        (1..=u16::MAX).take(self.count()).filter_map(|index| Some((self.utf8(index).ok()?, index)))
+        self.entries(Self::utf8)
     }
 
     /// Every class that the pool names, with its index.
     pub fn classes(&self) -> impl Iterator<Item = (&'a [u8], u16)> {
-        (1..=u16::MAX)
-            .take(self.count())
-            .filter_map(|index| Some((self.class_name(index).ok()?, index)))
+        self.entries(Self::class_name)
+    }
+
+    fn entries<T>(&self, read: impl Fn(&Self, u16) -> Result<T>) -> impl Iterator<Item = (T, u16)> {
+        (1..=u16::MAX).take(self.count()).filter_map(move |at| Some((read(self, at).ok()?, at)))
     }
 }
 

@@ -3,29 +3,20 @@
 //! It takes JVMTI's older walk, which does not tell a referrer's class and so looks up a third fewer
 //! tags. An object's reference to its class comes before its fields, and tells that instead.
 
-use rustc_hash::FxHashMap;
-
 use super::addresses::Marks;
+use super::counts::Counts;
 use super::graph::Node;
-use super::walk::{Counted, Keeping, Treatment, class_of_tag, tag_of};
+use super::walk::{Keeping, Treatment, class_of_tag, tag_of};
 use crate::jvm::{Reached, TargetVisitor, Verdict};
-
-#[derive(Clone, Default)]
-struct Tally {
-    size: u64,
-    instances: u64,
-    /// Of the `Class` object itself.
-    is_reached: bool,
-}
 
 pub struct Census<'a> {
     treatments: &'a [Treatment],
     /// The class `java.lang.Class`.
     of_classes: usize,
-    tallies: Vec<Tally>,
-    /// For the classes whose instances differ in size. A size comes with every reference to the
-    /// object, so `marks` picks the first.
-    by_size: FxHashMap<(Node, u64), u64>,
+    /// By class, for the `Class` object itself.
+    is_reached: Vec<bool>,
+    counts: Counts,
+    /// A size comes with every reference to an object, so these pick the first.
     marks: Marks,
     /// Of the object whose fields come next.
     weak_fields: &'a [u32],
@@ -37,52 +28,43 @@ impl<'a> Census<'a> {
         Census {
             treatments,
             of_classes: of_classes as usize,
-            tallies: vec![Tally::default(); treatments.len()],
-            by_size: FxHashMap::default(),
+            is_reached: vec![false; treatments.len()],
+            counts: Counts::new(treatments.len()),
             marks: Marks::default(),
             weak_fields: &[],
         }
     }
 
     /// `None` if addresses did not tell objects apart.
-    pub fn finish(self) -> Option<Vec<Counted>> {
-        let mut marked = vec![0; self.tallies.len()];
-        let mut counted = Vec::new();
-        for ((class, size), count) in self.by_size {
-            marked[class as usize] += count;
-            counted.push(Counted { class, size, count });
-        }
-        for (class, &Tally { size, instances, .. }) in self.tallies.iter().enumerate() {
+    pub fn finish(mut self) -> Option<Counts> {
+        let mut marked = vec![0; self.treatments.len()];
+        self.counts.by_size().for_each(|counted| marked[counted.class as usize] += counted.count);
+        for (class, instances) in self.counts.instances.iter_mut().enumerate() {
             match self.treatments[class].keeping {
-                Keeping::Nothing => {}
-                Keeping::CountInstances => {
-                    counted.push(Counted { class: class as Node, size, count: instances });
+                Keeping::CountInstances => {}
+                Keeping::Nothing => instances.count = 0,
+                _ if class == self.of_classes || marked[class] == instances.count => {
+                    instances.count = 0
                 }
-                _ if class == self.of_classes || marked[class] == instances => {}
                 _ => return None,
             }
         }
-        Some(counted)
+        Some(self.counts)
     }
 
     /// Gives the class that the `Class` object stands for.
     #[inline]
     fn reach_class(&mut self, object: &mut Reached) -> (usize, Verdict) {
-        let class = class_of_tag(*object.tag, self.tallies.len());
-        if self.tallies[class].is_reached && *object.tag != 0 {
+        let class = class_of_tag(*object.tag, self.treatments.len());
+        if self.is_reached[class] && *object.tag != 0 {
             return (class, Verdict::Skip);
         }
         // With a tag, a class that was not listed cannot pass for an instance of its superclass.
-        (*object.tag, self.tallies[class].is_reached) = (tag_of(class as Node), true);
+        (*object.tag, self.is_reached[class]) = (tag_of(class as Node), true);
         if self.treatments[self.of_classes].keeping != Keeping::Nothing {
-            self.count_by_size(self.of_classes, object.size);
+            self.counts.add_by_size(self.of_classes, object.size);
         }
         (class, Verdict::Follow)
-    }
-
-    #[inline(never)]
-    fn count_by_size(&mut self, class: usize, size: u64) {
-        *self.by_size.entry((class as Node, size)).or_default() += 1;
     }
 }
 
@@ -90,7 +72,7 @@ impl TargetVisitor for Census<'_> {
     #[inline]
     fn class_of_instance(&mut self, mut class: Reached) -> Verdict {
         let (class, verdict) = self.reach_class(&mut class);
-        self.tallies[class].instances += 1;
+        self.counts.instances[class].count += 1;
         self.weak_fields = &self.treatments[class].weak_fields;
         verdict
     }
@@ -102,11 +84,13 @@ impl TargetVisitor for Census<'_> {
 
     #[inline]
     fn other(&mut self, mut object: Reached) -> Verdict {
-        let class = class_of_tag(object.class, self.tallies.len());
+        let class = class_of_tag(object.class, self.treatments.len());
         match self.treatments[class].keeping {
             _ if class == self.of_classes => return self.reach_class(&mut object).1,
-            Keeping::Nothing | Keeping::CountInstances => self.tallies[class].size = object.size,
-            _ if self.marks.set(object.address) => self.count_by_size(class, object.size),
+            Keeping::Nothing | Keeping::CountInstances => {
+                self.counts.instances[class].size = object.size
+            }
+            _ if self.marks.set(object.address) => self.counts.add_by_size(class, object.size),
             _ => {}
         }
         Verdict::Follow
@@ -115,6 +99,7 @@ impl TargetVisitor for Census<'_> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::counts::Counted;
     use super::*;
 
     const CLASS: Node = 0;
@@ -132,7 +117,7 @@ mod tests {
             let (class, tag) = (tag_of(CLASS), &mut tag_of(ARRAY));
             census.class_of_instance(Reached { class, size: 96, tag, address: 8 });
         }
-        census.finish()
+        census.finish().map(|counts| counts.all().collect())
     }
 
     #[test]

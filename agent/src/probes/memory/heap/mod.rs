@@ -7,6 +7,7 @@ mod addresses;
 mod catalog;
 mod census;
 mod chains;
+mod counts;
 mod graph;
 mod room;
 mod snapshot;
@@ -145,7 +146,7 @@ fn fire_all<'a>(
         }
     };
     objects().for_each(|(node, class)| fire(class, graph.size(node), Some(node), 1));
-    for counted in snapshot.counted.iter().filter(|counted| counted.count > 0) {
+    for counted in snapshot.walk.counts.all() {
         fire(counted.class, counted.size, None, counted.count);
     }
 }

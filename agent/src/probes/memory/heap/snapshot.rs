@@ -8,9 +8,10 @@ use rustc_hash::FxHashMap;
 use super::catalog::Catalog;
 use super::census::Census;
 use super::chains::Roles;
+use super::counts::Counts;
 use super::graph::{Graph, Node};
 use super::room::spare_memory;
-use super::walk::{Counted, Keeping, Stop, Treatment, Walk, node_of, tag_of};
+use super::walk::{Keeping, Stop, Treatment, Walk, node_of, tag_of};
 use crate::jvm::{Capability, Jni, Ref, Tool, Vm};
 use crate::probes::memory::tracker::Tracked;
 use crate::probes::memory::{program, reads_of, select};
@@ -72,7 +73,6 @@ pub struct Snapshot<'a> {
     /// By class: the `object` rules for its instances.
     pub programs: Vec<(Arc<Program>, Asks)>,
     pub walk: Walk,
-    pub counted: Vec<Counted>,
     pub roles: Roles,
     /// For each tracked object, unless it has been collected.
     pub tracked: Vec<Option<Node>>,
@@ -144,16 +144,18 @@ impl<'a> Snapshot<'a> {
         let only_counts = trusts_addresses && all == Asks::default() && roles.new.is_empty();
         let census = only_counts.then(|| take_census(&tagger, &catalog, &treatments)).flatten();
         let mut walk = Walk::new(graph, treatments, has_edges, spare_memory());
-        let counted = census.unwrap_or_else(|| {
+        if let Some(counts) = census {
+            walk.counts = counts?;
+        } else {
             walk.use_addresses(trusts_addresses);
             tagger.follow_references(&mut walk)?;
             walk.use_addresses(false);
-            walk.stop.map_or_else(|| Ok(walk.counted()), |stop| Err(Failure::Stopped(stop)))
-        })?;
+            walk.stop.map_or(Ok(()), |stop| Err(Failure::Stopped(stop)))?;
+        }
         let read = (0..).zip(&programs).filter(|(_, (_, asks))| asks.receiver);
         let read: Vec<_> = read.filter_map(|(class, _)| catalog.upgrade(jni, class)).collect();
         let receivers = find_instances(jni, &tagger, &read)?;
-        Ok(Some(Snapshot { catalog, programs, walk, counted, roles, tracked: nodes, receivers }))
+        Ok(Some(Snapshot { catalog, programs, walk, roles, tracked: nodes, receivers }))
     }
 }
 
@@ -162,7 +164,7 @@ fn take_census(
     tagger: &Tool,
     catalog: &Catalog,
     treatments: &[Treatment],
-) -> Option<Result<Vec<Counted>, Failure>> {
+) -> Option<Result<Counts, Failure>> {
     let of_classes = catalog.0.iter().position(|class| class.name == "java.lang.Class")?;
     let mut census = Census::new(treatments, of_classes as Node);
     tagger.visit_reachable(&mut census).ok()?;

@@ -7,6 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::addresses::Addresses;
+use super::counts::Counts;
 use super::graph::{Graph, NONE, Node, Via};
 use crate::jvm::{HeapVisitor, MethodId, Reference, Referrer, Verdict};
 
@@ -37,14 +38,6 @@ pub enum Keeping {
     TaggedNodes,
 }
 
-/// Objects that got no node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Counted {
-    pub class: Node,
-    pub size: u64,
-    pub count: u64,
-}
-
 /// Why a walk stopped short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
@@ -61,10 +54,7 @@ pub struct Walk {
     addresses: Option<Addresses>,
     tags: usize,
     pub graph: Graph,
-    /// By class: the size of an instance and their number, for [`Keeping::CountInstances`].
-    instances: Vec<(u64, u64)>,
-    /// Numbers by class and size.
-    primitive_arrays: FxHashMap<(Node, u64), u64>,
+    pub counts: Counts,
     /// The index that [`Via::Local`] gives each method.
     pub methods: FxHashMap<MethodId, u16>,
     pub stop: Option<Stop>,
@@ -88,7 +78,7 @@ impl Walk {
     /// `graph` has a node for each class, and for each object that is tagged already.
     pub fn new(graph: Graph, treatments: Vec<Treatment>, edges: bool, memory: usize) -> Self {
         Walk {
-            instances: vec![(0, 0); treatments.len()],
+            counts: Counts::new(treatments.len()),
             treatments,
             keeps_edges: edges,
             // Nodes and edges are numbered in 32 bits.
@@ -96,7 +86,6 @@ impl Walk {
             addresses: None,
             tags: 0,
             graph,
-            primitive_arrays: FxHashMap::default(),
             methods: FxHashMap::default(),
             stop: None,
         }
@@ -104,12 +93,6 @@ impl Walk {
 
     pub fn use_addresses(&mut self, uses: bool) {
         self.addresses = uses.then(Addresses::default);
-    }
-
-    pub fn counted(&self) -> Vec<Counted> {
-        let instances = (0..).zip(&self.instances).map(|(class, &(size, n))| (class, size, n));
-        let arrays = self.primitive_arrays.iter().map(|(&(class, size), &n)| (class, size, n));
-        instances.chain(arrays).map(|(class, size, count)| Counted { class, size, count }).collect()
     }
 
     /// The node of the object that refers, if it has one.
@@ -166,7 +149,7 @@ impl Walk {
             }
             Referrer::Instance => {
                 let is_counted = reference.from == 0 && from_keeping == Keeping::CountInstances;
-                self.instances[from_class].1 += u64::from(is_counted);
+                self.counts.instances[from_class].count += u64::from(is_counted);
                 keeps_edge &= !source.is_permanent;
                 if !keeps_edge && self.graph.class(from_class as Node).is_some() {
                     return Ok(Verdict::Skip);
@@ -176,7 +159,7 @@ impl Walk {
         }
         let class = self.class(reference.to_class);
         let Some(node) = self.target(&mut reference, self.treatments[class].keeping)? else {
-            self.instances[class].0 = reference.to_size;
+            self.counts.instances[class].size = reference.to_size;
             return Ok(Verdict::Follow);
         };
         let is_new = self.graph.class(node).is_none();
@@ -239,7 +222,7 @@ impl HeapVisitor for Walk {
     fn primitive_array(&mut self, tag: u64, class: u64, size: u64) {
         let class = self.class(class);
         if tag == 0 && self.treatments[class].keeping == Keeping::CountPrimitiveArrays {
-            *self.primitive_arrays.entry((class as Node, size)).or_default() += 1;
+            self.counts.add_by_size(class, size);
         }
     }
 }
