@@ -4,6 +4,7 @@
 //! are `extern`, which cannot unwind, so that one goes on to the next by a jump.
 
 use jni::sys::{JNIEnv, jclass};
+use jscript_bus::Slot;
 
 use super::natives::{native, probe};
 use super::{Jni, Vm, shielded};
@@ -21,9 +22,9 @@ impl<T: FnOnce(&Trace, &mut Thread, Handle, i64) -> Option<Done>> Way for T {}
 #[inline(always)]
 fn lean(handle: u64, seat: SeatAddress, way: impl Way, full: impl FnOnce() -> u64) -> u64 {
     let (handle, cycles) = (Handle(handle), cycles());
-    let take = |trace: &Trace, thread: &mut Thread| {
-        let now = thread.meter.begin_brief(cycles);
-        way(trace, thread, handle, now).map(|done| (done, thread.meter.charge(done.owed)))
+    let take = |trace: &Trace, thread: &mut Thread, slot: Slot| {
+        let now = thread.meter.begin_brief(slot, cycles);
+        way(trace, thread, handle, now).map(|done| (done, thread.meter.charge(slot, done.owed)))
     };
     finish(handle, shielded(|| seats::with_thread_at(seat, handle, take)), full)
 }
@@ -33,8 +34,9 @@ fn lean(handle: u64, seat: SeatAddress, way: impl Way, full: impl FnOnce() -> u6
 fn full(handle: u64, way: impl Way, general: impl FnOnce() -> u64) -> u64 {
     let handle = Handle(handle);
     let take = |trace: &Trace, thread: &mut Thread| {
-        let now = thread.meter.began();
-        way(trace, thread, handle, now).map(|done| (done, thread.meter.charge(done.owed)))
+        let slot = thread.stack.slot;
+        let now = thread.meter.began(slot);
+        way(trace, thread, handle, now).map(|done| (done, thread.meter.charge(slot, done.owed)))
     };
     finish(handle, shielded(|| seats::with_thread(handle, take)), general)
 }

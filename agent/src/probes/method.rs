@@ -36,7 +36,7 @@ pub fn enter<'a>(
             };
             let mut token = 0;
             if site.has_frame {
-                let start = if site.is_timed { thread.meter.now(trace) } else { 0 };
+                let start = if site.is_timed { thread.now(trace) } else { 0 };
                 if !thread.stack.push(trace, handle.middle(), site, entered, start) {
                     trace.bus.count(Tally::Dropped, 1);
                     return 0;
@@ -145,7 +145,7 @@ fn complete<'a>(
 ) -> Call<'a> {
     let top = thread.stack.top().filter(|_| site.is_timed);
     let (duration, in_callees) =
-        top.map_or((0, 0), |top| (top.duration(trace, thread.meter.now(trace)), top.in_callees));
+        top.map_or((0, 0), |top| (top.duration(trace, thread.now(trace)), top.in_callees));
     thread.stack.complete(duration);
     let cpu_time = if site.reads_cpu_time { cpu_since_start(trace, thread) } else { None };
     let self_time = duration - in_callees;

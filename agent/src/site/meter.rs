@@ -9,7 +9,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use jscript_bus::{Slot, Word};
+use jscript_bus::Slot;
 
 use super::{Method, Thread};
 use crate::trace::{Trace, cycles, finish_earlier_work};
@@ -32,9 +32,8 @@ const HEAVY_LIMIT_NANOS: u64 = 200_000;
 /// Each sample moves the cost this part of the way.
 const WEIGHT: u32 = 32;
 
+/// How far the clock is behind lies in the thread's slot, since woven code reads it too.
 pub struct Meter {
-    /// What the real clock is ahead of this one, in ticks. Woven code reads it too.
-    behind: &'static Word,
     /// The cycle counter when the latest brief probe began.
     began: u64,
     /// What is taken out for each probe, in ticks.
@@ -51,12 +50,11 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub fn new(trace: &Trace, tid: u64, slot: Slot<'static>) -> Self {
+    pub fn new(trace: &Trace, tid: u64, slot: Slot) -> Self {
         let deducted = |ticks| if Self::deducts(trace) { ticks as u32 } else { 0 };
         let guess = trace.clock.reading + trace.clock.to_ticks(CROSSING_NANOS);
         slot.behind().store(trace.clock.beginning(), Relaxed);
         Meter {
-            behind: slot.behind(),
             began: 0,
             cost: deducted(guess),
             reading_cost: deducted(trace.clock.reading),
@@ -73,37 +71,21 @@ impl Meter {
         trace.keeper.is_none()
     }
 
-    /// In ticks. It may run a little backwards, since a probe's cost is an average.
-    #[inline(always)]
-    pub fn now(&self, trace: &Trace) -> i64 {
-        self.at(trace.clock.ticks())
-    }
-
-    #[inline(always)]
-    fn at(&self, ticks: u64) -> i64 {
-        ticks.wrapping_sub(self.behind.load(Relaxed)) as i64
-    }
-
-    #[inline(always)]
-    fn hold_back(&self, ticks: u64) {
-        self.behind.store(self.behind.load(Relaxed).wrapping_add(ticks), Relaxed);
-    }
-
     /// A brief probe begins, at this reading of the cycle counter. Gives the thread's own time.
     #[inline(always)]
-    pub fn begin_brief(&mut self, mut reading: u64) -> i64 {
+    pub fn begin_brief(&mut self, slot: Slot, mut reading: u64) -> i64 {
         if self.runs_alone {
             finish_earlier_work();
             reading = cycles();
         }
         self.began = reading;
-        self.at(reading)
+        own_time(slot, reading)
     }
 
     /// The thread's own time when the brief probe began.
     #[inline(always)]
-    pub fn began(&self) -> i64 {
-        self.at(self.began)
+    pub fn began(&self, slot: Slot) -> i64 {
+        own_time(slot, self.began)
     }
 
     /// What the start of a stopwatch costs, which woven code takes by itself.
@@ -115,8 +97,8 @@ impl Meter {
     /// After every probe, with the ticks that it answers for besides its own. True if it is one to
     /// time.
     #[inline(always)]
-    pub fn charge(&mut self, owed: u64) -> bool {
-        self.hold_back(u64::from(self.cost) + owed);
+    pub fn charge(&mut self, slot: Slot, owed: u64) -> bool {
+        hold_back(slot, u64::from(self.cost) + owed);
         self.countdown = self.countdown.wrapping_sub(1);
         self.countdown == 0
     }
@@ -152,12 +134,12 @@ impl Meter {
     }
 
     #[cold]
-    fn settle(&mut self, trace: &Trace, method: &Method, is_heavy: bool, started: u64) {
+    fn settle(&mut self, trace: &Trace, slot: Slot, method: &Method, is_heavy: bool, started: u64) {
         let taken = trace.clock.ticks_since(started);
         if is_heavy && Self::deducts(trace) {
-            self.hold_back(taken);
+            hold_back(slot, taken);
         }
-        if !self.charge(0) {
+        if !self.charge(slot, 0) {
             return;
         }
         let limit =
@@ -170,6 +152,24 @@ impl Meter {
             true => self.countdown = self.period,
             false => self.account(trace, method, cost),
         }
+    }
+}
+
+#[inline(always)]
+fn own_time(slot: Slot, ticks: u64) -> i64 {
+    ticks.wrapping_sub(slot.behind().load(Relaxed)) as i64
+}
+
+#[inline(always)]
+fn hold_back(slot: Slot, ticks: u64) {
+    slot.behind().store(slot.behind().load(Relaxed).wrapping_add(ticks), Relaxed);
+}
+
+impl Thread {
+    /// In ticks. It may run a little backwards, since a probe's cost is an average.
+    #[inline(always)]
+    pub fn now(&self, trace: &Trace) -> i64 {
+        own_time(self.stack.slot, trace.clock.ticks())
     }
 }
 
@@ -188,8 +188,8 @@ pub fn metered<T>(
     });
     let result = probe(thread);
     match started {
-        Some(started) => thread.meter.settle(trace, method, is_heavy, started),
-        None => _ = thread.meter.charge(0),
+        Some(started) => thread.meter.settle(trace, thread.stack.slot, method, is_heavy, started),
+        None => _ = thread.meter.charge(thread.stack.slot, 0),
     }
     result
 }

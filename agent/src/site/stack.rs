@@ -367,6 +367,10 @@ impl Stack {
     fn find_nodes(&mut self, trace: &Trace) -> Option<NodeId> {
         let (paths, start) = (trace.paths.as_ref()?, self.start(trace.needs.cached_path?));
         let path = &mut self.frames[start..];
+        if let [root] = path {
+            root.node = paths.child(0, root.name)?;
+            return Some(root.node);
+        }
         let known = path.iter().rposition(|frame| frame.node != 0);
         let mut node = known.map_or(0, |known| path[known].node);
         for frame in &mut path[known.map_or(0, |known| known + 1)..] {

@@ -218,15 +218,15 @@ pub struct SeatAddress(usize);
 /// Runs a probe with the current thread's state, if the handle's trace is live.
 #[inline(always)]
 pub fn with_thread<T>(handle: Handle, body: impl FnOnce(&Trace, &mut Thread) -> T) -> Option<T> {
-    occupy(handle, |seat| LIVE.buses[seat].load(Relaxed), body)
+    occupy(handle, |seat| LIVE.buses[seat].load(Relaxed), |trace, thread, _| body(trace, thread))
 }
 
-/// As [`with_thread`].
+/// As [`with_thread`]. The body also gets the slot, which spares it a load.
 #[inline(always)]
 pub fn with_thread_at<T>(
     seat: SeatAddress,
     handle: Handle,
-    body: impl FnOnce(&Trace, &mut Thread) -> T,
+    body: impl FnOnce(&Trace, &mut Thread, Slot) -> T,
 ) -> Option<T> {
     occupy(handle, |_| seat.0, body)
 }
@@ -235,7 +235,7 @@ pub fn with_thread_at<T>(
 fn occupy<T>(
     handle: Handle,
     address_of: impl FnOnce(usize) -> usize,
-    body: impl FnOnce(&Trace, &mut Thread) -> T,
+    body: impl FnOnce(&Trace, &mut Thread, Slot) -> T,
 ) -> Option<T> {
     struct Busy(Slot<'static>);
     impl Drop for Busy {
@@ -265,5 +265,5 @@ fn occupy<T>(
     // SAFETY: the trace was armed after the slot was marked, so `retire` waits for us. The handle
     // names this thread's slot, and the mark keeps a nested probe from borrowing the state again.
     let (trace, thread) = unsafe { (&*LIVE.traces[seat].load(Relaxed), &mut *state) };
-    Some(body(trace, thread))
+    Some(body(trace, thread, slot))
 }

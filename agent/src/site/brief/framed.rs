@@ -108,7 +108,8 @@ pub fn exit_full(trace: &Trace, thread: &mut Thread, token: Handle, now: i64) ->
     let frame = thread.stack.top().filter(|_| thread.stack.len() == token.middle())?;
     let ended = ended(trace, frame, now);
     thread.stack.pop_frame(ended.duration as u64);
-    if token.is_in_scope() {
+    let outlets = (&mut thread.writer, &mut thread.sender);
+    if token.is_in_scope() && brief.report_lean(trace, outlets, token.shape(), ended).is_none() {
         brief.report_full(trace, thread, token.shape(), ended);
     }
     Some(Done::exit(ended.site))

@@ -12,8 +12,8 @@ pub mod framed;
 pub mod stopwatch;
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use jscript_bus::{NameId, NodeId, RecordHead, SHORTCUTS, Sender, Shortcut, Writer, encode};
 use jscript_plan::ContextId;
@@ -259,12 +259,25 @@ pub struct Briefs {
     /// For each site, from the low bits up: its name, the gate bits that it sets, and its shape.
     sites: Box<[AtomicU64; SITES]>,
     shapes: [OnceLock<Brief>; SHAPES],
+    stream: StreamRules,
+}
+
+/// The rules of [`STREAM`] again, in a form that is quicker to ask.
+#[derive(Default)]
+struct StreamRules {
+    /// One more than the rule, if it sends no word; or else 0.
+    on_entry: AtomicU32,
+    on_return: AtomicU32,
 }
 
 impl Default for Briefs {
     fn default() -> Self {
         // Zeroed pages cost nothing until they are written.
-        Briefs { sites: bytemuck::zeroed_box(), shapes: Default::default() }
+        Briefs {
+            sites: bytemuck::zeroed_box(),
+            shapes: Default::default(),
+            stream: Default::default(),
+        }
     }
 }
 
@@ -275,6 +288,11 @@ impl Briefs {
         if let Some(shape) =
             shapes.find(|&shape| *self.shapes[shape].get_or_init(|| brief) == brief)
         {
+            if let (STREAM, Sink::Host(rule)) = (shape, brief.sink) {
+                let on_entry = brief.on_entry.filter(|&(_, word)| word == Word::None);
+                self.stream.on_entry.store(on_entry.map_or(0, |(rule, _)| rule + 1), Relaxed);
+                self.stream.on_return.store(rule, Relaxed);
+            }
             let word = (shape as u64) << 48 | u64::from(site.opens) << 32 | u64::from(site.name);
             self.sites[id].store(word, Release);
         }

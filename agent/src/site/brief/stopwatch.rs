@@ -3,9 +3,11 @@
 //! Woven code takes the start by itself, and the stop answers for its cost. Only a site whose shape
 //! is [`STREAM`] may have a rule on entry, so only that one starts here.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use jscript_bus::{Shortcut, encode};
 
-use super::{Done, Ended, HISTOGRAM, STREAM, Sink};
+use super::{Done, Ended, HISTOGRAM, STREAM};
 use crate::site::{Handle, Thread};
 use crate::trace::Trace;
 
@@ -18,7 +20,10 @@ fn started(handle: Handle, now: i64) -> Option<Done> {
 #[inline(always)]
 pub fn start_stream(trace: &Trace, thread: &mut Thread, handle: Handle, now: i64) -> Option<Done> {
     let briefs = &trace.sites.briefs;
-    briefs.get(STREAM)?.announce_lean(thread, || briefs.site(handle.middle()).0)?;
+    match briefs.stream.on_entry.load(Relaxed) {
+        0 => briefs.get(STREAM)?.announce_lean(thread, || briefs.site(handle.middle()).0),
+        rule => thread.sender.append(rule - 1, &[]),
+    }?;
     started(handle, now)
 }
 
@@ -26,7 +31,7 @@ pub fn start_full(trace: &Trace, thread: &mut Thread, handle: Handle, _: i64) ->
     let briefs = &trace.sites.briefs;
     // Sending may wait for the host, which is no part of the call.
     briefs.get(STREAM)?.announce_full(trace, thread, briefs.site(handle.middle()).0);
-    started(handle, thread.meter.now(trace))
+    started(handle, thread.now(trace))
 }
 
 /// `span` is from the token to the thread's own time, and `owed` what the start left unpaid.
@@ -62,7 +67,7 @@ pub fn stop_histogram(
 /// As [`stop_lean`], for a site whose shape is [`STREAM`].
 #[inline(always)]
 pub fn stop_stream(trace: &Trace, thread: &mut Thread, handle: Handle, span: i64) -> Option<Done> {
-    let Sink::Host(rule) = trace.sites.briefs.get(STREAM)?.sink else { return None };
+    let rule = trace.sites.briefs.stream.on_return.load(Relaxed);
     stop(trace, handle, span, 0, |ended| {
         thread.sender.append(rule, &[encode::duration(ended.duration)])
     })
