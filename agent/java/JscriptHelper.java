@@ -1,7 +1,8 @@
-package java.lang;
+package java.lang.invoke;
 
 /**
- * What woven code calls. It lives in java.lang, which every loader and module can see.
+ * What woven code calls. Every loader and module can see its package, which also has the
+ * JVM's shortest way into native code.
  *
  * <p>Woven code names a trace and one of its sites with three 16-bit constants, which the JIT folds.
  * A handle, for the agent, packs the trace (24 bits), the site's number (22) and the thread's slot
@@ -27,10 +28,25 @@ public final class JscriptHelper {
     private static final long BEHIND = 32;
     private static final long COUNTERS = 48;
 
-    // The shapes of site that have native methods of their own. The JIT folds the choice.
+    // The shapes of site that have ways of their own. The JIT folds the choice.
     private static final int TREE = 1;
     private static final int HISTOGRAM = 2;
     private static final int STREAM = 3;
+
+    // The agent's ways to time a call, in its order.
+    private static final int CYCLES = 0;
+    private static final int ENTER = 1;
+    private static final int ENTER_TREE = 2;
+    private static final int EXIT = 3;
+    private static final int EXIT_TREE = 4;
+    private static final int START_STREAM = 5;
+    private static final int STOP = 6;
+    private static final int STOP_HISTOGRAM = 7;
+    private static final int STOP_STREAM = 8;
+    private static final long GAVE_UP = 2;
+
+    /** Leads to the agent's lean ways without JNI; null if this JVM has no such thing. */
+    private static final Object LEAF = leaf(layout(7));
 
     // What a frame signals.
     private static final int RETURN = 0;
@@ -52,22 +68,15 @@ public final class JscriptHelper {
         // Linking a native method runs Java code, which must not happen inside a probe.
         claim(0, 0);
         entered(0);
-        enteredBrief(0, 0);
-        enteredTree(0, 0);
         enteredWithOne(0, 0, null);
         enteredWith(0, 0, 0, 0, 0, null, null, null, null);
         enteredWithText(0, 0, 0, 0, 0, 0, null);
         exited(0);
-        exitedBrief(0, 0);
-        exitedTree(0, 0);
         exitedWithText(0, 0, 0, 0, 0, 0, null);
         exitedWith(0, 0, 0, 0, 0, null, null, null, null);
         unwound(0, 0, 0, 0, 0, null, null, null, null);
-        cycles();
-        startedStream(0, 0);
-        stopped(0, 0, 0);
-        stoppedHistogram(0, 0, 0);
-        stoppedStream(0, 0, 0);
+        take(0, 0, 0, CYCLES);
+        takeFull(0, 0, CYCLES);
         caught(0);
         allocated(0, null);
         reached(0, 0, 0, 0, 0, 0, null, null, null, null);
@@ -98,7 +107,7 @@ public final class JscriptHelper {
             if (slot == 0) return 0;
             long handle = handle(trace, middle, low, slot);
             if (shape(middle) == 0) return entered(handle);
-            return shape(middle) == TREE ? enteredTree(handle, bus(trace)) : enteredBrief(handle, bus(trace));
+            return time(shape(middle) == TREE ? ENTER_TREE : ENTER, handle, bus(trace), 0);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
             return 0;
@@ -177,8 +186,8 @@ public final class JscriptHelper {
         int what = seatAndWhat & 0xff;
         try {
             if (token == 0) return;
-            if (what == TREE_RETURN) exitedTree(token, bus(seatAndWhat >>> 8));
-            else if (what == BRIEF_RETURN) exitedBrief(token, bus(seatAndWhat >>> 8));
+            if (what == TREE_RETURN) time(EXIT_TREE, token, bus(seatAndWhat >>> 8), 0);
+            else if (what == BRIEF_RETURN) time(EXIT, token, bus(seatAndWhat >>> 8), 0);
             else if (what == RETURN) exited(token);
             else if (what == HANDLER) caught(token);
             else unwound(token, 0, 0, 0, 0, null, null, null, null);
@@ -245,8 +254,8 @@ public final class JscriptHelper {
         try {
             long slot = openSlot(trace, gate);
             if (slot == 0) return 0;
-            if (shape(middle) == STREAM) return startedStream(handle(trace, middle, low, slot), bus(trace));
-            return cycles() - MEMORY.getLong(null, bus(trace) + slot + BEHIND) | 1;
+            if (shape(middle) == STREAM) return time(START_STREAM, handle(trace, middle, low, slot), bus(trace), 0);
+            return time(CYCLES, 0, 0, 0) - MEMORY.getLong(null, bus(trace) + slot + BEHIND) | 1;
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
             return 0;
@@ -259,10 +268,8 @@ public final class JscriptHelper {
         try {
             long slot = token == 0 ? 0 : openSlot(trace, 0);
             if (slot == 0) return;
-            long handle = handle(trace, middle, low, slot);
-            if (shape(middle) == HISTOGRAM) stoppedHistogram(handle, bus(trace), token);
-            else if (shape(middle) == STREAM) stoppedStream(handle, bus(trace), token);
-            else stopped(handle, bus(trace), token);
+            int way = shape(middle) == HISTOGRAM ? STOP_HISTOGRAM : shape(middle) == STREAM ? STOP_STREAM : STOP;
+            time(way, handle(trace, middle, low, slot), bus(trace), token);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
         }
@@ -325,6 +332,18 @@ public final class JscriptHelper {
         }
     }
 
+    @StandInInline
+    private static long time(int way, long handle, long bus, long token) {
+        return LEAF == null ? take(handle, bus, token, way) : takeAsLeaf(way, handle, bus, token);
+    }
+
+    /** The JIT drops a loop's poll for safepoints if it calls anything. A leaf has none, but this method's return does. */
+    @StandInNoInline
+    private static long takeAsLeaf(int way, long handle, long bus, long token) {
+        long result = StandInHandle.linkToNative(way, handle, bus, token, LEAF);
+        return result == GAVE_UP ? takeFull(handle, token, way) : result;
+    }
+
     /** The offset of this thread's slot; 0 if the trace is not live or none of the gate's bits is set. */
     @StandInInline
     private static long openSlot(long trace, int gate) {
@@ -365,6 +384,21 @@ public final class JscriptHelper {
         return MEMORY.getLong(bytes, FIRST_BYTE + at + (beyond & beyond >> 31));
     }
 
+    private static Object leaf(long address) {
+        if (address == 0) return null;
+        try {
+            Class<?> type = Class.forName("jdk.internal.foreign.abi.NativeEntryPoint");
+            long field = MEMORY.objectFieldOffset(type.getDeclaredField("downcallStubAddress"));
+            Object leaf = MEMORY.allocateInstance(type);
+            MEMORY.putLong(leaf, field, address);
+            // Linking needs room in the code cache, so it may fail, and must do so here.
+            StandInHandle.linkToNative(CYCLES, 0, 0, 0, leaf);
+            return leaf;
+        } catch (ReflectiveOperationException | LinkageError | VirtualMachineError e) {
+            return null;
+        }
+    }
+
     /** Found by looking, since the JDKs' own ways to ask differ in their types. */
     private static long firstByteOffset() {
         byte[] marked = new byte[64];
@@ -396,10 +430,6 @@ public final class JscriptHelper {
 
     private static native long entered(long handle);
 
-    private static native long enteredBrief(long handle, long bus);
-
-    private static native long enteredTree(long handle, long bus);
-
     private static native long enteredWithOne(long handle, long a, Object p);
 
     private static native long enteredWith(
@@ -409,10 +439,6 @@ public final class JscriptHelper {
 
     private static native void exited(long token);
 
-    private static native long exitedBrief(long token, long bus);
-
-    private static native long exitedTree(long token, long bus);
-
     private static native void exitedWithText(long token, int length, long a, long b, long c, long d, Object text);
 
     private static native void exitedWith(
@@ -421,15 +447,9 @@ public final class JscriptHelper {
     private static native void unwound(
             long token, long a, long b, long c, long d, Object p, Object q, Object r, Object s);
 
-    private static native long cycles();
+    private static native long take(long handle, long bus, long token, int way);
 
-    private static native long startedStream(long handle, long bus);
-
-    private static native long stopped(long handle, long bus, long token);
-
-    private static native long stoppedHistogram(long handle, long bus, long token);
-
-    private static native long stoppedStream(long handle, long bus, long token);
+    private static native long takeFull(long handle, long token, int way);
 
     private static native void caught(long token);
 

@@ -1,4 +1,4 @@
-package java.lang;
+package java.lang.invoke;
 
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;

@@ -1,4 +1,4 @@
-package java.lang;
+package java.lang.invoke;
 
 import java.lang.reflect.Field;
 
@@ -10,6 +10,8 @@ final class StandInUnsafe {
     static native StandInUnsafe getUnsafe();
 
     native long objectFieldOffset(Field field);
+
+    native Object allocateInstance(Class<?> type) throws InstantiationException;
 
     native byte getByte(Object base, long offset);
 

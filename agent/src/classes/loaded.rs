@@ -123,7 +123,7 @@ pub fn is_hidden(descriptor: &str) -> bool {
 
 /// The helper of any build of the agent.
 fn is_helper(internal_name: &str) -> bool {
-    internal_name.starts_with(&HELPER_CLASS[.."java/lang/Jscript".len()])
+    internal_name.starts_with(&HELPER_CLASS[.."java/lang/invoke/Jscript".len()])
 }
 
 /// The jar or folder that a class came from.

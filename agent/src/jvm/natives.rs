@@ -6,19 +6,19 @@ use std::os::fd::{FromRawFd, OwnedFd};
 use jni::sys::{JNIEnv, jclass, jobject};
 use jscript_bus::{BUS_BYTES, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, RANGES_OFFSET};
 
-use super::{Jni, Ref, shielded};
+use super::{Jni, Ref, shielded, timing_natives};
 use crate::probes::{memory, method, point};
 use crate::session;
 use crate::site::{Handle, Passed, Thread};
 use crate::trace::{Trace, seats};
 
-pub const HELPER_CLASS: &str = concat!("java/lang/", env!("HELPER_NAME"));
+pub const HELPER_CLASS: &str = concat!("java/lang/invoke/", env!("HELPER_NAME"));
 
 /// Exports a static native method of the helper, whose body no panic escapes.
 macro_rules! native {
     ($name:literal, |$jni:pat_param $(, $argument:ident: $type:ty)*| -> $result:ty $body:block) => {
         const _: () = {
-            #[unsafe(export_name = concat!("Java_java_lang_", env!("HELPER_NAME"), "_", $name))]
+            #[unsafe(export_name = concat!("Java_java_lang_invoke_", env!("HELPER_NAME"), "_", $name))]
             extern "system" fn exported(env: *mut JNIEnv, _: jclass $(, $argument: $type)*) -> $result {
                 // SAFETY: a native method gets its thread's environment and a frame of its own.
                 let $jni = unsafe { Jni::from_raw(env) };
@@ -95,6 +95,7 @@ native!("layout", |_, which: i32| -> usize {
         DIRECTORY_ENTRIES,
         RANGES_OFFSET,
         jscript_usdt::provider::method_semaphores(),
+        timing_natives::leaf_address(),
     ][which as usize]
 });
 

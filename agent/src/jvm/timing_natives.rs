@@ -1,4 +1,7 @@
-//! The helper's native methods for brief sites, and the ways that they choose from.
+//! The ways that a brief site chooses from, and the two doors to them: JNI, and a leaf call.
+//!
+//! A leaf call skips JNI's changes of thread state, so the JVM cannot reach a safepoint until it
+//! returns. It therefore takes only the lean ways, which never wait, allocate or call the JVM.
 //!
 //! Each way is a function of its own, so that it saves no register that only another needs. They
 //! are `extern`, which cannot unwind, so that one goes on to the next by a jump.
@@ -9,24 +12,81 @@ use jscript_bus::Slot;
 use super::natives::{native, probe};
 use super::{Jni, Vm, shielded};
 use crate::probes::method;
+use crate::session::jdk_version;
 use crate::site::brief::{Done, framed, stopwatch};
 use crate::site::{Handle, Passed, Thread};
 use crate::trace::seats::{self, SeatAddress};
 use crate::trace::{Trace, cycles};
 
+/// What a lean way gives in place of a token. No token but 0 is both small and even.
+const GAVE_UP: u64 = 2;
+
+/// Takes a handle, its seat and a stopwatch's token, in the registers where both doors have them.
+type Lean = extern "C" fn(usize, u32, u64, SeatAddress, u64) -> u64;
+/// Takes the handle and the token that a lean way gave up on.
+type Full = extern "C" fn(u64, u64) -> u64;
+
+macro_rules! lean {
+    (|$token:pat_param| $way:expr) => {{
+        extern "C" fn way(_: usize, _: u32, handle: u64, seat: SeatAddress, $token: u64) -> u64 {
+            lean(handle, seat, $way)
+        }
+        way
+    }};
+}
+
+/// The helper class repeats their order.
+static WAYS: [(Lean, Full); 9] = [
+    (read_cycles, read_cycles_full),
+    (lean!(|_| framed::enter_lean), enter_full),
+    (lean!(|_| framed::enter_tree), enter_full),
+    (lean!(|_| framed::exit_lean), exit_full),
+    (lean!(|_| framed::exit_tree), exit_full),
+    (lean!(|_| stopwatch::start_stream), start_full),
+    (lean!(|token| since(token, stopwatch::stop_lean)), stop_full),
+    (lean!(|token| since(token, stopwatch::stop_histogram)), stop_full),
+    (lean!(|token| since(token, stopwatch::stop_stream)), stop_full),
+];
+
+/// Where a leaf call jumps to; 0 unless this JVM is known to pass arguments as it expects.
+pub fn leaf_address() -> usize {
+    let is_known = cfg!(target_arch = "x86_64") && (21..=25).contains(&jdk_version());
+    if is_known { leaf as Lean as usize } else { 0 }
+}
+
+/// Compiled Java passes its arguments where C has its second and later ones.
+extern "C" fn leaf(unused: usize, way: u32, handle: u64, seat: SeatAddress, token: u64) -> u64 {
+    WAYS.get(way as usize).map_or(0, |(lean, _)| lean(unused, way, handle, seat, token))
+}
+
+native!("take", |_, handle: u64, seat: SeatAddress, token: u64, way: u32| -> u64 {
+    match leaf(0, way, handle, seat, token) {
+        GAVE_UP => take_full(handle, token, way),
+        token => token,
+    }
+});
+
+native!("takeFull", |_, handle: u64, token: u64, way: u32| -> u64 {
+    take_full(handle, token, way)
+});
+
+fn take_full(handle: u64, token: u64, way: u32) -> u64 {
+    WAYS.get(way as usize).map_or(0, |(_, full)| full(handle, token))
+}
+
 /// Is given the thread's own time. `None` if it gives up.
 trait Way: FnOnce(&Trace, &mut Thread, Handle, i64) -> Option<Done> {}
 impl<T: FnOnce(&Trace, &mut Thread, Handle, i64) -> Option<Done>> Way for T {}
 
-/// Reads the cycle counter and takes a lean way, or else the full one. Gives the token.
+/// Reads the cycle counter and takes a lean way. Gives the token, or [`GAVE_UP`].
 #[inline(always)]
-fn lean(handle: u64, seat: SeatAddress, way: impl Way, full: impl FnOnce() -> u64) -> u64 {
+fn lean(handle: u64, seat: SeatAddress, way: impl Way) -> u64 {
     let (handle, cycles) = (Handle(handle), cycles());
     let take = |trace: &Trace, thread: &mut Thread, slot: Slot| {
         let now = thread.meter.begin_brief(slot, cycles);
         way(trace, thread, handle, now).map(|done| (done, thread.meter.charge(slot, done.owed)))
     };
-    finish(handle, shielded(|| seats::with_thread_at(seat, handle, take)), full)
+    finish(handle, shielded(|| seats::with_thread_at(seat, handle, take)), || GAVE_UP)
 }
 
 /// Goes on where a lean way gave up.
@@ -71,16 +131,15 @@ extern "C" fn sample(handle: u64, site: u32, owed: u64, token: u64) -> u64 {
     std::hint::black_box(token)
 }
 
-native!("enteredTree", |_, handle: u64, seat: SeatAddress| -> u64 {
-    lean(handle, seat, framed::enter_tree, || enter_full(handle))
-});
+extern "C" fn read_cycles(_: usize, _: u32, _: u64, _: SeatAddress, _: u64) -> u64 {
+    cycles()
+}
 
-native!("enteredBrief", |_, handle: u64, seat: SeatAddress| -> u64 {
-    lean(handle, seat, framed::enter_lean, || enter_full(handle))
-});
+extern "C" fn read_cycles_full(_: u64, _: u64) -> u64 {
+    cycles()
+}
 
-#[inline(never)]
-extern "C" fn enter_full(handle: u64) -> u64 {
+extern "C" fn enter_full(handle: u64, _: u64) -> u64 {
     full(handle, framed::enter_full, || {
         generally(handle, |trace, jni, thread, it| {
             method::enter(trace, jni, thread, it, &Passed::NONE)
@@ -88,17 +147,7 @@ extern "C" fn enter_full(handle: u64) -> u64 {
     })
 }
 
-// The exits give a number that nobody reads, so that they too can end with a jump.
-native!("exitedTree", |_, token: u64, seat: SeatAddress| -> u64 {
-    lean(token, seat, framed::exit_tree, || exit_full(token))
-});
-
-native!("exitedBrief", |_, token: u64, seat: SeatAddress| -> u64 {
-    lean(token, seat, framed::exit_lean, || exit_full(token))
-});
-
-#[inline(never)]
-extern "C" fn exit_full(token: u64) -> u64 {
+extern "C" fn exit_full(token: u64, _: u64) -> u64 {
     full(token, framed::exit_full, || {
         generally(token, |trace, jni, thread, token| {
             method::exit(trace, jni, thread, token, &Passed::NONE);
@@ -114,30 +163,10 @@ fn generally(handle: u64, body: impl FnOnce(&Trace, Jni, &mut Thread, Handle) ->
     shielded(|| Vm::with_current(run).unwrap_or(0))
 }
 
-native!("cycles", |_| -> u64 { cycles() });
-
-native!("startedStream", |_, handle: u64, seat: SeatAddress| -> u64 {
-    lean(handle, seat, stopwatch::start_stream, || start_full(handle))
-});
-
-#[inline(never)]
-extern "C" fn start_full(handle: u64) -> u64 {
+extern "C" fn start_full(handle: u64, _: u64) -> u64 {
     full(handle, stopwatch::start_full, || 0)
 }
 
-native!("stopped", |_, handle: u64, seat: SeatAddress, token: u64| -> u64 {
-    lean(handle, seat, since(token, stopwatch::stop_lean), || stop_full(handle, token))
-});
-
-native!("stoppedHistogram", |_, handle: u64, seat: SeatAddress, token: u64| -> u64 {
-    lean(handle, seat, since(token, stopwatch::stop_histogram), || stop_full(handle, token))
-});
-
-native!("stoppedStream", |_, handle: u64, seat: SeatAddress, token: u64| -> u64 {
-    lean(handle, seat, since(token, stopwatch::stop_stream), || stop_full(handle, token))
-});
-
-#[inline(never)]
 extern "C" fn stop_full(handle: u64, token: u64) -> u64 {
     full(handle, since(token, stopwatch::stop_full), || 0)
 }

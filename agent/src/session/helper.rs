@@ -6,7 +6,8 @@ use jscript_weaver::replace_in_constants;
 
 use crate::jvm::{HELPER_CLASS, Jni, Vm, calls};
 
-const BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/java/lang/JscriptHelper.class"));
+const BYTES: &[u8] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/java/lang/invoke/JscriptHelper.class"));
 
 /// Such as 8 or 25.
 pub fn jdk_version() -> u32 {
@@ -27,14 +28,20 @@ pub fn define(jni: Jni) -> Result<(), String> {
     if IS_DEFINED.get().is_some() {
         return Ok(());
     }
-    let (memory, inline) = match is_jdk_8() {
-        true => ("sun/misc/Unsafe", "java/lang/invoke/ForceInline"),
-        false => ("jdk/internal/misc/Unsafe", "jdk/internal/vm/annotation/ForceInline"),
+    let (memory, inline, no_inline) = match is_jdk_8() {
+        true => ("sun/misc/Unsafe", "java/lang/invoke/ForceInline", "java/lang/invoke/DontInline"),
+        false => (
+            "jdk/internal/misc/Unsafe",
+            "jdk/internal/vm/annotation/ForceInline",
+            "jdk/internal/vm/annotation/DontInline",
+        ),
     };
     let names = [
-        ("java/lang/JscriptHelper", HELPER_CLASS),
-        ("java/lang/StandInUnsafe", memory),
-        ("java/lang/StandInInline", inline),
+        ("java/lang/invoke/JscriptHelper", HELPER_CLASS),
+        ("java/lang/invoke/StandInUnsafe", memory),
+        ("java/lang/invoke/StandInInline", inline),
+        ("java/lang/invoke/StandInNoInline", no_inline),
+        ("StandInHandle", "MethodHandle"),
         ("getReference", if jdk_version() < 12 { "getObject" } else { "getReference" }),
     ];
     let bytes = replace_in_constants(BYTES, &names).map_err(|error| error.to_string())?;
