@@ -45,8 +45,9 @@ public final class JscriptHelper {
     private static final int STOP_STREAM = 8;
     private static final long GAVE_UP = 2;
 
-    /** Leads to the agent's lean ways without JNI; null if this JVM has no such thing. */
-    private static final Object LEAF = leaf(layout(7));
+    /** By way: what leads to it without JNI. Null if this JVM has no such thing. */
+    @StandInStable
+    private static final Object[] LEAVES = leaves();
 
     // What a frame signals.
     private static final int RETURN = 0;
@@ -107,7 +108,7 @@ public final class JscriptHelper {
             if (slot == 0) return 0;
             long handle = handle(trace, middle, low, slot);
             if (shape(middle) == 0) return entered(handle);
-            return time(shape(middle) == TREE ? ENTER_TREE : ENTER, handle, bus(trace), 0);
+            return begin(shape(middle) == TREE ? ENTER_TREE : ENTER, handle, bus(trace));
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
             return 0;
@@ -186,8 +187,8 @@ public final class JscriptHelper {
         int what = seatAndWhat & 0xff;
         try {
             if (token == 0) return;
-            if (what == TREE_RETURN) time(EXIT_TREE, token, bus(seatAndWhat >>> 8), 0);
-            else if (what == BRIEF_RETURN) time(EXIT, token, bus(seatAndWhat >>> 8), 0);
+            if (what == TREE_RETURN) end(EXIT_TREE, token, bus(seatAndWhat >>> 8), 0);
+            else if (what == BRIEF_RETURN) end(EXIT, token, bus(seatAndWhat >>> 8), 0);
             else if (what == RETURN) exited(token);
             else if (what == HANDLER) caught(token);
             else unwound(token, 0, 0, 0, 0, null, null, null, null);
@@ -254,8 +255,8 @@ public final class JscriptHelper {
         try {
             long slot = openSlot(trace, gate);
             if (slot == 0) return 0;
-            if (shape(middle) == STREAM) return time(START_STREAM, handle(trace, middle, low, slot), bus(trace), 0);
-            return time(CYCLES, 0, 0, 0) - MEMORY.getLong(null, bus(trace) + slot + BEHIND) | 1;
+            if (shape(middle) == STREAM) return begin(START_STREAM, handle(trace, middle, low, slot), bus(trace));
+            return cycles() - MEMORY.getLong(null, bus(trace) + slot + BEHIND) | 1;
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
             return 0;
@@ -269,7 +270,7 @@ public final class JscriptHelper {
             long slot = token == 0 ? 0 : openSlot(trace, 0);
             if (slot == 0) return;
             int way = shape(middle) == HISTOGRAM ? STOP_HISTOGRAM : shape(middle) == STREAM ? STOP_STREAM : STOP;
-            time(way, handle(trace, middle, low, slot), bus(trace), token);
+            end(way, handle(trace, middle, low, slot), bus(trace), token);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
         }
@@ -333,15 +334,34 @@ public final class JscriptHelper {
     }
 
     @StandInInline
-    private static long time(int way, long handle, long bus, long token) {
-        return LEAF == null ? take(handle, bus, token, way) : takeAsLeaf(way, handle, bus, token);
+    private static long cycles() {
+        return LEAVES == null ? take(0, 0, 0, CYCLES) : StandInHandle.linkToNative(LEAVES[CYCLES]);
     }
 
-    /** The JIT drops a loop's poll for safepoints if it calls anything. A leaf has none, but this method's return does. */
-    @StandInNoInline
-    private static long takeAsLeaf(int way, long handle, long bus, long token) {
-        long result = StandInHandle.linkToNative(way, handle, bus, token, LEAF);
+    @StandInInline
+    private static long begin(int way, long handle, long bus) {
+        return LEAVES == null ? take(handle, bus, 0, way) : takeLeaf(way, handle, bus, 0, LEAVES[way]);
+    }
+
+    @StandInInline
+    private static void end(int way, long handle, long bus, long token) {
+        if (LEAVES == null) take(handle, bus, token, way);
+        else takeLeafAndPoll(way, handle, bus, token, LEAVES[way]);
+    }
+
+    @StandInInline
+    private static long takeLeaf(int way, long handle, long bus, long token, Object leaf) {
+        long result = StandInHandle.linkToNative(way, handle, bus, token, leaf);
         return result == GAVE_UP ? takeFull(handle, token, way) : result;
+    }
+
+    /**
+     * The JIT trusts whatever a loop calls to poll for safepoints. A leaf does not, so every call that began with one
+     * ends here: a method polls as it returns.
+     */
+    @StandInNoInline
+    private static void takeLeafAndPoll(int way, long handle, long bus, long token, Object leaf) {
+        takeLeaf(way, handle, bus, token, leaf);
     }
 
     /** The offset of this thread's slot; 0 if the trace is not live or none of the gate's bits is set. */
@@ -384,16 +404,20 @@ public final class JscriptHelper {
         return MEMORY.getLong(bytes, FIRST_BYTE + at + (beyond & beyond >> 31));
     }
 
-    private static Object leaf(long address) {
-        if (address == 0) return null;
+    private static Object[] leaves() {
+        if (leafAddress(CYCLES) == 0) return null;
         try {
             Class<?> type = Class.forName("jdk.internal.foreign.abi.NativeEntryPoint");
-            long field = MEMORY.objectFieldOffset(type.getDeclaredField("downcallStubAddress"));
-            Object leaf = MEMORY.allocateInstance(type);
-            MEMORY.putLong(leaf, field, address);
+            long address = MEMORY.objectFieldOffset(type.getDeclaredField("downcallStubAddress"));
+            Object[] leaves = new Object[STOP_STREAM + 1];
+            for (int way = 0; way < leaves.length; way++) {
+                leaves[way] = MEMORY.allocateInstance(type);
+                MEMORY.putLong(leaves[way], address, leafAddress(way));
+            }
             // Linking needs room in the code cache, so it may fail, and must do so here.
-            StandInHandle.linkToNative(CYCLES, 0, 0, 0, leaf);
-            return leaf;
+            StandInHandle.linkToNative(leaves[CYCLES]);
+            StandInHandle.linkToNative(CYCLES, 0, 0, 0, leaves[CYCLES]);
+            return leaves;
         } catch (ReflectiveOperationException | LinkageError | VirtualMachineError e) {
             return null;
         }
@@ -425,6 +449,8 @@ public final class JscriptHelper {
     private static native void serve(int socket, int heldUntilLive);
 
     private static native long layout(int which);
+
+    private static native long leafAddress(int way);
 
     private static native long claim(long trace, long tid);
 

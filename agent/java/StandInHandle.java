@@ -4,4 +4,6 @@ package java.lang.invoke;
 final class StandInHandle {
     /** Jumps to the entry point's address with the arguments in their registers. It runs no Java code. */
     static native long linkToNative(int way, long handle, long bus, long token, Object entryPoint);
+
+    static native long linkToNative(Object entryPoint);
 }

@@ -30,6 +30,7 @@ pub use os_threads::current_os_thread;
 pub use reachable::{Reached, TargetVisitor};
 pub use reflect::{Frame, MethodId, kind_of};
 pub use threads::ThreadState;
+pub use timing_natives::has_leaf_calls;
 pub use tool::{Capability, Error, Event, Tool};
 pub use vm::Vm;
 

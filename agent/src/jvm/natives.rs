@@ -6,7 +6,7 @@ use std::os::fd::{FromRawFd, OwnedFd};
 use jni::sys::{JNIEnv, jclass, jobject};
 use jscript_bus::{BUS_BYTES, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, RANGES_OFFSET};
 
-use super::{Jni, Ref, shielded, timing_natives};
+use super::{Jni, Ref, shielded};
 use crate::probes::{memory, method, point};
 use crate::session;
 use crate::site::{Handle, Passed, Thread};
@@ -95,7 +95,6 @@ native!("layout", |_, which: i32| -> usize {
         DIRECTORY_ENTRIES,
         RANGES_OFFSET,
         jscript_usdt::provider::method_semaphores(),
-        timing_natives::leaf_address(),
     ][which as usize]
 });
 

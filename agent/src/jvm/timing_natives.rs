@@ -21,7 +21,8 @@ use crate::trace::{Trace, cycles};
 /// What a lean way gives in place of a token. No token but 0 is both small and even.
 const GAVE_UP: u64 = 2;
 
-/// Takes a handle, its seat and a stopwatch's token, in the registers where both doors have them.
+/// Takes the way's number, a handle, its seat and a stopwatch's token. Compiled Java puts its first
+/// argument where C has its second.
 type Lean = extern "C" fn(usize, u32, u64, SeatAddress, u64) -> u64;
 /// Takes the handle and the token that a lean way gave up on.
 type Full = extern "C" fn(u64, u64) -> u64;
@@ -48,19 +49,18 @@ static WAYS: [(Lean, Full); 9] = [
     (lean!(|token| since(token, stopwatch::stop_stream)), stop_full),
 ];
 
-/// Where a leaf call jumps to; 0 unless this JVM is known to pass arguments as it expects.
-pub fn leaf_address() -> usize {
-    let is_known = cfg!(target_arch = "x86_64") && (21..=25).contains(&jdk_version());
-    if is_known { leaf as Lean as usize } else { 0 }
+/// Whether this JVM is known to pass a leaf call's arguments as [`Lean`] expects. It asks the JVM
+/// only the first time, which is when the helper is defined.
+pub fn has_leaf_calls() -> bool {
+    cfg!(target_arch = "x86_64") && (21..=25).contains(&jdk_version())
 }
 
-/// Compiled Java passes its arguments where C has its second and later ones.
-extern "C" fn leaf(unused: usize, way: u32, handle: u64, seat: SeatAddress, token: u64) -> u64 {
-    WAYS.get(way as usize).map_or(0, |(lean, _)| lean(unused, way, handle, seat, token))
-}
+native!("leafAddress", |_, way: u32| -> usize {
+    WAYS.get(way as usize).filter(|_| has_leaf_calls()).map_or(0, |&(lean, _)| lean as usize)
+});
 
 native!("take", |_, handle: u64, seat: SeatAddress, token: u64, way: u32| -> u64 {
-    match leaf(0, way, handle, seat, token) {
+    match WAYS.get(way as usize).map_or(0, |(lean, _)| lean(0, way, handle, seat, token)) {
         GAVE_UP => take_full(handle, token, way),
         token => token,
     }
@@ -86,7 +86,9 @@ fn lean(handle: u64, seat: SeatAddress, way: impl Way) -> u64 {
         let now = thread.meter.begin_brief(slot, cycles);
         way(trace, thread, handle, now).map(|done| (done, thread.meter.charge(slot, done.owed)))
     };
-    finish(handle, shielded(|| seats::with_thread_at(seat, handle, take)), || GAVE_UP)
+    // Even with no state to work on it gives up, so that a leaf call is followed by one that polls.
+    let outcome = shielded(|| seats::with_thread_at(seat, handle, take)).flatten();
+    finish(handle, Some(outcome), || GAVE_UP)
 }
 
 /// Goes on where a lean way gave up.

@@ -28,19 +28,18 @@ pub fn define(jni: Jni) -> Result<(), String> {
     if IS_DEFINED.get().is_some() {
         return Ok(());
     }
-    let (memory, inline, no_inline) = match is_jdk_8() {
-        true => ("sun/misc/Unsafe", "java/lang/invoke/ForceInline", "java/lang/invoke/DontInline"),
-        false => (
-            "jdk/internal/misc/Unsafe",
-            "jdk/internal/vm/annotation/ForceInline",
-            "jdk/internal/vm/annotation/DontInline",
-        ),
+    let (memory, annotations) = match is_jdk_8() {
+        true => ("sun/misc/Unsafe", "java/lang/invoke"),
+        false => ("jdk/internal/misc/Unsafe", "jdk/internal/vm/annotation"),
     };
+    let [inline, no_inline, stable] =
+        ["ForceInline", "DontInline", "Stable"].map(|name| format!("{annotations}/{name}"));
     let names = [
         ("java/lang/invoke/JscriptHelper", HELPER_CLASS),
         ("java/lang/invoke/StandInUnsafe", memory),
-        ("java/lang/invoke/StandInInline", inline),
-        ("java/lang/invoke/StandInNoInline", no_inline),
+        ("java/lang/invoke/StandInInline", &inline),
+        ("java/lang/invoke/StandInNoInline", &no_inline),
+        ("java/lang/invoke/StandInStable", &stable),
         ("StandInHandle", "MethodHandle"),
         ("getReference", if jdk_version() < 12 { "getObject" } else { "getReference" }),
     ];

@@ -12,6 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jscript_bus::Slot;
 
 use super::{Method, Thread};
+use crate::jvm::has_leaf_calls;
 use crate::trace::{Trace, cycles, finish_earlier_work};
 
 /// A prime, so that no pattern of calls hides from it.
@@ -24,6 +25,8 @@ const LONGEST_RUN_ALONE: u64 = 8;
 /// This part of a reading of the clock is taken to run beside the program's own work. The truth lies
 /// between none and half, and no probe can tell.
 const USUALLY_HIDDEN: u64 = 5;
+/// A leaf call has no fence, so more is hidden.
+const USUALLY_HIDDEN_IN_A_LEAF: u64 = 3;
 /// The way into the agent and back, which a probe cannot time from inside.
 const CROSSING_NANOS: u64 = 3;
 /// A timed probe that took longer was interrupted, and counts as this long.
@@ -108,7 +111,8 @@ impl Meter {
     pub fn sample_brief(&mut self, trace: &Trace, method: &Method, reading: u64, owed: u64) {
         let taken = reading.wrapping_sub(self.began).min(trace.clock.to_ticks(LIGHT_LIMIT_NANOS));
         if std::mem::take(&mut self.runs_alone) {
-            self.learn(trace, taken.saturating_sub(trace.clock.reading / USUALLY_HIDDEN));
+            let part = if has_leaf_calls() { USUALLY_HIDDEN_IN_A_LEAF } else { USUALLY_HIDDEN };
+            self.learn(trace, taken.saturating_sub(trace.clock.reading / part));
             self.countdown = self.period;
             return;
         }

@@ -4,6 +4,7 @@ mod agents;
 mod bytecode;
 mod faults;
 mod jdk;
+mod leaf_calls;
 mod loaders;
 mod restarts;
 mod soak;
