@@ -2,8 +2,8 @@
 
 use jscript_harness::{Jdk, Jvm, Process, Truth};
 
-const HISTOGRAM: &str = r#"method-return("step") { @calls = hist(duration); }"#;
-const TREE: &str = r#"method-return("run", "step") { @calls[path()] = stats(duration); }"#;
+const HISTOGRAM: [&str; 2] = ["-e", r#"method-return("step") { @calls[name] = hist(duration); }"#];
+const TREE: [&str; 2] = ["calltree", "root=safety.Spinner.run"];
 
 fn jdks() -> Vec<Jdk> {
     Jdk::each(&[21, 25])
@@ -31,13 +31,14 @@ fn a_compiled_loop_of_timed_calls_still_stops_for_the_collector() {
         for script in [HISTOGRAM, TREE] {
             let launch = jdk.target("safety.Spinner").flag("-Xbatch").flag("-XX:+UseSerialGC");
             let mut jvm = launch.start();
-            let trace = jvm.trace(&["-e", script]);
+            let trace = jvm.trace(&script);
             let calls = jvm.round().checksum;
-            assert!(calls < i32::MAX.into(), "{jdk}: {script}");
+            assert!(calls < 1_000_000_000, "{jdk}: {script:?}");
             let takes_leaves = compiled_methods(&jdk, &jvm).contains(".takeLeafAndPoll(");
             assert_eq!(takes_leaves, cfg!(target_arch = "x86_64"), "{jdk}");
-            let counted = trace.stop().exact().aggregation("calls").total();
-            assert_eq!(counted, calls + i64::from(script == TREE), "{jdk}: {script}");
+            let counted = trace.stop().exact().aggregation("calls");
+            let counted = if script == TREE { counted.calls() } else { counted.counts() };
+            assert_eq!(counted["safety.Spinner.step"], calls, "{jdk}: {script:?}");
         }
     }
 }
