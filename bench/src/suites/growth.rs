@@ -1,10 +1,12 @@
 //! How cost and memory grow with ten times the calls, the methods, the threads and the keys.
 
+use std::time::Duration;
+
 use jscript_harness::Launch;
 
 use crate::figure::Figure;
 use crate::report::Report;
-use crate::timing::{jdk, memory, steady_round};
+use crate::timing::{jdk, memory, rounds, steady_round};
 
 const CALLS: u64 = 1_000_000;
 
@@ -19,15 +21,12 @@ pub fn run(report: &mut Report) {
             calls,
         );
     }
-    for classes in [500, 5_000] {
+    for (classes, seconds) in [(500, 0), (5_000, 0), (500, 10), (5_000, 60)] {
         let many = jdk().target("bench.Many").arg(classes).arg(CALLS);
-        row(
-            report,
-            &format!("{classes} methods"),
-            &many,
-            &["calltree", "classes=bench.Part*.applyAsLong"],
-            CALLS,
-        );
+        let script = ["calltree", "classes=bench.Part*.applyAsLong"];
+        let when = if seconds == 0 { "at first".into() } else { format!("after {seconds} s") };
+        let (what, wait) = (format!("{classes} methods, {when}"), Duration::from_secs(seconds));
+        row_after(wait, report, &what, &many, &script, CALLS);
     }
     for threads in [10, 100] {
         let hot = jdk().workload("Hot").arg(10 * CALLS).arg(threads);
@@ -47,6 +46,18 @@ pub fn run(report: &mut Report) {
 }
 
 fn row(report: &mut Report, what: &str, workload: &Launch, script: &[&str], calls: u64) {
+    row_after(Duration::ZERO, report, what, workload, script, calls);
+}
+
+/// `wait` gives the JIT longer with the woven code.
+fn row_after(
+    wait: Duration,
+    report: &mut Report,
+    what: &str,
+    workload: &Launch,
+    script: &[&str],
+    calls: u64,
+) {
     // With the heap resident from the start, growth is the agent's, the JIT's and the new bytecode's.
     let workload = ["-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch"]
         .iter()
@@ -56,9 +67,11 @@ fn row(report: &mut Report, what: &str, workload: &Launch, script: &[&str], call
         let (untraced, _) = steady_round(&mut jvm);
         let before = memory(jvm.pid(), "VmRSS");
         let trace = jvm.trace(script);
-        let (traced, rounds) = steady_round(&mut jvm);
+        let early_rounds = rounds(&mut jvm, (wait, 0)).len() as u64;
+        let (traced, later_rounds) = steady_round(&mut jvm);
         let (shared, grown) = (memory(jvm.pid(), "RssShmem"), memory(jvm.pid(), "VmRSS") - before);
-        assert_eq!(trace.stop().exact().aggregation("calls").total() as u64, rounds * calls);
+        let counted = trace.stop().exact().aggregation("calls").total() as u64;
+        assert_eq!(counted, (early_rounds + later_rounds) * calls);
         [(traced - untraced) / calls as f64, shared, grown]
     };
     let runs: Vec<_> = (0..report.runs).map(measure).collect();
