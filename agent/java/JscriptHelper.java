@@ -76,7 +76,8 @@ public final class JscriptHelper {
         exitedWithText(0, 0, 0, 0, 0, 0, null);
         exitedWith(0, 0, 0, 0, 0, null, null, null, null);
         unwound(0, 0, 0, 0, 0, null, null, null, null);
-        take(0, 0, 0, CYCLES);
+        for (int way = ENTER; way <= STOP_STREAM; way++) takeByJni(way, 0, 0, 0);
+        readCycles();
         takeFull(0, 0, CYCLES);
         caught(0);
         allocated(0, null);
@@ -335,18 +336,29 @@ public final class JscriptHelper {
 
     @StandInInline
     private static long cycles() {
-        return LEAVES == null ? take(0, 0, 0, CYCLES) : StandInHandle.linkToNative(LEAVES[CYCLES]);
+        return LEAVES == null ? readCycles() : StandInHandle.linkToNative(LEAVES[CYCLES]);
     }
 
     @StandInInline
     private static long begin(int way, long handle, long bus) {
-        return LEAVES == null ? take(handle, bus, 0, way) : takeLeaf(way, handle, bus, 0, LEAVES[way]);
+        return LEAVES == null ? takeByJni(way, handle, bus, 0) : takeLeaf(way, handle, bus, 0, LEAVES[way]);
     }
 
     @StandInInline
     private static void end(int way, long handle, long bus, long token) {
-        if (LEAVES == null) take(handle, bus, token, way);
+        if (LEAVES == null) takeByJni(way, handle, bus, token);
         else takeLeafAndPoll(way, handle, bus, token, LEAVES[way]);
+    }
+
+    @StandInInline
+    private static long takeByJni(int way, long handle, long bus, long token) {
+        if (way == ENTER_TREE) return enteredTree(handle, bus, token);
+        if (way == EXIT_TREE) return exitedTree(handle, bus, token);
+        if (way == ENTER) return enteredBrief(handle, bus, token);
+        if (way == EXIT) return exitedBrief(handle, bus, token);
+        if (way == START_STREAM) return startedStream(handle, bus, token);
+        if (way == STOP_STREAM) return stoppedStream(handle, bus, token);
+        return way == STOP_HISTOGRAM ? stoppedHistogram(handle, bus, token) : stopped(handle, bus, token);
     }
 
     @StandInInline
@@ -473,7 +485,23 @@ public final class JscriptHelper {
     private static native void unwound(
             long token, long a, long b, long c, long d, Object p, Object q, Object r, Object s);
 
-    private static native long take(long handle, long bus, long token, int way);
+    private static native long readCycles();
+
+    private static native long enteredBrief(long handle, long bus, long token);
+
+    private static native long enteredTree(long handle, long bus, long token);
+
+    private static native long exitedBrief(long handle, long bus, long token);
+
+    private static native long exitedTree(long handle, long bus, long token);
+
+    private static native long startedStream(long handle, long bus, long token);
+
+    private static native long stopped(long handle, long bus, long token);
+
+    private static native long stoppedHistogram(long handle, long bus, long token);
+
+    private static native long stoppedStream(long handle, long bus, long token);
 
     private static native long takeFull(long handle, long token, int way);
 

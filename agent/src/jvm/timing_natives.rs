@@ -23,64 +23,65 @@ const GAVE_UP: u64 = 2;
 
 /// Takes the way's number, a handle, its seat and a stopwatch's token. Compiled Java puts its first
 /// argument where C has its second.
-type Lean = extern "C" fn(usize, u32, u64, SeatAddress, u64) -> u64;
+type Leaf = extern "C" fn(usize, u32, u64, SeatAddress, u64) -> u64;
 /// Takes the handle and the token that a lean way gave up on.
 type Full = extern "C" fn(u64, u64) -> u64;
 
-macro_rules! lean {
-    (|$token:pat_param| $way:expr) => {{
-        extern "C" fn way(_: usize, _: u32, handle: u64, seat: SeatAddress, $token: u64) -> u64 {
-            lean(handle, seat, $way)
+/// A function that is passed by name to two callers is not inlined in either.
+macro_rules! inlined {
+    ($way:path) => {{
+        #[inline(always)]
+        |trace: &Trace, thread: &mut Thread, handle, now| $way(trace, thread, handle, now)
+    }};
+}
+
+/// Gives a way both doors. One native method for all would cost each probe 3 ns.
+macro_rules! way {
+    ($native:literal, |$token:ident| $lean:expr, $full:ident) => {{
+        native!($native, |_, handle: u64, seat: SeatAddress, $token: u64| -> u64 {
+            lean(handle, seat, $lean, || $full(handle, $token))
+        });
+        extern "C" fn leaf(_: usize, _: u32, handle: u64, seat: SeatAddress, $token: u64) -> u64 {
+            lean(handle, seat, $lean, || GAVE_UP)
         }
-        way
+        (leaf, $full)
     }};
 }
 
 /// The helper class repeats their order.
-static WAYS: [(Lean, Full); 9] = [
-    (read_cycles, read_cycles_full),
-    (lean!(|_| framed::enter_lean), enter_full),
-    (lean!(|_| framed::enter_tree), enter_full),
-    (lean!(|_| framed::exit_lean), exit_full),
-    (lean!(|_| framed::exit_tree), exit_full),
-    (lean!(|_| stopwatch::start_stream), start_full),
-    (lean!(|token| since(token, stopwatch::stop_lean)), stop_full),
-    (lean!(|token| since(token, stopwatch::stop_histogram)), stop_full),
-    (lean!(|token| since(token, stopwatch::stop_stream)), stop_full),
+static WAYS: [(Leaf, Full); 9] = [
+    (cycles_leaf, cycles_full),
+    way!("enteredBrief", |_none| inlined!(framed::enter_lean), enter_full),
+    way!("enteredTree", |_none| inlined!(framed::enter_tree), enter_full),
+    way!("exitedBrief", |_none| inlined!(framed::exit_lean), exit_full),
+    way!("exitedTree", |_none| inlined!(framed::exit_tree), exit_full),
+    way!("startedStream", |_none| inlined!(stopwatch::start_stream), start_full),
+    way!("stopped", |token| since(token, inlined!(stopwatch::stop_lean)), stop_full),
+    way!("stoppedHistogram", |token| since(token, inlined!(stopwatch::stop_histogram)), stop_full),
+    way!("stoppedStream", |token| since(token, inlined!(stopwatch::stop_stream)), stop_full),
 ];
 
-/// Whether this JVM is known to pass a leaf call's arguments as [`Lean`] expects. It asks the JVM
+/// Whether this JVM is known to pass a leaf call's arguments as [`Leaf`] expects. It asks the JVM
 /// only the first time, which is when the helper is defined.
 pub fn has_leaf_calls() -> bool {
     cfg!(target_arch = "x86_64") && (21..=25).contains(&jdk_version())
 }
 
 native!("leafAddress", |_, way: u32| -> usize {
-    WAYS.get(way as usize).filter(|_| has_leaf_calls()).map_or(0, |&(lean, _)| lean as usize)
-});
-
-native!("take", |_, handle: u64, seat: SeatAddress, token: u64, way: u32| -> u64 {
-    match WAYS.get(way as usize).map_or(0, |(lean, _)| lean(0, way, handle, seat, token)) {
-        GAVE_UP => take_full(handle, token, way),
-        token => token,
-    }
+    WAYS.get(way as usize).filter(|_| has_leaf_calls()).map_or(0, |&(leaf, _)| leaf as usize)
 });
 
 native!("takeFull", |_, handle: u64, token: u64, way: u32| -> u64 {
-    take_full(handle, token, way)
-});
-
-fn take_full(handle: u64, token: u64, way: u32) -> u64 {
     WAYS.get(way as usize).map_or(0, |(_, full)| full(handle, token))
-}
+});
 
 /// Is given the thread's own time. `None` if it gives up.
 trait Way: FnOnce(&Trace, &mut Thread, Handle, i64) -> Option<Done> {}
 impl<T: FnOnce(&Trace, &mut Thread, Handle, i64) -> Option<Done>> Way for T {}
 
-/// Reads the cycle counter and takes a lean way. Gives the token, or [`GAVE_UP`].
+/// Reads the cycle counter and takes a lean way, or else the longer one. Gives the token.
 #[inline(always)]
-fn lean(handle: u64, seat: SeatAddress, way: impl Way) -> u64 {
+fn lean(handle: u64, seat: SeatAddress, way: impl Way, longer: impl FnOnce() -> u64) -> u64 {
     let (handle, cycles) = (Handle(handle), cycles());
     let take = |trace: &Trace, thread: &mut Thread, slot: Slot| {
         let now = thread.meter.begin_brief(slot, cycles);
@@ -88,7 +89,7 @@ fn lean(handle: u64, seat: SeatAddress, way: impl Way) -> u64 {
     };
     // Even with no state to work on it gives up, so that a leaf call is followed by one that polls.
     let outcome = shielded(|| seats::with_thread_at(seat, handle, take)).flatten();
-    finish(handle, Some(outcome), || GAVE_UP)
+    finish(handle, Some(outcome), longer)
 }
 
 /// Goes on where a lean way gave up.
@@ -133,14 +134,17 @@ extern "C" fn sample(handle: u64, site: u32, owed: u64, token: u64) -> u64 {
     std::hint::black_box(token)
 }
 
-extern "C" fn read_cycles(_: usize, _: u32, _: u64, _: SeatAddress, _: u64) -> u64 {
+native!("readCycles", |_| -> u64 { cycles() });
+
+extern "C" fn cycles_leaf(_: usize, _: u32, _: u64, _: SeatAddress, _: u64) -> u64 {
     cycles()
 }
 
-extern "C" fn read_cycles_full(_: u64, _: u64) -> u64 {
+extern "C" fn cycles_full(_: u64, _: u64) -> u64 {
     cycles()
 }
 
+#[inline(never)]
 extern "C" fn enter_full(handle: u64, _: u64) -> u64 {
     full(handle, framed::enter_full, || {
         generally(handle, |trace, jni, thread, it| {
@@ -149,6 +153,7 @@ extern "C" fn enter_full(handle: u64, _: u64) -> u64 {
     })
 }
 
+#[inline(never)]
 extern "C" fn exit_full(token: u64, _: u64) -> u64 {
     full(token, framed::exit_full, || {
         generally(token, |trace, jni, thread, token| {
@@ -165,10 +170,12 @@ fn generally(handle: u64, body: impl FnOnce(&Trace, Jni, &mut Thread, Handle) ->
     shielded(|| Vm::with_current(run).unwrap_or(0))
 }
 
+#[inline(never)]
 extern "C" fn start_full(handle: u64, _: u64) -> u64 {
     full(handle, stopwatch::start_full, || 0)
 }
 
+#[inline(never)]
 extern "C" fn stop_full(handle: u64, token: u64) -> u64 {
     full(handle, since(token, stopwatch::stop_full), || 0)
 }

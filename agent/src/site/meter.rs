@@ -13,7 +13,7 @@ use jscript_bus::Slot;
 
 use super::{Method, Thread};
 use crate::jvm::has_leaf_calls;
-use crate::trace::{Trace, cycles, finish_earlier_work};
+use crate::trace::{Clock, Trace, cycles, finish_earlier_work};
 
 /// A prime, so that no pattern of calls hides from it.
 const PERIOD: u16 = 1021;
@@ -106,13 +106,11 @@ impl Meter {
         self.countdown == 0
     }
 
-    /// After a brief probe that is one to time, and that ended at this reading. The branch that
-    /// was mispredicted on the way here stands in for the crossing.
+    /// After a brief probe that is one to time, and that ended at this reading.
     pub fn sample_brief(&mut self, trace: &Trace, method: &Method, reading: u64, owed: u64) {
         let taken = reading.wrapping_sub(self.began).min(trace.clock.to_ticks(LIGHT_LIMIT_NANOS));
         if std::mem::take(&mut self.runs_alone) {
-            let part = if has_leaf_calls() { USUALLY_HIDDEN_IN_A_LEAF } else { USUALLY_HIDDEN };
-            self.learn(trace, taken.saturating_sub(trace.clock.reading / part));
+            self.learn(trace, taken.saturating_sub(excess(&trace.clock)));
             self.countdown = self.period;
             return;
         }
@@ -156,6 +154,15 @@ impl Meter {
             true => self.countdown = self.period,
             false => self.account(trace, method, cost),
         }
+    }
+}
+
+/// How much longer a brief probe takes when it is timed alone than it adds to a program. The branch
+/// that is mispredicted on the way to the sample stands in for JNI's crossing; a leaf call has none.
+fn excess(clock: &Clock) -> u64 {
+    match has_leaf_calls() {
+        true => clock.reading / USUALLY_HIDDEN_IN_A_LEAF + clock.to_ticks(CROSSING_NANOS),
+        false => clock.reading / USUALLY_HIDDEN,
     }
 }
 

@@ -25,8 +25,10 @@ public final class Split {
         } else if (kind == "pointers") {
             for (int step = 0; step < steps; step++) x = NEXT[(int) x & NEXT.length - 1];
         } else {
+            // No predictor can learn so long a sequence, so the split is the same in every round.
             for (int step = 0; step < steps; step++) {
-                if (NEXT[(int) ++x & NEXT.length - 1] % 2 == 0) NEXT[0] ^= step / (steps + 1);
+                x = x * 0x9E3779B97F4A7C15L + 1;
+                if (NEXT[(int) (x >>> 54)] % 2 == 0) NEXT[NEXT.length - 1] ^= step / (steps + 1);
             }
         }
         return x;

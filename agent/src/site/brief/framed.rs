@@ -91,14 +91,18 @@ pub fn exit_tree(trace: &Trace, thread: &mut Thread, token: Handle, now: i64) ->
 #[inline(always)]
 pub fn exit_lean(trace: &Trace, thread: &mut Thread, token: Handle, now: i64) -> Option<Done> {
     let brief = trace.sites.briefs.get(token.shape())?;
-    let site = thread.stack.pop_plain(token.middle(), |frame| {
-        let ended = ended(trace, frame, now);
-        if token.is_in_scope() {
-            let outlets = (&mut thread.writer, &mut thread.sender);
-            brief.report_lean(trace, outlets, token.shape(), ended)?;
-        }
-        Some(ended.duration as u64)
-    });
+    let site = thread.stack.pop_plain(
+        token.middle(),
+        #[inline(always)]
+        |frame| {
+            let ended = ended(trace, frame, now);
+            if token.is_in_scope() {
+                let outlets = (&mut thread.writer, &mut thread.sender);
+                brief.report_lean(trace, outlets, token.shape(), ended)?;
+            }
+            Some(ended.duration as u64)
+        },
+    );
     site.map(Done::exit)
 }
 

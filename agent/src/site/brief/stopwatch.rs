@@ -76,9 +76,14 @@ pub fn stop_stream(trace: &Trace, thread: &mut Thread, handle: Handle, span: i64
 #[inline(always)]
 pub fn stop_lean(trace: &Trace, thread: &mut Thread, handle: Handle, span: i64) -> Option<Done> {
     let (shape, brief) = (handle.shape(), trace.sites.briefs.get(handle.shape())?);
-    stop(trace, handle, span, thread.meter.reading_cost(), |ended| {
-        brief.report_lean(trace, (&mut thread.writer, &mut thread.sender), shape, ended)
-    })
+    stop(
+        trace,
+        handle,
+        span,
+        thread.meter.reading_cost(),
+        #[inline(always)]
+        |ended| brief.report_lean(trace, (&mut thread.writer, &mut thread.sender), shape, ended),
+    )
 }
 
 pub fn stop_full(trace: &Trace, thread: &mut Thread, handle: Handle, span: i64) -> Option<Done> {
