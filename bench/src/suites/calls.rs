@@ -159,14 +159,22 @@ impl Tool for Ended {
     }
 }
 
+/// Twice the calls on two threads, so that it can take turns with one thread. Untraced, both
+/// workloads take equally long.
+struct OnTwoThreads {
+    each: u64,
+}
+
+impl Tool for OnTwoThreads {
+    fn start(&self, _: &Launch) -> Watched {
+        Jscript::clauses(HISTOGRAM, 2 * self.each).start(&hot(2 * self.each, 2).unverified())
+    }
+}
+
 pub fn threads_and_afterwards(report: &mut Report) {
     const EACH: u64 = 5 * CALLS;
-    let cost = |threads| {
-        let tool = Jscript::clauses(HISTOGRAM, threads * EACH);
-        let [cost] = added_costs(report.runs, &hot(threads * EACH, threads), EACH, [&tool]);
-        cost
-    };
-    let (two, one) = (cost(2), cost(1));
+    let tools: [&dyn Tool; 2] = [&OnTwoThreads { each: EACH }, &Jscript::clauses(HISTOGRAM, EACH)];
+    let [two, one] = added_costs(report.runs, &hot(EACH, 1), EACH, tools);
     report.compare(
         "`hist(duration)`, two threads on two cores",
         &two,
