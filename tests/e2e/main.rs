@@ -13,6 +13,7 @@ mod library;
 mod locks;
 mod manual;
 mod memory;
+mod methods;
 mod pushdown;
 mod questions;
 mod real_software;

@@ -98,6 +98,20 @@ pub enum Note {
         place: Place,
         message: String,
     },
+    /// Where some methods of a class are. `file` is its `SourceFile`, such as `Shop.java`.
+    Source {
+        class: String,
+        file: String,
+        methods: Vec<Declaration>,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Declaration {
+    pub name: String,
+    pub descriptor: String,
+    /// That of its first instruction.
+    pub line: Option<u32>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use rustc_hash::FxBuildHasher;
 use super::advice::Adviser;
 use super::allocation_advice::{AllocationAdviser, Both};
 use super::loaded::is_jdk_loader;
-use super::{LoadedClass, is_hidden, retransform, skip};
+use super::{LoadedClass, is_hidden, retransform, skip, sources};
 use crate::jvm::{HELPER_CLASS, Jni, Ref, asking};
 use crate::trace::{Flag, Trace};
 use crate::{lock, session, site, values};
@@ -96,6 +96,9 @@ fn with_probes(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> {
     let traced = adviser.map_or(0, |adviser| adviser.count_new(&woven.woven));
     let allocating = allocations.map_or(0, |adviser| adviser.count_new(&woven.woven));
     trace.bus.count(Tally::Methods, traced + allocating);
+    if traced + allocating > 0 {
+        sources::tell_woven(trace, &file, &woven.woven);
+    }
     let bytes = woven.bytes?;
     let arriving = class.redefined.is_none().then(|| identity(trace, &name, class.loader));
     record_woven(trace, name, arriving).then_some(bytes)

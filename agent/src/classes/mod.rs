@@ -15,6 +15,7 @@ mod obstacles;
 mod parameters;
 mod planning;
 mod retransform;
+mod sources;
 mod warnings;
 
 use std::sync::atomic::AtomicBool;
@@ -29,6 +30,7 @@ pub use hook::{ClassBytes, prepared, transform};
 pub use listing::matching_methods;
 pub use loaded::{LoadedClass, is_hidden, is_jdk_loader, source};
 pub use retransform::{restore, reweave, weave_loaded, weave_postponed};
+pub use sources::tell_frame;
 pub use warnings::{loaded_names, no_match};
 
 use crate::jvm::Weak;

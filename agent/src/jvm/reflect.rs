@@ -62,6 +62,13 @@ impl Tool {
         jscript_plan::java_type_name(&self.class_descriptor(class))
     }
 
+    /// Such as `B.java`, if the class file tells it.
+    pub fn source_file(&self, class: Ref) -> Option<String> {
+        let mut name = null_mut();
+        jvmti!(self, GetSourceFileName(class.raw(), &raw mut name)).ok()?;
+        Some(self.take_string(name))
+    }
+
     /// `None` for the boot loader.
     pub fn loader<'a>(&self, jni: Jni<'a>, class: Ref) -> Option<Ref<'a>> {
         let mut loader = null_mut();
@@ -144,13 +151,21 @@ impl Tool {
     }
 
     pub fn line(&self, frame: Frame) -> Option<i32> {
-        let (mut len, mut start) = (0i32, null_mut::<jvmtiLineNumberEntry>());
-        jvmti!(self, GetLineNumberTable(frame.method, &raw mut len, &raw mut start)).ok()?;
-        let begun = self
-            .take_array(start, len)
-            .into_iter()
-            .filter(|line| line.start_location <= frame.location);
+        let lines = self.lines(frame.method).into_iter();
+        let begun = lines.filter(|line| line.start_location <= frame.location);
         begun.max_by_key(|line| line.start_location).map(|line| line.line_number)
+    }
+
+    /// The line of the method's first instruction that has one.
+    pub fn first_line(&self, method: MethodId) -> Option<u32> {
+        let first = self.lines(method).into_iter().min_by_key(|line| line.start_location);
+        first.map(|line| line.line_number as u32)
+    }
+
+    fn lines(&self, method: MethodId) -> Vec<jvmtiLineNumberEntry> {
+        let (mut len, mut start) = (0i32, null_mut());
+        let _ = jvmti!(self, GetLineNumberTable(method, &raw mut len, &raw mut start));
+        self.take_array(start, len)
     }
 
     pub fn current_thread<'a>(&self, jni: Jni<'a>) -> Option<Ref<'a>> {

@@ -63,6 +63,7 @@ impl fmt::Display for Error {
 pub enum Capability {
     TagObjects = 0,
     Bytecodes = 3,
+    SourceFiles = 11,
     LineNumbers = 12,
     CurrentThreadCpuTime = 22,
     ThreadCpuTime = 23,

@@ -205,6 +205,7 @@ fn new_tool() -> Result<Tool, String> {
     }
     // Without one of these, what it would have told reads as null.
     for wanted in [
+        Capability::SourceFiles,
         Capability::LineNumbers,
         Capability::CurrentThreadCpuTime,
         Capability::ConstantPool,

@@ -5,7 +5,7 @@ use std::sync::{PoisonError, RwLock};
 use jscript_bus::NameId;
 use rustc_hash::FxHashMap;
 
-use crate::classes::is_hidden;
+use crate::classes::{is_hidden, tell_frame};
 use crate::jvm::{Frame, Jni, MethodId};
 use crate::trace::{Name, Trace};
 
@@ -25,10 +25,15 @@ impl MethodNames {
         if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&method) {
             return known.clone();
         }
+        let has_room = trace.budget.take(ENTRY_BYTES);
         let name = jni.frame(|jni| {
-            let class = trace.tool.class_descriptor(trace.tool.method_class(jni, method)?);
+            let declaring = trace.tool.method_class(jni, method)?;
+            let class = trace.tool.class_descriptor(declaring);
             if is_hidden(&class) {
                 return None;
+            }
+            if has_room {
+                tell_frame(trace, declaring, method);
             }
             let name = format!(
                 "{}.{}",
@@ -37,7 +42,7 @@ impl MethodNames {
             );
             Some(trace.names.intern(&name).unwrap_or_else(|| trace.names.unknown.clone()))
         });
-        if trace.budget.take(ENTRY_BYTES) {
+        if has_room {
             self.0.write().unwrap_or_else(PoisonError::into_inner).insert(method, name.clone());
         }
         name

@@ -1,5 +1,6 @@
 //! JSON Lines: raw numbers, and nothing pruned.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use jscript_plan::{Function, Key, Number, Unit};
@@ -7,7 +8,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use crate::aggregation::OVERFLOW;
-use crate::{Aggregation, Measure, Options, Summary};
+use crate::{Aggregation, Location, Measure, Methods, Options, Summary};
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
@@ -22,6 +23,9 @@ enum Line<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         title: Option<&'a str>,
         rows: Vec<JsonRow<'a>>,
+    },
+    Methods {
+        methods: BTreeMap<&'a str, &'a Location>,
     },
     Summary(&'a Summary),
 }
@@ -47,6 +51,12 @@ pub fn aggregation(out: &mut dyn Write, data: &Aggregation, options: &Options) -
         rows: rows.collect(),
     };
     write_line(out, &line)
+}
+
+/// Writes nothing if the results name no method whose file is known.
+pub fn methods(out: &mut dyn Write, methods: &Methods) -> io::Result<()> {
+    let methods = methods.named();
+    if methods.is_empty() { Ok(()) } else { write_line(out, &Line::Methods { methods }) }
 }
 
 pub fn summary(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {

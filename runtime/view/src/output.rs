@@ -8,7 +8,7 @@ use crate::document::{Document, Shown};
 use crate::graph::{self, dot, graphviz};
 use crate::html::Page;
 use crate::timeline::{columns::Trace, export};
-use crate::{Aggregation, Error, Format, Options, Summary, Timeline, View};
+use crate::{Aggregation, Error, Format, Methods, Options, Summary, Timeline, View};
 use crate::{cloud, flame, json, printable, table, tree};
 
 /// What a script prints beyond this does not go into a page.
@@ -28,6 +28,7 @@ pub struct Output {
     timeline: Timeline,
     /// The options that `timeline()` was given, once it has been shown.
     timeline_options: Option<Options>,
+    methods: Methods,
 }
 
 impl Output {
@@ -58,6 +59,7 @@ impl Output {
             printed: String::new(),
             timeline: Timeline::default(),
             timeline_options: None,
+            methods: Methods::default(),
         })
     }
 
@@ -102,7 +104,10 @@ impl Output {
             _ if !fits => self.aside(text),
             // Its note is told once, at the end.
             _ if self.document.is_some() => return Ok(()),
-            Format::Json => self.destination.write(|out| json::aggregation(out, data, options)),
+            Format::Json => {
+                self.methods.note_keys(data);
+                self.destination.write(|out| json::aggregation(out, data, options))
+            }
             Format::Csv => {
                 self.stream(options, |out| table::csv(out, data, options).map(|it| remark = it))
             }
@@ -120,6 +125,11 @@ impl Output {
         &mut self.timeline
     }
 
+    /// Takes where methods are in their source, before a view names them.
+    pub fn methods(&mut self) -> &mut Methods {
+        &mut self.methods
+    }
+
     /// Passes on what has been written so far.
     pub fn flush(&mut self) -> Result<(), Error> {
         self.destination.flush()
@@ -133,6 +143,8 @@ impl Output {
         match self.format {
             Some(Format::Json) => self.destination.write(|out| {
                 timeline.map_or(Ok(()), |(trace, _)| export::json_lines(out, trace))?;
+                trace.calls.methods.iter().for_each(|method| self.methods.note(&method.name));
+                json::methods(out, &self.methods)?;
                 json::summary(out, summary)
             })?,
             Some(Format::Perfetto) => {

@@ -3,8 +3,9 @@
 use std::io::{IsTerminal, Write, stderr};
 use std::time::{Duration, Instant};
 
-use jscript_bus::control::Note;
+use jscript_bus::control::{Declaration, Note};
 use jscript_exec::Executor;
+use jscript_plan::java_signature;
 use jscript_view::{Skipped, counted, fmt_count};
 
 use crate::cli::tell;
@@ -44,6 +45,13 @@ impl Notes {
             Note::Error { place, message } => {
                 self.errors_shown += 1;
                 executor.into_iter().for_each(|executor| executor.site_error(place, &message, 1));
+            }
+            Note::Source { class, file, methods } => {
+                let Some(mut output) = executor.map(Executor::output) else { return };
+                for Declaration { name, descriptor, line } in methods {
+                    let start = line.map(|line| (java_signature(&descriptor), line));
+                    output.methods().add(&format!("{class}.{name}"), &file, start);
+                }
             }
         }
     }
