@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 use std::io;
 use std::ptr::{self, null_mut};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::thread::JoinHandle;
 
@@ -26,8 +27,23 @@ impl Vm {
         (status == JNI_OK).then_some(env.cast())
     }
 
+    /// The agent's first JVMTI environment, which is never disposed of. A thread that ends while
+    /// HotSpot has none stays on its list of JVMTI states, and the next agent to enable an event
+    /// writes into the freed thread (`JavaThread::exit` tests `environments_might_exist`).
+    pub fn lasting_tool() -> Option<&'static Tool> {
+        static LASTING: OnceLock<Tool> = OnceLock::new();
+        if LASTING.get().is_none() {
+            let _ = LASTING.set(Self::create_tool()?);
+        }
+        LASTING.get()
+    }
+
     /// A new JVMTI environment, with capabilities, callbacks and tags of its own.
     pub fn new_tool() -> Option<Tool> {
+        Self::lasting_tool().and_then(|_| Self::create_tool())
+    }
+
+    fn create_tool() -> Option<Tool> {
         Self::environment(jvmti_sys::JVMTI_VERSION_1_2 as i32).map(Tool::from_raw)
     }
 

@@ -13,7 +13,7 @@ const BYTES: &[u8] =
 pub fn jdk_version() -> u32 {
     static VERSION: OnceLock<Option<u32>> = OnceLock::new();
     let read = || {
-        let version = Vm::new_tool()?.property(c"java.vm.specification.version")?;
+        let version = Vm::lasting_tool()?.property(c"java.vm.specification.version")?;
         version.strip_prefix("1.").unwrap_or(&version).parse().ok()
     };
     VERSION.get_or_init(read).unwrap_or(u32::MAX)
