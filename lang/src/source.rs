@@ -49,11 +49,16 @@ impl Sources {
             return Err(Diagnostic::nowhere(format!("{name} is too large to be a script"))
                 .hint("a script may have 1 MiB; check that this is the right file"));
         }
-        let text = decode(&bytes).map_err(|line| {
-            Diagnostic::nowhere(format!("{name} is not UTF-8 text, from line {line} on"))
-                .hint("save it as UTF-8, or check that this is the right file")
-        })?;
-        let text = text.strip_prefix('\u{feff}').unwrap_or(&text).replace("\r\n", "\n");
+        // A byte-order mark overrules the encoding.
+        let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if is_malformed {
+            let good = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+            let (encoding, line) = (encoding.name(), good.split('\n').count());
+            let message = format!("{name} is not {encoding} text, from line {line} on");
+            return Err(Diagnostic::nowhere(message)
+                .hint("save it as UTF-8, or check that this is the right file"));
+        }
+        let text = text.replace("\r\n", "\n");
         self.0.push(Source { name, text });
         Ok(self.0.len() - 1)
     }
@@ -69,20 +74,5 @@ impl Sources {
 
     pub fn line(&self, span: Span) -> usize {
         self.0[span.file].text[..span.start].matches('\n').count() + 1
-    }
-}
-
-/// Fails with the first bad line's number.
-fn decode(bytes: &[u8]) -> Result<String, usize> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
-        String::from_utf16(&units).map_err(|_| 1)
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => str::from_utf8(bytes)
-            .map(str::to_owned)
-            .map_err(|error| bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count()),
     }
 }

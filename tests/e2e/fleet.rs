@@ -136,8 +136,10 @@ fn prometheus_answers_a_fleet_wide_p99() {
     });
     let first = &hosts[0].0;
     let _says_nothing = TcpStream::connect(first).unwrap();
-    assert!(http(first, "GET /elsewhere").starts_with("HTTP/1.1 404"));
-    assert!(http(first, "\0\x01").starts_with("HTTP/1.1 405"));
+    assert!(http(first, "GET /elsewhere").starts_with("HTTP/1.0 404"));
+    assert!(http(first, "POST /metrics").starts_with("HTTP/1.0 405"));
+    assert!(http(first, "HEAD /metrics?a=b").ends_with("\r\n\r\n"));
+    assert!(http(first, "\0\x01").starts_with("HTTP/1.1 400"));
 
     let folder = tempfile::tempdir().unwrap();
     let targets = serde_json::json!([{ "targets": [first, &hosts[1].0] }]);

@@ -15,8 +15,7 @@ pub struct Counter(&'static [AtomicU8]);
 
 impl Counter {
     pub fn text(self) -> String {
-        let bytes = self.0.iter().map(|byte| byte.load(Relaxed)).take_while(|&byte| byte != 0);
-        bytes.map(char::from).collect()
+        jscript_perfdata::text(self.0)
     }
 
     pub fn number(self) -> Option<i64> {
@@ -30,26 +29,8 @@ impl Counter {
 pub fn counters(jni: Jni) -> Vec<(String, Counter)> {
     let memory =
         jni.frame(|jni| attempt(jni, modern_memory).or_else(|| attempt(jni, older_memory)));
-    let mut counters = Vec::new();
-    memory.and_then(|memory| list(memory, &mut counters));
-    counters
-}
-
-fn list(memory: &'static [AtomicU8], counters: &mut Vec<(String, Counter)>) -> Option<()> {
-    let word = |bytes: &[AtomicU8], at: usize| {
-        let bytes: &[AtomicU8; 4] = bytes.get(at..)?.first_chunk()?;
-        Some(u32::from_ne_bytes(bytes.each_ref().map(|byte| byte.load(Relaxed))) as usize)
-    };
-    // The prologue says where the entries start, and how many there are. Each starts with its
-    // length; the offset of its name is at 4, and that of its value at 16.
-    let mut rest = memory.get(word(memory, 24)?..)?;
-    for _ in 0..word(memory, 28)? {
-        let (entry, after) = rest.split_at_checked(word(rest, 0)?)?;
-        let part = |at| entry.get(word(entry, at)?..).map(Counter);
-        counters.push((part(4)?.text(), part(16)?));
-        rest = after;
-    }
-    Some(())
+    let counters = jscript_perfdata::counters(memory.unwrap_or_default());
+    counters.map(|(name, value)| (name, Counter(value))).collect()
 }
 
 type Memory = jni::errors::Result<&'static [AtomicU8]>;

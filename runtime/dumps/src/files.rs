@@ -13,7 +13,8 @@ pub enum Error {
     Read { name: String, cause: io::Error },
     #[error(
         "no thread dump in {name}: expected thread headers with stacks under them, as `jstack PID`, \
-         `jcmd PID Thread.print` and `kill -3 PID` write them"
+         `jcmd PID Thread.print` and `kill -3 PID` write them, in UTF-8 or in UTF-16 with a \
+         byte-order mark"
     )]
     NoDump { name: String },
 }

@@ -1,17 +1,23 @@
-//! Just enough HTTP for a scraper. It only reads: nothing that a client sends can change the trace.
+//! The HTTP server for scrapers. It only reads: nothing that a client sends can change the trace.
 
+use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use hyper::body::Incoming;
+use hyper::header::{ALLOW, CONTENT_TYPE, HeaderValue, X_CONTENT_TYPE_OPTIONS};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, Request, Response, StatusCode};
+use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio::time::{sleep, timeout};
 
 const MOST_CLIENTS: usize = 64;
-const LONGEST_REQUEST: u64 = 16 << 10;
+const LONGEST_REQUEST: usize = 16 << 10;
 const LONGEST_EXCHANGE: Duration = Duration::from_secs(30);
 
 /// A client that waits for the body of the page.
@@ -39,8 +45,8 @@ impl Server {
 }
 
 async fn accept(listener: TcpListener, scrapes: mpsc::Sender<Scrape>) {
-    let seats = Arc::new(Semaphore::new(MOST_CLIENTS));
-    while let Ok(seat) = Arc::clone(&seats).acquire_owned().await {
+    let permits = Arc::new(Semaphore::new(MOST_CLIENTS));
+    while let Ok(permit) = Arc::clone(&permits).acquire_owned().await {
         let Ok((stream, _)) = listener.accept().await else {
             // Most likely out of descriptors, which trying again at once would not cure.
             sleep(Duration::from_millis(100)).await;
@@ -48,35 +54,46 @@ async fn accept(listener: TcpListener, scrapes: mpsc::Sender<Scrape>) {
         };
         let exchange = timeout(LONGEST_EXCHANGE, serve(stream, scrapes.clone()));
         // A client that fails or stalls harms only itself.
-        tokio::spawn(async move { drop((exchange.await, seat)) });
+        tokio::spawn(async move { drop((exchange.await, permit)) });
     }
 }
 
-async fn serve(mut stream: TcpStream, scrapes: mpsc::Sender<Scrape>) -> io::Result<()> {
-    let mut lines = BufReader::new((&mut stream).take(LONGEST_REQUEST)).lines();
-    let request = lines.next_line().await?.unwrap_or_default();
-    while lines.next_line().await?.is_some_and(|header| !header.is_empty()) {}
+async fn serve(stream: TcpStream, scrapes: mpsc::Sender<Scrape>) -> hyper::Result<()> {
+    let service = service_fn(move |request| respond(request, scrapes.clone()));
+    http1::Builder::new()
+        .keep_alive(false)
+        .half_close(true)
+        .max_buf_size(LONGEST_REQUEST)
+        .serve_connection(TokioIo::new(stream), service)
+        .await
+}
 
-    let mut words = request.split([' ', '?']);
-    let method = words.next().unwrap_or_default();
-    let (status, body) = match (method, words.next()) {
-        ("GET" | "HEAD", Some("/metrics" | "/")) => {
+async fn respond(
+    request: Request<Incoming>,
+    scrapes: mpsc::Sender<Scrape>,
+) -> Result<Response<String>, Infallible> {
+    let (status, body) = match (request.method(), request.uri().path()) {
+        (&Method::GET | &Method::HEAD, "/metrics" | "/") => {
             let (scrape, page) = oneshot::channel();
             // If this fails, so does the wait for the page.
             let _ = scrapes.send(scrape).await;
-            page.await
-                .map_or(("503 Service Unavailable", "The trace has ended.\n".into()), |page| {
-                    ("200 OK", page)
-                })
+            match page.await {
+                Ok(page) => (StatusCode::OK, page),
+                Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "The trace has ended.\n".into()),
+            }
         }
-        ("GET" | "HEAD", _) => ("404 Not Found", "The metrics are at /metrics.\n".into()),
-        _ => ("405 Method Not Allowed", "Use GET /metrics.\n".into()),
+        (&Method::GET | &Method::HEAD, _) => {
+            (StatusCode::NOT_FOUND, "The metrics are at /metrics.\n".into())
+        }
+        _ => (StatusCode::METHOD_NOT_ALLOWED, "Use GET /metrics.\n".into()),
     };
-    let head = format!(
-        "HTTP/1.1 {status}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n\
-         X-Content-Type-Options: nosniff\r\nAllow: GET, HEAD\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
-        body.len()
-    );
-    stream.write_all((head + if method == "HEAD" { "" } else { &body }).as_bytes()).await?;
-    stream.shutdown().await
+    let headers = [
+        (CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (ALLOW, "GET, HEAD"),
+    ];
+    let mut response = Response::new(body);
+    *response.status_mut() = status;
+    response.headers_mut().extend(headers.map(|(name, it)| (name, HeaderValue::from_static(it))));
+    Ok(response)
 }
