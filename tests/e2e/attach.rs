@@ -82,6 +82,50 @@ fn a_jvm_that_is_still_starting_is_waited_for() {
     }
 }
 
+fn has_thread(pid: u32, name: &str) -> bool {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
+    let mut names = threads.filter_map(|it| fs::read_to_string(it.path().join("comm")).ok());
+    names.any(|it| it.trim_end() == name)
+}
+
+#[test]
+fn a_full_heap_is_named_and_the_jvm_lives_on() {
+    for (jdk, counters) in Jdk::all().into_iter().zip(["+", "+", "-", "+", "+"]) {
+        let full = jdk.target("safety.Full").flag("-Xmx16m").flag("-XX:+UseSerialGC");
+        let mut jvm = full.flag(format!("-XX:{counters}UsePerfData")).start();
+        let toggle = |jvm: &mut Jvm, state| {
+            jvm.process.send("");
+            jvm.process.await_stdout(state);
+        };
+        toggle(&mut jvm, "full");
+        refused(jvm.pid()).says("its heap is full");
+        assert!(!fs::exists(format!("/tmp/.attach_pid{}", jvm.pid())).unwrap());
+        toggle(&mut jvm, "free");
+        if jdk.version == 8 {
+            refused(jvm.pid()).says("or was at an earlier attach");
+            continue;
+        }
+        // Now the listener runs, and it is the agent's thread that finds no room.
+        let attach = |jvm: &Jvm| jvm.trace(&["-e", "BEGIN { exit(); }"]).wait();
+        attach(&jvm);
+        wait_until("the agent's thread is gone", || !has_thread(jvm.pid(), "jscript"));
+        toggle(&mut jvm, "full");
+        refused(jvm.pid()).says("its heap is full");
+        toggle(&mut jvm, "free");
+        attach(&jvm);
+        jvm.quit();
+    }
+}
+
+/// JDK 26 cannot be installed here.
+#[test]
+fn a_signal_thread_with_the_name_that_jdk_26_gives_it_is_found() {
+    let mut jvm = Jdk::any().target("safety.Shortened").start();
+    let script = r#"method-entry("Shortened.step") { @ = count(); }"#;
+    assert_eq!(jvm.trace_round(&["-e", script]).exact().aggregation("").total(), 1);
+    assert_undisturbed(jvm);
+}
+
 #[test]
 fn a_jvm_with_reduced_signals_is_never_signalled() {
     for jdk in Jdk::each(&[8, 25]) {

@@ -102,7 +102,9 @@ fn is_allowed(host: &UnixStream) -> bool {
 
 /// Gives the host a thread of the JVM.
 fn welcome(host: UnixStream, held_until_live: Option<UnixStream>) {
+    let mut waiting = Waiting(Some(host));
     let _ = Vm::spawn(c"jscript", move |jni| {
+        let Some(host) = waiting.take() else { return };
         // The helper's methods link only once `Agent_OnAttach` has returned, and the host speaks
         // only after that.
         wait_for(&host, PollFlags::IN, Timespec::try_from(PATIENCE).ok());
@@ -115,4 +117,25 @@ fn welcome(host: UnixStream, held_until_live: Option<UnixStream>) {
             Err(reason) => Outbox::new(host).send(&Message::Refused(reason)),
         }
     });
+}
+
+/// A host that is told why, if its thread never runs.
+struct Waiting(Option<UnixStream>);
+
+impl Waiting {
+    fn take(&mut self) -> Option<UnixStream> {
+        self.0.take()
+    }
+}
+
+impl Drop for Waiting {
+    fn drop(&mut self) {
+        const REASON: &str = "its heap is full, or it can start no more threads, so the agent got \
+                              no thread; try again once it has room";
+        if let Some(host) = self.take() {
+            // A host whose greeting fails reads no answer.
+            wait_for(&host, PollFlags::IN, Timespec::try_from(PATIENCE).ok());
+            Outbox::new(host).send(&Message::Refused(REASON.into()));
+        }
+    }
 }

@@ -64,6 +64,16 @@ pub enum Cause {
     NoFolder(String),
     #[error("another process listens on {}; give each container a /tmp of its own", .0.display())]
     Impostor(PathBuf),
+    #[error(
+        "its heap is full, so it cannot start the thread that accepts attaches; try again once it \
+         has room, or dump its heap with `jhsdb jmap --binaryheap --pid {0}`"
+    )]
+    HeapFull(u32),
+    #[error(
+        "its heap is full, or was at an earlier attach, and Java 8 tries only once to start the \
+         thread that accepts attaches; restart it, or first dump its heap with `jmap -F -dump:file=heap.bin {0}`"
+    )]
+    ListenerLost(u32),
     #[error("it does not answer; it may be frozen or in a long pause, so try again")]
     NoAnswer,
     #[error("it could not load the agent: {}", .0.escape_debug())]

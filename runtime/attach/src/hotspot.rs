@@ -8,18 +8,21 @@ use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use rustix::fs::{AtFlags, FlockOperation, Mode, OFlags, flock, fstat, openat, unlinkat};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::error::failed_to;
-use crate::process::Process;
+use crate::process::{Process, Thread};
 use crate::target::Target;
 use crate::{Cause, PATIENCE, poll};
 
 /// The first release that opens its socket again after the file was deleted.
 const REOPENS_SOCKET: [u32; 3] = [11, 0, 5];
+const SIGNAL_THREAD: &str = "Signal Dispatcher";
+const LISTENER_THREAD: &str = "Attach Listener";
 
 /// A connection to a JVM's attach listener, good for one command.
 pub(crate) struct Listener(UnixStream);
@@ -35,6 +38,7 @@ impl Listener {
             return Err(Cause::AttachDisabled);
         }
         let trigger = Trigger::place(target)?;
+        let mut complaint = Complaint::watch(target);
         // Another jscript may have done the work while we waited for the trigger.
         let signalled = match target.connect(&socket) {
             Ok(None) => signal(target).map(|()| None),
@@ -42,10 +46,15 @@ impl Listener {
         };
         let stream = match signalled {
             Ok(None) => {
-                let answer =
-                    || Process::read(target.process.pid).and_then(|_| target.connect(&socket));
+                let answer = || {
+                    Process::read(target.process.pid)?;
+                    match (target.connect(&socket)?, &mut complaint) {
+                        (None, Some(complaint)) => complaint.check().map(|()| None),
+                        (stream, _) => Ok(stream),
+                    }
+                };
                 // Without an answer the trigger stays, since the JVM may yet come to the signal.
-                Ok(poll(answer)?.ok_or(Cause::NoAnswer)?)
+                poll(answer).transpose().ok_or(Cause::NoAnswer)?
             }
             Ok(Some(stream)) => Ok(stream),
             Err(cause) => Err(cause),
@@ -73,15 +82,56 @@ impl Listener {
     }
 }
 
+/// The listener needs a `Thread` object. With no room for one, the signal thread prints the
+/// `OutOfMemoryError` and gives up. From outside, all that shows is that it wrote something.
+struct Complaint<'a> {
+    target: &'a Target,
+    signal_thread: Thread,
+    written_before: u64,
+    /// Java 8 takes its listener to be starting ever after, and ignores the signal.
+    never_retries: bool,
+    seen_at: Option<Instant>,
+}
+
+impl<'a> Complaint<'a> {
+    /// A listener that is merely slow, and logged a stall on its way, starts within this time.
+    const GRACE: Duration = Duration::from_secs(1);
+    /// More is the end of a thread dump, from a JVM that cannot be told to have attaching turned off.
+    const LONGEST: u64 = 128;
+
+    fn watch(target: &'a Target) -> Option<Self> {
+        let signal_thread = target.thread(SIGNAL_THREAD)?;
+        let written_before = signal_thread.bytes_written()?;
+        let never_retries = target.version_numbers().first() == Some(&8);
+        Some(Self { target, signal_thread, written_before, never_retries, seen_at: None })
+    }
+
+    fn check(&mut self) -> Result<(), Cause> {
+        let written = self.signal_thread.bytes_written().unwrap_or(0);
+        let has_complained = match written.saturating_sub(self.written_before) {
+            0 => self.never_retries && (1..=Self::LONGEST).contains(&written),
+            length => length <= Self::LONGEST || self.target.has_counters(),
+        };
+        let is_sure = has_complained
+            && self.seen_at.get_or_insert_with(Instant::now).elapsed() > Self::GRACE
+            && !self.target.has_thread(LISTENER_THREAD);
+        match is_sure {
+            false => Ok(()),
+            true if self.never_retries => Err(Cause::ListenerLost(self.target.process.pid)),
+            true => Err(Cause::HeapFull(self.target.process.pid)),
+        }
+    }
+}
+
 fn signal(target: &Target) -> Result<(), Cause> {
     // A fresh look, so that the pid cannot have passed to another process long ago.
     let process = Process::read(target.process.pid)?;
     let handles_signal = process.libjvm().is_some()
         && process.catches_quit
-        && (target.has_thread("Signal Dispatch") || target.may_not_name_threads());
+        && (target.has_thread(SIGNAL_THREAD) || target.may_not_name_threads());
     let reopens =
         || handles_signal && target.version_numbers().as_slice() >= REOPENS_SOCKET.as_slice();
-    if target.has_thread("Attach Listener") && !reopens() {
+    if target.has_thread(LISTENER_THREAD) && !reopens() {
         return Err(Cause::SocketDeleted(process.inner_pid));
     }
     if !handles_signal {

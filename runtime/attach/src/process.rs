@@ -12,6 +12,8 @@ use rustix::time::{ClockId, clock_gettime};
 use crate::Cause;
 use crate::error::failed_to;
 
+const LONGEST_THREAD_NAME: usize = 15;
+
 /// A snapshot of one process.
 pub(crate) struct Process {
     pub pid: u32,
@@ -31,6 +33,29 @@ pub(crate) struct Owner {
     pub uid: u32,
     pub gid: u32,
     pub groups: Vec<u32>,
+}
+
+pub(crate) struct Thread {
+    /// At most 15 bytes.
+    pub name: String,
+    folder: PathBuf,
+}
+
+impl Thread {
+    /// HotSpot shortens a long name at its end, or from JDK 26 on in its middle: `Signal ..atcher`.
+    pub fn is_named(&self, full: &str) -> bool {
+        match self.name.split_once("..") {
+            _ if self.name.len() < LONGEST_THREAD_NAME => self.name == full,
+            Some((start, end)) => full.starts_with(start) && full.ends_with(end),
+            None => full.starts_with(&self.name),
+        }
+    }
+
+    /// To files, pipes and terminals alike. `None` if the kernel does not count them.
+    pub fn bytes_written(&self) -> Option<u64> {
+        let counts = fs::read_to_string(self.folder.join("io")).ok()?;
+        counts.lines().find_map(|line| line.strip_prefix("wchar: "))?.parse().ok()
+    }
 }
 
 impl Process {
@@ -80,12 +105,13 @@ impl Process {
         self.library(|name| name == "libjvm.so")
     }
 
-    /// Its threads' names, which the kernel cuts to 15 bytes.
-    pub fn thread_names(&self) -> Vec<String> {
-        let threads = fs::read_dir(entry(self.pid, "task")).into_iter().flatten().flatten();
-        let names =
-            threads.filter_map(|thread| fs::read_to_string(thread.path().join("comm")).ok());
-        names.map(|name| name.trim_end().into()).collect()
+    pub fn threads(&self) -> Vec<Thread> {
+        let folders = fs::read_dir(entry(self.pid, "task")).into_iter().flatten().flatten();
+        let thread = |folder: PathBuf| {
+            let name = fs::read_to_string(folder.join("comm")).ok()?.trim_end().into();
+            Some(Thread { name, folder })
+        };
+        folders.filter_map(|folder| thread(folder.path())).collect()
     }
 
     pub fn arguments(&self) -> Vec<String> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::error::failed_to;
 use crate::perf_data::PerfData;
-use crate::process::Process;
+use crate::process::{Process, Thread};
 use crate::root::Root;
 use crate::{Cause, Library, compatibility, options, poll, socket};
 
@@ -59,13 +59,21 @@ impl Target {
     }
 
     pub fn has_thread(&self, name: &str) -> bool {
-        self.process.thread_names().iter().any(|thread| thread == name)
+        self.thread(name).is_some()
+    }
+
+    pub fn thread(&self, name: &str) -> Option<Thread> {
+        self.process.threads().into_iter().find(|thread| thread.is_named(name))
+    }
+
+    pub fn has_counters(&self) -> bool {
+        self.perf_data.is_some()
     }
 
     /// Early updates of Java 8 leave every thread with the process's name.
     pub fn may_not_name_threads(&self) -> bool {
-        let names = self.process.thread_names();
-        names.len() > 4 && names.iter().all(|name| *name == self.process.name)
+        let threads = self.process.threads();
+        threads.len() > 4 && threads.iter().all(|thread| thread.name == self.process.name)
     }
 
     pub fn attach_is_disabled(&self) -> bool {
