@@ -1,6 +1,7 @@
 //! Errors that point into the user's own text.
 
 use std::fmt::{self, Display, Formatter};
+use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
@@ -19,7 +20,19 @@ pub struct Errors(Vec<Diagnostic>);
 
 /// Why a script does not compile. Its `Display` is the whole report, which starts with `error: `.
 #[derive(Clone, Debug)]
-pub struct Diagnostics(String);
+pub struct Diagnostics {
+    report: String,
+    pub problems: Vec<Problem>,
+}
+
+/// One error, for an editor.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    /// Its bytes in the script, counted with `\n` for each line's end. `None` if it lies elsewhere.
+    pub span: Option<Range<usize>>,
+    /// With a line for each hint.
+    pub message: String,
+}
 
 const MAX_ERRORS_SHOWN: usize = 10;
 const MAX_MESSAGE_CHARS: usize = 500;
@@ -60,6 +73,17 @@ impl Diagnostic {
         }
         let hints = self.hints.iter().map(|hint| Level::HELP.message(tame(hint)));
         Renderer::plain().render(&[group.elements(hints)])
+    }
+
+    fn problem(&self, sources: &Sources) -> Problem {
+        let mut message = match self.span.filter(|span| span.file > 0) {
+            Some(span) => format!("{}:{}: ", sources.0[span.file].name, sources.line(span)),
+            None => String::new(),
+        };
+        message += &tame(&self.message);
+        message.extend(self.hints.iter().map(|hint| format!("\nhelp: {}", tame(hint))));
+        let span = self.span.filter(|span| span.file == 0).map(|span| span.start..span.end);
+        Problem { span, message }
     }
 }
 
@@ -115,13 +139,14 @@ impl From<Diagnostic> for Errors {
 impl Diagnostics {
     pub(crate) fn new(errors: &Errors, sources: &Sources) -> Self {
         let reports: Vec<String> = errors.0.iter().map(|error| error.render(sources)).collect();
-        Diagnostics(reports.join("\n\n"))
+        let problems = errors.0.iter().map(|error| error.problem(sources)).collect();
+        Diagnostics { report: reports.join("\n\n"), problems }
     }
 }
 
 impl Display for Diagnostics {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.report)
     }
 }
 

@@ -24,9 +24,10 @@ mod source;
 mod syntax;
 mod units;
 
-pub use diagnostic::Diagnostics;
+pub use diagnostic::{Diagnostics, Problem};
 pub use help::{Help, ParamHelp, help};
 pub use modules::{Loader, no_imports};
+pub use planner::Explanation;
 pub use program::{HostRule, Input, Program};
 pub use rewrite::intrinsics;
 pub use source::{MAX_SCRIPT_BYTES, Script, Span};

@@ -8,12 +8,12 @@ use crate::compiler::{Compiler, intern};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Code, Machine};
 use crate::intrinsics;
-use crate::planner::Planned;
+use crate::planner::{Explanation, Planned};
 use crate::source::{Sources, Span};
 
 pub struct Program {
     plan: Plan,
-    explanation: String,
+    explanations: Vec<Explanation>,
     views: Vec<&'static str>,
     unread: Vec<usize>,
     places: Vec<Span>,
@@ -47,7 +47,7 @@ pub struct Input {
 impl Program {
     pub(crate) fn new(compiler: Compiler, planned: Planned) -> Self {
         let Compiler { sources, mut machine, clauses, aggregations, mut views, .. } = compiler;
-        let Planned { plan, tested, places, explanation } = planned;
+        let Planned { plan, tested, places, explanations } = planned;
         let unread: Vec<usize> =
             (0..aggregations.len()).filter(|&index| !aggregations[index].is_read).collect();
         if !unread.is_empty() {
@@ -70,7 +70,7 @@ impl Program {
             .collect();
         Program {
             plan,
-            explanation,
+            explanations,
             views,
             unread,
             places,
@@ -86,8 +86,14 @@ impl Program {
     }
 
     /// Where each clause runs, and what keeps it in the host.
-    pub fn explain(&self) -> &str {
-        &self.explanation
+    pub fn explanations(&self) -> &[Explanation] {
+        &self.explanations
+    }
+
+    /// The same as text.
+    pub fn explain(&self) -> String {
+        let text = |it: &Explanation| format!("{}\n    {}\n", it.heading, it.lines.join("\n    "));
+        self.explanations.iter().map(text).collect()
     }
 
     /// The names of the views that the script may show, with `table` for [`Program::unread`].

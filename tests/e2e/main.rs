@@ -5,6 +5,7 @@ mod bounds;
 mod calltree;
 mod command_line;
 mod containers;
+mod editor;
 mod explore;
 mod fleet;
 mod kernel;

@@ -1,20 +1,28 @@
 //! What `jscript check` says of each clause.
 
+use std::ops::Range;
+
 use super::fold::flag;
 use super::{Obstacle, Placement};
 use crate::compiler::Compiler;
 
-pub(super) fn explain(compiler: &Compiler, placements: &[Placement]) -> String {
-    let sources = &compiler.sources;
-    let mut text = String::new();
-    for placement in placements {
-        let (file, line) = (&sources.0[0].name, sources.line(placement.span));
-        text += &format!("{file}:{line}: {}\n", sources.quote(placement.span));
-        for line in lines(compiler, placement) {
-            text += &format!("    {line}\n");
-        }
+/// Where a clause runs for one of its probes.
+pub struct Explanation {
+    /// The probe's bytes in the script.
+    pub span: Range<usize>,
+    /// The script's name, the line and the probe.
+    pub heading: String,
+    /// The place, then any details.
+    pub lines: Vec<String>,
+}
+
+pub(super) fn explain(compiler: &Compiler, placement: &Placement) -> Explanation {
+    let (sources, span) = (&compiler.sources, placement.span);
+    Explanation {
+        span: span.start..span.end,
+        heading: format!("{}:{}: {}", sources.0[0].name, sources.line(span), sources.quote(span)),
+        lines: lines(compiler, placement),
     }
-    text
 }
 
 fn lines(compiler: &Compiler, placement: &Placement) -> Vec<String> {

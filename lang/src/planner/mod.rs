@@ -18,6 +18,7 @@ use crate::diagnostic::{Diagnostic, Errors};
 use crate::engine::to_value;
 use crate::rewrite::Fragment;
 use crate::source::Span;
+pub use explain::Explanation;
 use expressions::Lowering;
 
 pub struct Planned {
@@ -25,7 +26,7 @@ pub struct Planned {
     /// For each rule that reaches the host, how many of its conditions were tested before.
     pub tested: Vec<Option<usize>>,
     pub places: Vec<Span>,
-    pub explanation: String,
+    pub explanations: Vec<Explanation>,
 }
 
 /// What keeps code in the host.
@@ -106,7 +107,7 @@ pub fn plan(compiler: &Compiler) -> Result<Planned, Errors> {
         plan,
         tested: placements.iter().map(|it| it.action.is_err().then_some(it.tested)).collect(),
         places: places.spans,
-        explanation: explain::explain(compiler, &placements),
+        explanations: placements.iter().map(|it| explain::explain(compiler, it)).collect(),
     })
 }
 

@@ -85,6 +85,8 @@ pub enum Command {
         /// The name that `jscript list` shows it under
         name: String,
     },
+    /// Serve an editor: help with scripts, and results beside Java and Kotlin
+    Lsp,
     /// Print the path of the agent library, for -agentpath
     AgentPath,
 }

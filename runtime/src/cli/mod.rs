@@ -3,6 +3,7 @@
 mod args;
 mod failure;
 mod library;
+mod lsp;
 mod ps;
 mod run;
 mod script;
@@ -31,6 +32,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Show { script } => library::show(&script),
         Command::Add { source, rev } => library::add(&source, rev.as_deref()),
         Command::Remove { name } => library::remove(&name),
+        Command::Lsp => lsp::lsp(),
         Command::AgentPath => {
             print(&format!("{}\n", jscript_attach::install(&crate::source::AGENT)?.display()))
         }

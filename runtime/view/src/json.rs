@@ -20,6 +20,9 @@ enum Line<'a> {
         name: &'a str,
         function: &'static str,
         unit: Option<&'static str>,
+        keys: &'a [String],
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        inclusive: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
         title: Option<&'a str>,
         rows: Vec<JsonRow<'a>>,
@@ -47,6 +50,8 @@ pub fn aggregation(out: &mut dyn Write, data: &Aggregation, options: &Options) -
             Unit::Nanoseconds => "ns",
             Unit::Bytes => "bytes",
         }),
+        keys: &data.keys,
+        inclusive: data.inclusive,
         title: options.title.as_deref(),
         rows: rows.collect(),
     };
