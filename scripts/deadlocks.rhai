@@ -1,7 +1,13 @@
 //! Module: spells out the cycles of deadlocked threads, for wordcloud, flame and threads.
 
-// `waits` has a #{ tid, name, lock, owner, frame } for each deadlocked thread. Gives a line for each
-// cycle, and one for each thread in it.
+// A deadlocked thread, to add to a map of them.
+fn wait(tid, name, lock, owner, frames) {
+    let waits = #{};
+    waits[`${tid} ${name}`] = #{ tid: tid, name: name, lock: lock, owner: owner, frame: waiting_frame(frames) };
+    waits
+}
+
+// Takes the values of that map. Gives a line for each cycle, and one for each thread in it.
 fn describe(waits) {
     let lines = [];
     while !waits.is_empty() {

@@ -20,9 +20,7 @@ let waits = #{};
 sample(every) {
     sampled_at = ts;
     let frame = deadlocks::waiting_frame(stack(16));
-    if deadlocked {
-        waits[`${tid} ${thread_name}`] = #{ tid: tid, name: thread_name, lock: lock, owner: owner, frame: frame };
-    }
+    if deadlocked { waits += deadlocks::wait(tid, thread_name, lock, owner, [frame]); }
     let status = if deadlocked { "DEADLOCKED" } else { state ?? "?" };
     if owner != () { frame += `, for ${owner}`; }
     @threads[status, thread_name, frame] = sum(cpu_time ?? 0);

@@ -13,32 +13,20 @@ param cpu_over = 0;    /// Sample only while the JVM uses more than this percent
 param top = 100;       /// How many frames to show.
 param idle = false;    /// Keep idle threads and plumbing too.
 
-import "idle" as rules;
+import "lib/busy" as busy;
 import "deadlocks" as deadlocks;
 
-let samples = 0;
-let idle_samples = 0;
-let plumbing = 0;
+let seen = busy::NOTHING_SEEN;
 let waits = #{};
 
 sample(every) /(cpu_over == 0 || process_cpu() > cpu_over) && matches(thread_name, threads)/ {
     let frames = stack();
-    samples += 1;
-    if deadlocked {
-        let frame = deadlocks::waiting_frame(frames);
-        waits[`${tid} ${thread_name}`] = #{ tid: tid, name: thread_name, lock: lock, owner: owner, frame: frame };
-    }
-    if !idle && rules::is_idle(state, lock, frames[-1], frames.len) {
-        idle_samples += 1;
-    } else {
-        let skipped = if idle { 0 } else { rules::plumbing(frames) };
-        plumbing += skipped;
-        for frame in frames.extract(skipped) { @words[frame] = count(); }
-    }
+    let first = busy::first_frame(frames, state, lock, idle);
+    seen = busy::add(seen, first);
+    if deadlocked { waits += deadlocks::wait(tid, thread_name, lock, owner, frames); }
+    if first == () { return; }
+    if frames[first] == busy::TRUNCATED { first += 1; }
+    for frame in frames.extract(first) { @words[frame] = count(); }
 }
 
-END {
-    let note = rules::report(samples, idle_samples, plumbing);
-    for line in deadlocks::describe(waits.values()) { note += "\n" + line; }
-    cloud(@words, #{ title: "Where the busy threads are", limit: top, note: note });
-}
+END { cloud(@words, busy::options(seen, waits, top)); }

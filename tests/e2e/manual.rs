@@ -138,7 +138,8 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
 
 #[test]
 fn every_bundled_script_shows_a_sample_of_its_output() {
-    for file in fs::read_dir(repository().join("scripts")).unwrap().flatten() {
+    let entries = fs::read_dir(repository().join("scripts")).unwrap().flatten();
+    for file in entries.filter(|entry| entry.path().is_file()) {
         let text = fs::read_to_string(file.path()).unwrap();
         let example = text.lines().filter_map(|line| line.strip_prefix("//!     "));
         let mut example = example.skip_while(|line| !line.starts_with("$ "));

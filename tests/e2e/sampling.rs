@@ -212,3 +212,45 @@ fn a_wrong_file_is_an_error_and_a_cut_one_a_warning() {
     run("wordcloud", &path("cut")).success().says("is cut short");
     assert_eq!(std::fs::read_to_string(path("out.txt")).unwrap(), "a.B.inner:1\na.B.outer:1\n");
 }
+
+fn awkward(name: &str) -> std::path::PathBuf {
+    repository().join("runtime/dumps/tests/awkward").join(name)
+}
+
+#[test]
+fn each_jvms_cpu_time_is_counted_once_in_any_order() {
+    let script = ["-e", "sample(1s) { print(cpu_time / 1s); }"];
+    assert_eq!(on_dumps(&script, &awkward("two-jvms")).exact().prints(), ["40", "50"]);
+
+    let of_other = |dump: String| dump.replace("tid=0x1", "tid=0x9");
+    let dumps = [
+        (dump_at("10:20:30", 1000, 10), "1"),
+        (of_other(dump_at("10:20:31", 20_000, 50)), "20"),
+        (dump_at("10:20:40", 5000, 20), "4"),
+        (of_other(dump_at("10:20:41", 23_000, 60)), "3"),
+        // Out of order; then in order; then restarted, at the same address.
+        (dump_at("10:20:35", 2000, 15), "0"),
+        (dump_at("10:20:45", 7000, 25), "2"),
+        (dump_at("10:20:59", 6000, 9), "6"),
+    ];
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, dumps.iter().map(|(dump, _)| &**dump).collect::<String>()).unwrap();
+    assert_eq!(on_dumps(&script, file.path()).exact().prints(), dumps.map(|(_, seconds)| seconds));
+}
+
+#[test]
+fn a_request_whose_stack_was_cut_is_not_taken_for_idle() {
+    let request = std::fs::read_to_string(awkward("cut-at-eight.txt")).unwrap();
+    let worker = request.replace("Id=14", "Id=15").replace("shop.", "java.util.concurrent.");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, request + &worker).unwrap();
+
+    let cloud = on_dumps(&["wordcloud"], file.path());
+    for said in ["the dumps cut 2 stacks short", "Left out: 1 of idle threads"] {
+        assert!(cloud.stderr.contains(said), "{}", cloud.stderr);
+    }
+    let words = cloud.exact().aggregation("words");
+    assert_eq!((words.total(), words.counts()["shop.Pool.borrowConnection"]), (8, 1));
+    let stacks = on_dumps(&["flame"], file.path()).exact().aggregation("stacks");
+    assert_eq!(stacks.rows[0].path()[..2], ["(truncated)", "shop.Orders.list"]);
+}

@@ -26,6 +26,8 @@ pub struct Thread {
     pub age: Option<u64>,
     /// `com.acme.Shop.add`, innermost first. A carrier's begin with its virtual thread's.
     pub frames: Vec<Arc<str>>,
+    /// Whether the dump leaves out its outer frames, as `ThreadInfo.toString` does after eight.
+    pub is_truncated: bool,
     /// The class of the object that it is blocked, parked or waiting on.
     pub lock: Option<String>,
     /// The name of the thread that holds that object.

@@ -121,6 +121,7 @@ struct JsonThread {
     park_blocker: Value,
     monitors_owned: Vec<Monitors>,
     lock_owner_name: Option<String>,
+    lock_owner_id: Value,
 }
 
 #[derive(Deserialize)]
@@ -162,8 +163,9 @@ impl Found<'_> {
             ..Thread::default()
         };
         let held = json.monitors_owned.iter().flat_map(|monitors| &monitors.locks).flatten();
-        let held = held.filter_map(|lock| Lock::parse(lock).id).collect();
-        let mut entry = Entry { thread, awaited: None, held };
+        let monitors = held.map(|lock| Lock::parse(lock)).collect();
+        let owner_id = json.lock_owner_id.as_u64();
+        let mut entry = Entry { thread, monitors, owner_id, ..Entry::default() };
         if let Some(lock) = json.blocked_on.as_deref().or(json.park_blocker["object"].as_str()) {
             entry.wait_for(Lock::parse(lock));
         }

@@ -12,14 +12,16 @@
 mod decode;
 mod dump;
 mod files;
+mod findings;
 mod frame;
 mod json;
 mod lines;
 mod locks;
-mod prefixed;
+mod log;
 mod reader;
 mod text;
 
 pub use dump::{Dump, State, Thread};
 pub use files::{Error, Files};
-pub use reader::{Item, Reader};
+pub use findings::Item;
+pub use reader::Reader;

@@ -4,12 +4,13 @@ use std::io::{self, Read};
 
 use crate::decode::Input;
 
-/// No line of a dump is near this long. A longer one comes in pieces.
-const CAPACITY: usize = 256 * 1024;
+const FIRST_CAPACITY: usize = 256 << 10;
+/// One line of a JSON log may hold a whole dump. A longer one comes in pieces.
+pub const LONGEST_LINE: usize = 64 << 20;
 
 pub struct Lines<'a> {
     input: Input<'a>,
-    buffer: Box<[u8]>,
+    buffer: Vec<u8>,
     start: usize,
     end: usize,
     exhausted: bool,
@@ -27,7 +28,7 @@ pub struct Line<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(input: Input<'a>) -> Self {
-        let buffer = vec![0; CAPACITY].into();
+        let buffer = vec![0; FIRST_CAPACITY];
         Lines {
             input,
             buffer,
@@ -95,9 +96,14 @@ impl<'a> Lines<'a> {
     }
 
     fn read_more(&mut self) -> bool {
-        self.buffer.copy_within(self.start..self.end, 0);
-        (self.start, self.end) = (0, self.end - self.start);
-        while !self.exhausted && self.end < CAPACITY {
+        if self.start > 0 {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+        }
+        if self.end == self.buffer.len() {
+            self.buffer.resize(LONGEST_LINE.min(2 * self.end), 0);
+        }
+        while !self.exhausted && self.end < self.buffer.len() {
             match self.input.read(&mut self.buffer[self.end..]) {
                 Ok(0) => self.exhausted = true,
                 Ok(count) => {

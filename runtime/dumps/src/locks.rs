@@ -1,6 +1,6 @@
 //! Who waits for whom: known only once a whole dump has been read.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{State, Thread};
 
@@ -54,7 +54,20 @@ pub fn type_name(written: &str) -> String {
 pub struct Entry {
     pub thread: Thread,
     pub awaited: Option<u64>,
-    pub held: Vec<u64>,
+    /// The Java id of the thread that the dump names as the owner of that lock.
+    pub owner_id: Option<u64>,
+    /// Those that it has entered, innermost first.
+    pub monitors: Vec<Lock>,
+    /// Whether a monitor that `wait` has let go of is still among those.
+    pub lists_released_monitor: bool,
+    /// The `java.util.concurrent` locks that it holds.
+    pub synchronizers: Vec<u64>,
+}
+
+/// The holder of a lock, as its waiter's lines name it.
+pub struct Owner {
+    pub name: String,
+    pub id: Option<u64>,
 }
 
 impl Entry {
@@ -64,28 +77,62 @@ impl Entry {
         self.thread.lock = self.thread.lock.take().or(lock.class);
     }
 
+    pub fn name_owner(&mut self, owner: Option<Owner>) {
+        if let Some(Owner { name, id }) = owner.filter(|_| self.thread.owner.is_none()) {
+            (self.thread.owner, self.owner_id) = (Some(name), id);
+        }
+    }
+
+    fn is_in_wait(&self) -> bool {
+        self.thread.frames.iter().take(2).any(|frame| frame.starts_with("java.lang.Object.wait"))
+    }
+
     /// A thread in `Object.wait` needs a notification, not the monitor's owner to go on.
     fn needs_owner(&self) -> bool {
-        let in_wait = |frame: &std::sync::Arc<str>| frame.starts_with("java.lang.Object.wait");
-        self.thread.state == Some(State::Blocked) || !self.thread.frames.iter().take(2).any(in_wait)
+        self.thread.state == Some(State::Blocked) || !self.is_in_wait()
+    }
+
+    fn has_unnamed_wait(&self) -> bool {
+        self.lists_released_monitor && self.awaited.is_none() && self.is_in_wait()
+    }
+
+    fn held(&self) -> impl Iterator<Item = u64> {
+        let monitors = self.monitors.iter().filter_map(|monitor| monitor.id);
+        monitors.chain(self.synchronizers.iter().copied()).filter(|&id| Some(id) != self.awaited)
+    }
+}
+
+/// Once `wait` is compiled, HotSpot no longer names its monitor, and lists it only as locked. It is
+/// the one that another thread holds, or else the innermost.
+fn name_waits(entries: &mut [Entry]) {
+    let others = entries.iter().filter(|entry| !entry.has_unnamed_wait());
+    let held: FxHashSet<u64> = others.flat_map(Entry::held).collect();
+    for entry in entries.iter_mut().filter(|entry| entry.has_unnamed_wait()) {
+        let taken = entry.monitors.iter().find(|it| it.id.is_some_and(|id| held.contains(&id)));
+        if let Some(monitor) = taken.or(entry.monitors.first()) {
+            entry.wait_for(monitor.clone());
+        }
     }
 }
 
 /// Fills in owners, deadlocks and missing states. `reported` maps a waiter's name to its owner's,
 /// from the JVM's own report of deadlocks, which knows of locks that the stacks do not show.
 pub fn resolve(mut entries: Vec<Entry>, reported: &FxHashMap<String, String>) -> Vec<Thread> {
-    let mut holders = FxHashMap::default();
+    name_waits(&mut entries);
+    let (mut holders, mut by_id) = (FxHashMap::default(), FxHashMap::default());
     for (index, entry) in entries.iter_mut().enumerate() {
-        let Entry { thread, awaited, held } = entry;
+        let thread = &mut entry.thread;
         thread.state = thread.state.or_else(|| State::of_frame(thread.frames.first()?));
-        // A monitor is still listed as locked while `wait` has let go of it.
-        holders.extend(held.iter().filter(|&&id| Some(id) != *awaited).map(|&id| (id, index)));
+        by_id.extend(thread.id.map(|id| (id, index)));
+        holders.extend(entry.held().map(|id| (id, index)));
     }
     let by_name: FxHashMap<&str, usize> =
         entries.iter().enumerate().map(|(index, it)| (it.thread.name.as_str(), index)).collect();
     let owner_of = |entry: &Entry| {
         let named = entry.thread.owner.as_ref().or(reported.get(&entry.thread.name));
-        let holder = entry.awaited.and_then(|id| holders.get(&id));
+        // An identity hash may stand for two locks, so a thread's id is better evidence.
+        let holder = entry.owner_id.and_then(|id| by_id.get(&id));
+        let holder = holder.or_else(|| holders.get(&entry.awaited?));
         holder.or_else(|| by_name.get(named?.as_str())).copied().filter(|_| entry.needs_owner())
     };
     let owners: Vec<Option<usize>> = entries.iter().map(owner_of).collect();

@@ -1,78 +1,57 @@
 //! The dumps in one stream of bytes.
 
-use std::collections::VecDeque;
 use std::io::{self, Read};
 
-use serde::Deserialize;
+use crate::findings::{Findings, Item};
+use crate::lines::{LONGEST_LINE, Lines};
+use crate::log::prefixed::{Unprefixed, words_before_json};
+use crate::log::{LONGEST_PREFIX, origin, plain, record};
+use crate::text::Parsers;
+use crate::{decode, json};
 
-use crate::frame::Names;
-use crate::lines::Lines;
-use crate::prefixed::{LONGEST_PREFIX, Unprefixed, words_before_json};
-use crate::text::Parser;
-use crate::{Dump, decode, json};
-
+/// Files that are joined keep theirs.
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Item {
-    /// It has at least one thread.
-    Dump(Dump),
-    /// Something was damaged or left out.
-    Warning(String),
-}
+/// Docker stores a longer line in pieces of this many bytes.
+const DOCKER_PIECE: usize = 16 << 10;
 
 pub struct Reader<'a> {
     lines: Lines<'a>,
-    parser: Parser,
-    names: Names,
-    ready: VecDeque<Item>,
+    state: State,
     finished: bool,
 }
 
-/// How Docker stores each line of a container's output.
-#[derive(Deserialize)]
-struct DockerLine {
-    log: String,
+#[derive(Default)]
+struct State {
+    parsers: Parsers,
+    findings: Findings,
+    /// The pieces so far of a long message.
+    pieces: String,
+    /// Whether the log spreads each record over many lines.
+    is_indented: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(input: impl Read + Send + 'a) -> io::Result<Self> {
-        Ok(Reader {
-            lines: Lines::new(decode::decode(Box::new(input))?),
-            parser: Parser::default(),
-            names: Names::default(),
-            ready: VecDeque::new(),
-            finished: false,
-        })
+        let lines = Lines::new(decode::decode(Box::new(input))?);
+        Ok(Reader { lines, state: State::default(), finished: false })
     }
 
     fn step(&mut self) {
         if let Some(words) = self.json_prefix() {
-            self.parser.end_dump(&mut self.ready);
-            let (dump, error) =
-                json::read(Unprefixed::new(&mut self.lines, words), &mut self.names);
-            self.ready.extend((!dump.threads.is_empty()).then_some(Item::Dump(dump)));
-            self.ready.extend(error.map(|error| {
-                Item::Warning(format!(
-                    "a JSON dump is damaged ({error}); the threads before that were read"
-                ))
-            }));
+            self.state.read_json(Unprefixed::new(&mut self.lines, words));
         } else if let Some(line) = self.lines.next_line() {
-            let docker =
-                line.text.starts_with(br#"{"log":"#).then(|| serde_json::from_slice(line.text));
-            let text = match &docker {
-                Some(Ok(DockerLine { log })) => log.as_bytes(),
-                _ => line.text,
-            };
-            self.parser.read_line(text, line.ended, &mut self.names, &mut self.ready);
+            self.state.findings.line += 1;
+            self.state.read_line(b"", line.text, line.ended);
         } else {
             self.finished = true;
-            self.parser.end_dump(&mut self.ready);
-            self.ready.extend(self.lines.error.take().map(|error| {
-                Item::Warning(format!(
+            let State { parsers, findings, .. } = &mut self.state;
+            parsers.end_dumps(findings);
+            findings.report_unread();
+            if let Some(error) = self.lines.error.take() {
+                findings.warn(format!(
                     "cannot be read to its end ({error}); what came before was read"
-                ))
-            }));
+                ));
+            }
         }
     }
 
@@ -88,13 +67,67 @@ impl<'a> Reader<'a> {
     }
 }
 
+impl State {
+    /// Unwraps it as far as it goes: a container's log may hold the program's own JSON log.
+    fn read_line(&mut self, outer_origin: &[u8], line: &[u8], ended: bool) {
+        let line = plain(line);
+        let (origin, line) = origin::split(&line).unwrap_or((b"", &line));
+        let Some(record) = record::parse(line) else {
+            if self.is_indented && record::is_syntax(line) {
+                return;
+            }
+            let origin = [outer_origin, origin].concat();
+            return self.parsers.read_line(&origin, line, ended, &mut self.findings);
+        };
+        let origin = [outer_origin, origin, &record.origin].concat();
+        self.is_indented |= line.trim_ascii_start().starts_with(b"\"");
+        let is_dockers = line.starts_with(br#"{"log":"#);
+        for message in record.messages {
+            let goes_on = is_dockers && message.len() >= DOCKER_PIECE && !message.ends_with('\n');
+            let message = std::mem::take(&mut self.pieces) + &message;
+            if goes_on && message.len() < LONGEST_LINE {
+                self.pieces = message;
+                continue;
+            }
+            self.read_message(&origin, message.strip_suffix('\n').unwrap_or(&message).as_bytes());
+        }
+    }
+
+    fn read_message(&mut self, origin: &[u8], mut rest: &[u8]) {
+        loop {
+            let end = memchr::memchr(b'\n', rest);
+            let line = &rest[..end.unwrap_or(rest.len())];
+            let words = words_before_json(&line[..line.len().min(LONGEST_PREFIX)]);
+            match words.filter(|&words| json::begins_dump(Unprefixed::new(rest, words))) {
+                Some(words) => self.read_json(Unprefixed::new(&mut rest, words)),
+                None => {
+                    self.read_line(origin, line, true);
+                    let Some(end) = end else { return };
+                    rest = &rest[end + 1..];
+                }
+            }
+        }
+    }
+
+    fn read_json(&mut self, input: impl Read) {
+        self.parsers.end_dumps(&mut self.findings);
+        let (dump, error) = json::read(input, &mut self.findings.names);
+        self.findings.ready.extend((!dump.threads.is_empty()).then_some(Item::Dump(dump)));
+        if let Some(error) = error {
+            self.findings.warn(format!(
+                "a JSON dump is damaged ({error}); the threads before that were read"
+            ));
+        }
+    }
+}
+
 impl Iterator for Reader<'_> {
     type Item = Item;
 
     fn next(&mut self) -> Option<Item> {
-        while self.ready.is_empty() && !self.finished {
+        while self.state.findings.ready.is_empty() && !self.finished {
             self.step();
         }
-        self.ready.pop_front()
+        self.state.findings.ready.pop_front()
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use flate2::write::GzEncoder;
 use jscript_dumps::{Dump, Error, Files, Item, Reader, State, Thread};
+use serde_json::json;
 
 /// Each sample's threads and frames, and whether it tells enough to find the deadlock.
 const SAMPLES: [(&str, usize, usize, bool); 13] = [
@@ -21,6 +22,16 @@ const SAMPLES: [(&str, usize, usize, bool); 13] = [
     ("jstack-mixed.txt", 2, 5, false),
     ("thread-info-25.txt", 9, 51, true),
     ("thread-info-8.txt", 6, 28, true),
+];
+
+const AWKWARD: [&str; 7] = [
+    "cut-at-eight.txt",
+    "dropwizard.txt",
+    "idea-debugger.txt",
+    "idea-freeze.txt",
+    "jconsole.txt",
+    "log-line-between.txt",
+    "unnamed-wait.txt",
 ];
 
 fn sample(name: &str) -> String {
@@ -95,7 +106,9 @@ fn ids_and_times_are_read() {
 fn a_resaved_dump_reads_the_same() {
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
-    for (name, ..) in SAMPLES {
+    let record = |text: &str| json!({ "@timestamp": 1, "log": text, "message": text }).to_string();
+    let awkward = AWKWARD.map(|name| format!("../awkward/{name}"));
+    for name in SAMPLES.iter().map(|(name, ..)| *name).chain(awkward.iter().map(String::as_str)) {
         let text = sample(name).replace("left", "l\u{e9}ft\u{1f600}");
         let each_line = |change: &dyn Fn(&str) -> String| -> Vec<u8> {
             text.lines().flat_map(|line| (change(line) + "\n").into_bytes()).collect()
@@ -119,9 +132,36 @@ fn a_resaved_dump_reads_the_same() {
             ("journal", each_line(&|it| format!("Mar 04 10:20:30 web-1 java[42]: {it}"))),
         ];
         if name.ends_with(".txt") {
-            let docker = |it: &str| serde_json::json!({ "log": format!("{it}\n") }).to_string();
+            let docker = |it: &str| json!({ "log": format!("{it}\n") }).to_string();
             variants.push(("Docker", each_line(&docker)));
+            variants.push(("only no-break spaces", text.replace(' ', "\u{a0}").into()));
+            variants
+                .push(("colours", each_line(&|it| format!("\x1b[1;36mweb-1 | \x1b[0m{it}\x1b[m"))));
+            variants.push(("a JSON log", each_line(&record)));
+            variants.push(("a JSON log in Docker's", each_line(&|it| docker(&record(it)))));
+            variants.push((
+                "an indented JSON log",
+                each_line(&|it| format!("{:#}", json!({ "id": 1, "message": it }))),
+            ));
+            for (form, own, other) in [
+                ("docker compose", "web-1  | ", "web-2  | "),
+                ("kubectl", "[pod/web-1/app] ", "[pod/web-2/app] "),
+                ("stern", "web-1 app ", "web-1 proxy "),
+                ("syslog", "Mar  4 10:20:30 web java[1]: ", "Mar  4 10:20:30 web java[2]: "),
+                ("CRI", "2025-03-04T10:20:30Z stdout F ", "2025-03-04T10:20:30Z stderr F "),
+            ] {
+                let stray =
+                    format!("{other}java.io.IOException: closed\n{other}\tat a.B.c(B.java:1)");
+                variants.push((form, each_line(&|it| format!("{own}{it}\n{stray}"))));
+            }
         }
+        let whole = record(&if name.ends_with(".txt") {
+            format!("Threads:\n{text}")
+        } else {
+            text.clone()
+        });
+        variants
+            .push(("one message", format!("{}\n{whole}\n{}\n", record("a"), record("b")).into()));
         let expected = threads(&text);
         for (variant, bytes) in variants {
             let (dumps, warnings) = read(&bytes[..]);
@@ -151,6 +191,10 @@ fn a_log_line_within_a_stack_is_passed_over() {
 fn dumps_in_a_row_are_told_apart_with_or_without_a_banner() {
     for (name, ..) in SAMPLES {
         let text = sample(name);
+        assert_eq!(threads(text.repeat(3)), vec![threads(&text).remove(0); 3], "{name}");
+    }
+    for name in AWKWARD {
+        let text = sample(&format!("../awkward/{name}"));
         assert_eq!(threads(text.repeat(3)), vec![threads(&text).remove(0); 3], "{name}");
     }
 }
@@ -206,7 +250,10 @@ impl Read for Trickle<'_> {
 #[test]
 fn no_mutation_panics_or_depends_on_how_the_bytes_arrive() {
     let rounds = std::env::var("JSCRIPT_FUZZ_ROUNDS").map_or(400, |it| it.parse().unwrap());
-    let samples = SAMPLES.map(|(name, ..)| sample(name).into_bytes());
+    let mut samples = SAMPLES.map(|(name, ..)| sample(name).into_bytes()).to_vec();
+    let awkward = AWKWARD.into_iter().chain(["two-line-name.txt", "two-services.txt"]);
+    samples.extend(awkward.map(|name| sample(&format!("../awkward/{name}")).into_bytes()));
+    samples.push(json!({ "message": sample("actuator.txt") }).to_string().into());
     for seed in 0..rounds {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut bytes = random.choice(&samples).unwrap().clone();

@@ -19,7 +19,7 @@ const READ_AHEAD: usize = 4;
 const WARNINGS_SHOWN: u64 = 20;
 
 enum Progress {
-    Dump { events: Vec<Event>, moment: Moment, threads: u64, virtual_threads: u64 },
+    Dump { events: Vec<Event>, moment: Moment, threads: u64, virtual_threads: u64, truncated: u64 },
     Warning(String),
 }
 
@@ -28,6 +28,7 @@ struct Seen {
     dumps: u64,
     threads: u64,
     virtual_threads: u64,
+    truncated: u64,
     warnings: u64,
     moment: Moment,
 }
@@ -78,6 +79,7 @@ fn read_ahead(files: Files, mut replay: Replay) -> Receiver {
             moment: replay.moment().clone(),
             threads: dump.threads.len() as u64,
             virtual_threads: dump.virtual_threads,
+            truncated: dump.threads.iter().filter(|thread| thread.is_truncated).count() as u64,
         },
     };
     std::thread::spawn(move || {
@@ -101,7 +103,7 @@ async fn follow(
                     tell(format!("warning: {}", printable(&text)));
                 }
             }
-            Progress::Dump { events, moment, threads, virtual_threads } => {
+            Progress::Dump { events, moment, threads, virtual_threads, truncated } => {
                 for Event { rule, thread, mut inputs } in events {
                     executor.fire(rule, thread, &mut inputs);
                 }
@@ -109,6 +111,7 @@ async fn follow(
                 seen.dumps += 1;
                 seen.threads += threads;
                 seen.virtual_threads += virtual_threads;
+                seen.truncated += truncated;
                 seen.moment = moment;
             }
         }
@@ -136,6 +139,13 @@ impl Seen {
         if self.virtual_threads > 0 {
             let left_out = counted(self.virtual_threads, "virtual thread");
             text += &format!("note: left out {left_out}, as `sample` fires for platform threads\n");
+        }
+        if self.truncated > 0 {
+            text += &format!(
+                "note: the dumps cut {} short, as `ThreadInfo.toString` does after 8 frames; \
+                 `jstack` writes them whole\n",
+                counted(self.truncated, "stack")
+            );
         }
         if self.warnings > WARNINGS_SHOWN {
             text += &format!(

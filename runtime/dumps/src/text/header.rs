@@ -1,6 +1,8 @@
 //! The line that opens a thread. A log may have put anything before it.
 
-use crate::locks::{Entry, Lock};
+use memchr::memmem;
+
+use crate::locks::{Entry, Lock, Owner};
 use crate::{State, Thread};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,6 +20,11 @@ pub enum Dialect {
     Javacore,
     /// `"main" id=1 idx=0x4 tid=4242 prio=5 alive`
     JRockit,
+    /// IntelliJ's debugger: `"main@1" prio=5 tid=0x1 nid=NA runnable`; and its reports of freezes:
+    /// `"main" prio=0 tid=0x0 nid=0x0 runnable`
+    Idea,
+    /// `Name: main`, and `State: RUNNABLE` on the next line
+    JConsole,
 }
 
 #[derive(Default)]
@@ -25,10 +32,25 @@ pub struct Header {
     pub entry: Entry,
     pub dialect: Dialect,
     pub is_virtual: bool,
-    /// Whether something stood before it, and so may stand before the thread's other lines.
-    pub prefixed: bool,
-    /// Only a quoted name, which the next line must bear out.
+    /// How many words stood before it, and so may stand before the thread's other lines.
+    pub prefix: usize,
+    /// Only a name, which the next line must bear out.
     pub doubtful: bool,
+}
+
+impl Header {
+    pub fn is_prefixed(&self) -> bool {
+        self.prefix > 0
+    }
+
+    pub fn is_borne_out_by(&self, line: &[u8]) -> bool {
+        if self.dialect == Dialect::JConsole {
+            let line = String::from_utf8_lossy(line);
+            return line.split_once("State: ").and_then(|(_, state)| named_state(state)).is_some();
+        }
+        memmem::find(line, b"Thread.State: ").is_some()
+            || !self.is_prefixed() && line.starts_with(b"at ")
+    }
 }
 
 /// What may follow a thread's name.
@@ -49,10 +71,41 @@ const ATTRIBUTES: [&str; 13] = [
 ];
 
 pub fn parse(line: &str) -> Option<Header> {
-    match line.split_once('"') {
+    let header = match line.split_once('"') {
         Some((before, rest)) => dump_to_file(before, rest).or_else(|| quoted(before, rest)),
         None => debugger(line),
+    };
+    match header {
+        Some(header) if !header.doubtful => Some(header),
+        doubtful => jconsole(line).or(doubtful),
     }
+}
+
+/// Whether a line that is no header shows that one was missed. A state comes before any frame.
+pub fn is_remains(line: &str, is_past_state: bool) -> bool {
+    line.contains(" tid=0x") && line.contains("prio=")
+        || is_past_state && line.contains("java.lang.Thread.State: ")
+}
+
+/// The words of a log in what stands before a name.
+pub fn prefix_of(before: &str) -> usize {
+    let words = before.split_ascii_whitespace();
+    words.clone().count() - usize::from(words.last().is_some_and(is_dump_to_file_id))
+}
+
+fn is_dump_to_file_id(word: &str) -> bool {
+    word.strip_prefix('#').is_some_and(|id| id.parse::<u64>().is_ok())
+}
+
+fn jconsole(line: &str) -> Option<Header> {
+    let (before, name) = line.split_once("Name: ")?;
+    (before.is_empty() || before.ends_with(' ')).then(|| Header {
+        entry: entry(Thread { name: name.into(), ..Thread::default() }),
+        dialect: Dialect::JConsole,
+        prefix: prefix_of(before),
+        doubtful: true,
+        ..Header::default()
+    })
 }
 
 fn dump_to_file(before: &str, rest: &str) -> Option<Header> {
@@ -64,13 +117,13 @@ fn dump_to_file(before: &str, rest: &str) -> Option<Header> {
         entry: entry(Thread { name: name.into(), id, state, ..Thread::default() }),
         dialect: Dialect::DumpToFile,
         is_virtual,
-        prefixed: !prefix.is_empty(),
+        prefix: prefix_of(prefix),
         doubtful: false,
     })
 }
 
 fn quoted(before: &str, rest: &str) -> Option<Header> {
-    let prefixed = !before.is_empty();
+    let prefix = prefix_of(before);
     // A name may hold quotes, so it ends at the first one that an attribute follows.
     let opens_attributes = |&at: &usize| {
         let after = rest[at + 1..].trim_start();
@@ -79,13 +132,14 @@ fn quoted(before: &str, rest: &str) -> Option<Header> {
     let Some(end) = rest.match_indices('"').map(|(at, _)| at).find(opens_attributes) else {
         let name = rest.strip_suffix('"').filter(|_| !before.ends_with(" by "))?;
         let entry = entry(Thread { name: name.into(), ..Thread::default() });
-        return Some(Header { entry, prefixed, doubtful: true, ..Header::default() });
+        return Some(Header { entry, prefix, doubtful: true, ..Header::default() });
     };
     let (name, attributes) = (&rest[..end], &rest[end + 1..]);
     let (attributes, owner) = split_owner(attributes);
     let dialect = match () {
         () if before.contains("3XMTHREADINFO") || attributes.contains("TID:") => Dialect::Javacore,
         () if attributes.contains(" idx=") => Dialect::JRockit,
+        () if attributes.contains(" nid=NA") || attributes.contains(" tid=0x0 ") => Dialect::Idea,
         () if attributes.contains(" nid=") || attributes.contains(" tid=0x") => Dialect::HotSpot,
         () => Dialect::Management,
     };
@@ -107,15 +161,22 @@ fn quoted(before: &str, rest: &str) -> Option<Header> {
         state,
         cpu: time(" cpu=", "ms", 1e6),
         age: time(" elapsed=", "s", 1e9),
-        owner,
         ..Thread::default()
     });
+    entry.name_owner(owner);
+    entry.lists_released_monitor = dialect == Dialect::HotSpot;
+    if dialect == Dialect::Idea {
+        entry.thread.id = entry.thread.native_id.take().filter(|&id| id != 0);
+        if entry.thread.id.is_some() {
+            entry.thread.name = without_debugger_id(name).into();
+        }
+    }
     if let Some((_, lock)) =
         attributes.split_once(" on ").filter(|_| dialect == Dialect::Management)
     {
         entry.wait_for(Lock::parse(lock.trim_start_matches("lock=")));
     }
-    Some(Header { entry, dialect, prefixed, ..Header::default() })
+    Some(Header { entry, dialect, prefix, ..Header::default() })
 }
 
 fn debugger(line: &str) -> Option<Header> {
@@ -137,7 +198,7 @@ fn debugger(line: &str) -> Option<Header> {
             ..Thread::default()
         }),
         dialect: Dialect::Debugger,
-        prefixed: !before.is_empty(),
+        prefix: prefix_of(before),
         ..Header::default()
     })
 }
@@ -146,11 +207,23 @@ fn entry(thread: Thread) -> Entry {
     Entry { thread, ..Entry::default() }
 }
 
-/// Takes `owned by "name" ...` off the end.
-pub fn split_owner(text: &str) -> (&str, Option<String>) {
+/// IntelliJ's debugger writes `main@1`.
+pub fn without_debugger_id(name: &str) -> &str {
+    name.rsplit_once('@').filter(|(_, id)| id.parse::<u64>().is_ok()).map_or(name, |(name, _)| name)
+}
+
+/// Takes `owned by "name" Id=7`, or JConsole's `owned by: name`, off the end.
+pub fn split_owner(text: &str) -> (&str, Option<Owner>) {
     let split = text.split_once(" owned by \"").or_else(|| text.split_once(" Owned by: \""));
-    match split {
-        Some((text, owner)) => (text, owner.rsplit_once('"').map(|(name, _)| name.into())),
+    if let Some((text, owner)) = split {
+        let owner = owner.rsplit_once('"').map(|(name, rest)| Owner {
+            name: name.into(),
+            id: [" Id=", " id=", " t@"].into_iter().find_map(|key| number_after(rest, key)),
+        });
+        return (text, owner);
+    }
+    match text.split_once(" owned by: ") {
+        Some((text, name)) => (text, Some(Owner { name: name.into(), id: None })),
         None => (text, None),
     }
 }

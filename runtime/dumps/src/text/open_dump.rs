@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::{Dialect, Header};
+use crate::Dump;
 use crate::locks::{self, Entry};
-use crate::{Dump, Item};
 
 /// Where neither banners nor ids tell dumps apart, this many threads are taken for one.
 const MOST_THREADS: usize = 100_000;
@@ -16,10 +16,10 @@ pub struct OpenDump {
     pub has_banner: bool,
     /// The input ends in the middle of a line of this dump.
     pub broken_line: bool,
-    first_line: u64,
+    pub first_line: u64,
     /// Its dialect marks a dump's end, and that mark is still to come.
     awaits_closing: bool,
-    closed: bool,
+    pub is_closed: bool,
     entries: Vec<Entry>,
     seen: FxHashSet<u64>,
     virtual_threads: u64,
@@ -37,7 +37,13 @@ fn identity(header: &Header) -> Option<u64> {
 impl OpenDump {
     /// A thread that comes again begins the next dump, if no banner did. Only a javacore repeats one.
     pub fn cannot_hold(&self, header: &Header) -> bool {
-        let repeated = identity(header).is_some_and(|it| self.seen.contains(&it));
+        let is_namesake = |entry: &Entry| entry.thread.name == header.entry.thread.name;
+        let repeated = match (identity(header), &self.entries[..]) {
+            (Some(identity), _) => self.seen.contains(&identity),
+            // Threads may share a name, so only the first one's counts.
+            (None, [first, .., last]) => is_namesake(first) && !is_namesake(last),
+            (None, _) => false,
+        };
         repeated && header.dialect != Dialect::Javacore || self.entries.len() >= MOST_THREADS
     }
 
@@ -49,14 +55,14 @@ impl OpenDump {
             // HotSpot's own threads come after all of Java's. Before JDK 6 no other mark does.
             Dialect::HotSpot if header.entry.thread.name == "VM Thread" => self.close(),
             Dialect::HotSpot | Dialect::Javacore | Dialect::JRockit => {
-                self.awaits_closing = self.has_banner && !self.closed;
+                self.awaits_closing = self.has_banner && !self.is_closed;
             }
             _ => {}
         }
     }
 
     pub fn close(&mut self) {
-        self.closed = self.first_line > 0;
+        self.is_closed = self.first_line > 0;
         self.awaits_closing = false;
     }
 
@@ -77,9 +83,9 @@ impl OpenDump {
             let owner = owner.strip_suffix('"').unwrap_or(owner);
             let waiter = self.reported_waiter.take().filter(|_| self.reported.len() < MOST_THREADS);
             self.reported.extend(waiter.map(|waiter| (waiter, owner.into())));
-        } else if let Some((_, waiter)) = line.strip_suffix("\":").and_then(|it| it.split_once('"'))
-        {
-            self.reported_waiter = Some(waiter.into());
+        } else if let Some(quoted) = line.strip_suffix("\":") {
+            // Only the last line of a name that has several lacks the first quote.
+            self.reported_waiter = quoted.split_once('"').map(|(_, waiter)| waiter.into());
         } else {
             return false;
         }
@@ -87,15 +93,15 @@ impl OpenDump {
     }
 
     pub fn is_cut_short(&self) -> bool {
-        self.awaits_closing || self.broken_line && !self.closed
+        self.awaits_closing || self.broken_line && !self.is_closed
     }
 
-    pub fn warning(&self, lost_thread: Option<String>) -> Item {
+    pub fn warning(&self, lost_thread: Option<String>) -> String {
         let outcome = match lost_thread {
             Some(name) => format!("its last thread, {name:?}, is left out"),
             None => "the threads before the cut were read".into(),
         };
-        Item::Warning(format!("the dump at line {} is cut short; {outcome}", self.first_line))
+        format!("the dump at line {} is cut short; {outcome}", self.first_line)
     }
 
     pub fn finish(self) -> Option<Dump> {

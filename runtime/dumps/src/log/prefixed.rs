@@ -2,9 +2,6 @@
 
 use std::io::{self, Read};
 
-/// A log's prefix is no longer.
-pub const LONGEST_PREFIX: usize = 256;
-
 /// The number of words before the first that opens an object or an array.
 pub fn words_before_json(line: &[u8]) -> Option<usize> {
     memchr::memchr2(b'{', b'[', line)?;

@@ -1,12 +1,18 @@
 //! Thread dumps as a source: each thread of each dump is a `sample`, and the dumps' own times drive
 //! `ts` and `tick`.
 
-use std::collections::HashMap;
+mod cpu;
+
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use chrono::NaiveDateTime;
 use jscript_dumps::{Dump, State, Thread};
 use jscript_plan::{Field, Plan, Probe, Read, Value};
+
+use cpu::Jvms;
+
+/// Stands in a stack for the outer frames that a dump leaves out.
+const TRUNCATED: &str = "(truncated)";
 
 /// One firing of a rule.
 pub struct Event {
@@ -22,8 +28,7 @@ pub struct Replay {
     ticks: Vec<(usize, u64, Vec<Read>)>,
     first_time: Option<NaiveDateTime>,
     last: Moment,
-    /// Each thread's CPU time in the last dump.
-    cpu: HashMap<i64, u64>,
+    jvms: Jvms,
 }
 
 /// What is the same for all threads of a dump.
@@ -31,8 +36,6 @@ pub struct Replay {
 pub struct Moment {
     ts: u64,
     time: Option<String>,
-    /// The age of the oldest thread.
-    uptime: Option<u64>,
     process_cpu: Option<f64>,
 }
 
@@ -60,7 +63,7 @@ impl Replay {
                 _ => {}
             }
         }
-        Replay { samples, ticks, first_time: None, last: Moment::default(), cpu: HashMap::new() }
+        Replay { samples, ticks, first_time: None, last: Moment::default(), jvms: Jvms::default() }
     }
 
     pub fn has_samples(&self) -> bool {
@@ -86,15 +89,16 @@ impl Replay {
         };
         let mut events: Vec<Event> = due.map(tick).collect();
 
-        let cpu_times = self.advance(dump, ts);
-        for (thread, cpu_time) in dump.threads.iter().zip(cpu_times) {
+        let usage = self.jvms.add(dump, ts);
+        self.last = Moment { ts, time: dump.time.clone(), process_cpu: usage.process_cpu };
+        for (thread, cpu_time) in dump.threads.iter().zip(usage.threads) {
             for (rule, reads) in &self.samples {
                 let value = |read| {
                     of_thread(thread, cpu_time, read).unwrap_or_else(|| self.last.read(read))
                 };
                 events.push(Event {
                     rule: *rule,
-                    thread: (0, identity(thread)),
+                    thread: (usage.jvm, identity(thread)),
                     inputs: reads.iter().map(value).collect(),
                 });
             }
@@ -106,43 +110,16 @@ impl Replay {
         let time = NaiveDateTime::parse_from_str(dump.time.as_ref()?, "%Y-%m-%d %H:%M:%S").ok()?;
         (time - *self.first_time.get_or_insert(time)).num_nanoseconds()?.try_into().ok()
     }
-
-    /// Moves on to this dump. Gives each thread's CPU time since the last one, or since its start.
-    fn advance(&mut self, dump: &Dump, ts: u64) -> Vec<Option<u64>> {
-        let uptime = dump.threads.iter().filter_map(|thread| thread.age).max();
-        let mut before = std::mem::take(&mut self.cpu);
-        let elapsed = match (self.last.uptime, uptime) {
-            (Some(earlier), Some(now)) if now > earlier => now - earlier,
-            // The first dump of this JVM.
-            (_, Some(now)) => {
-                before.clear();
-                now
-            }
-            (_, None) => ts - self.last.ts,
-        };
-        let used = |thread: &Thread| {
-            let (identity, total) = (identity(thread), thread.cpu?);
-            self.cpu.insert(identity, total);
-            Some(
-                before
-                    .get(&identity)
-                    .and_then(|&earlier| total.checked_sub(earlier))
-                    .unwrap_or(total),
-            )
-        };
-        let cpu_times: Vec<_> = dump.threads.iter().map(used).collect();
-        let all = cpu_times.iter().flatten().map(|&nanos| nanos as f64).reduce(|a, b| a + b);
-        let process_cpu = all.filter(|_| elapsed > 0).map(|all| 100.0 * all / elapsed as f64);
-        self.last = Moment { ts, time: dump.time.clone(), uptime, process_cpu };
-        cpu_times
-    }
 }
 
 fn of_thread(thread: &Thread, cpu_time: Option<u64>, read: &Read) -> Option<Value> {
     Some(match *read {
         Read::Stack { innermost } => {
-            let frames = thread.frames.iter().take(innermost.unwrap_or(usize::MAX));
-            Value::Path(frames.rev().cloned().collect())
+            let most = innermost.unwrap_or(usize::MAX);
+            let mark =
+                (thread.is_truncated && most > thread.frames.len()).then(|| TRUNCATED.into());
+            let frames = thread.frames.iter().take(most).rev().cloned();
+            Value::Path(mark.into_iter().chain(frames).collect())
         }
         Read::Field(Field::Tid) => thread.id.map(|id| id as i64).into(),
         Read::Field(Field::ThreadName) => thread.name.as_str().into(),
