@@ -79,7 +79,7 @@ pub(super) fn weave_just_linked(trace: &Trace, jni: Jni, class: Ref) {
         frame.location < 0 && name().is_some_and(|(name, _)| REDEFINERS.contains(&&*name))
     };
     if IS_RETRANSFORMING.get()
-        || trace.tool.current_frames(trace.tool.current_depth()).iter().any(redefines)
+        || trace.sites.method_names.walk(trace, trace.tool.current_depth()).iter().any(redefines)
     {
         let class = jni.weak(class);
         lock(&trace.classes.record).postponed.extend(class);

@@ -13,13 +13,15 @@ use super::{Field, Jni, Ref, Tool};
 pub(super) const ACC_STATIC: i32 = 0x8;
 const NO_STRING: *mut *mut c_char = null_mut();
 
-/// Stays safe to pass after its class is unloaded, but then tells nothing.
+/// Safe to pass while its frame is on this thread's stack, or its class is held. Ask about one from
+/// another thread's stack at once: once a collection has freed the method, the id tells nothing,
+/// and before JDK-8313816 that of a replaced method points into freed memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct MethodId(pub(super) usize);
 
 /// As `jvmtiFrameInfo`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Frame {
     pub method: MethodId,
@@ -127,6 +129,7 @@ impl Tool {
 
     pub fn methods(&self, class: Ref) -> Vec<MethodId> {
         let (mut len, mut start) = (0i32, null_mut());
+        let _turn = self.turn_to_look_up_ids();
         let _ = jvmti!(self, GetClassMethods(class.raw(), &raw mut len, &raw mut start));
         self.take_array(start, len)
     }
@@ -184,7 +187,7 @@ impl Tool {
 
     /// Null would name the current thread too, but JDK 21 then waits until no virtual thread is
     /// being mounted or unmounted: for ever, if the probe fired in the code that does so.
-    fn this_thread(&self) -> jobject {
+    pub(super) fn this_thread(&self) -> jobject {
         let mut thread = null_mut();
         let _ = jvmti!(self, GetCurrentThread(&raw mut thread));
         thread
@@ -196,10 +199,11 @@ impl Tool {
         depth as usize
     }
 
-    /// The current thread's innermost frames, innermost first.
+    /// The current thread's innermost frames, innermost first. See [`super::look_ups_can_race`].
     pub fn current_frames(&self, at_most: usize) -> Vec<Frame> {
         let (mut frames, mut len) = (Vec::<Frame>::with_capacity(at_most), 0i32);
         let (this_thread, buffer) = (self.this_thread(), frames.as_mut_ptr());
+        let _turn = self.turn_to_look_up_ids();
         if jvmti!(self, GetStackTrace(this_thread, 0i32, at_most as i32, buffer, &raw mut len))
             .is_ok()
         {

@@ -65,6 +65,8 @@ impl Tool {
         if threads.is_empty() {
             return Vec::new();
         }
+        // HotSpot walks a lone thread without a pause.
+        let _turn = (threads.len() == 1).then(|| self.turn_to_look_up_ids());
         let (len, list, mut start) =
             (threads.len() as i32, threads.as_ptr(), null_mut::<jvmtiStackInfo>());
         let taken = jvmti!(self, GetThreadListStackTraces(len, list, depth as i32, &raw mut start));
@@ -99,6 +101,7 @@ impl Tool {
             function(self.env, carrier.raw(), &raw mut carried);
         }
         let (carried, mut frames) = (jni.local(carried)?.raw(), Vec::<Frame>::with_capacity(depth));
+        let _turn = self.turn_to_look_up_ids();
         jvmti!(self, GetStackTrace(carried, 0i32, depth as i32, frames.as_mut_ptr(), &raw mut len))
             .ok()?;
         // SAFETY: JVMTI filled in this many frames.

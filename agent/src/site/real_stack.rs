@@ -6,7 +6,7 @@ use jscript_bus::NameId;
 use rustc_hash::FxHashMap;
 
 use crate::classes::{is_hidden, tell_frame};
-use crate::jvm::{Frame, Jni, MethodId};
+use crate::jvm::{Frame, Jni, MethodId, look_ups_can_race};
 use crate::trace::{Name, Trace};
 
 /// The deepest stack that is told in full.
@@ -48,11 +48,33 @@ impl MethodNames {
         name
     }
 
+    /// Names another thread's methods, which a collection may free as soon as they have returned.
+    pub fn learn<'f>(&self, trace: &Trace, jni: Jni, frames: impl Iterator<Item = &'f Frame>) {
+        frames.for_each(|frame| drop(self.get(trace, jni, frame.method)));
+    }
+
+    /// The current thread's innermost frames. Another agent's walk may spoil an id in ours, so a new
+    /// id is believed only when a second walk gives it too.
+    pub fn walk(&self, trace: &Trace, at_most: usize) -> Vec<Frame> {
+        let are_known = |frames: &[Frame]| {
+            let known = self.0.read().unwrap_or_else(PoisonError::into_inner);
+            frames.iter().all(|frame| known.contains_key(&frame.method))
+        };
+        let mut frames = trace.tool.current_frames(at_most);
+        if look_ups_can_race() && !are_known(&frames) {
+            let again = trace.tool.current_frames(at_most);
+            if again != frames {
+                frames = trace.tool.current_frames(at_most);
+            }
+        }
+        frames
+    }
+
     /// The current thread's frames that a stack trace would show, innermost first.
     pub fn current_frames(&self, trace: &Trace, jni: Jni, at_most: usize) -> Vec<(Name, Frame)> {
         let mut asked = at_most + SLACK;
         loop {
-            let frames = trace.tool.current_frames(asked);
+            let frames = self.walk(trace, asked);
             let named = frames
                 .iter()
                 .filter_map(|&frame| Some((self.get(trace, jni, frame.method)?, frame)));

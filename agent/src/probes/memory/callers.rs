@@ -34,7 +34,7 @@ impl Callers {
     ) -> Option<(Arc<Caller>, Frame)> {
         let mut look = FIRST_LOOK;
         loop {
-            let frames = trace.tool.current_frames(look);
+            let frames = trace.sites.method_names.walk(trace, look);
             let callers = || {
                 let shown =
                     frames.iter().filter_map(|&at| Some((self.get(trace, jni, at.method)?, at)));

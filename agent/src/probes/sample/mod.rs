@@ -136,6 +136,7 @@ impl Sampler<'_> {
                 trace.tool.carried_frames(jni, object, self.needs.depth).unwrap_or_default(),
             );
         }
+        trace.sites.method_names.learn(trace, jni, stacks.iter().flat_map(|(_, frames)| frames));
         let states = candidates.iter().zip(&stacks).map(|(it, &(state, _))| (it.tid, state));
         let waits = Waits::new(self.bean, states);
         for (candidate, (state, frames)) in candidates.iter().zip(&stacks) {
