@@ -131,6 +131,7 @@ extern "C" fn sampled_allocation(
     size: u64,
 ) {
     with_trace(env, jni, |trace, jni| {
+        jni.widen_frame();
         if let Some(class) = jni.local(class) {
             probes::memory::sample::sampled(trace, jni, class, size);
         }

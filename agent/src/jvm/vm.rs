@@ -70,7 +70,7 @@ impl Vm {
             unsafe {
                 let attach = (**vm).v1_4.AttachCurrentThreadAsDaemon;
                 if attach(vm, &mut env, ptr::from_mut(&mut arguments).cast()) == JNI_OK {
-                    shielded(|| body(Jni::from_raw(env.cast())));
+                    shielded(|| Jni::from_raw(env.cast()).frame(body));
                     ((**vm).v1_1.DetachCurrentThread)(vm);
                 }
             }

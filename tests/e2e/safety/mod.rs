@@ -2,10 +2,12 @@
 
 mod agents;
 mod bytecode;
+mod chaos;
 mod faults;
 mod jdk;
 mod leaf_calls;
 mod loaders;
+mod poison;
 mod restarts;
 mod soak;
 mod witness;

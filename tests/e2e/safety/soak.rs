@@ -48,7 +48,7 @@ const CLAUSES: [&str; 12] = [
 const OPTIONS: [&[&str]; 6] =
     [&[], &[], &[], &["--lossless"], &["--no-pushdown"], &["--budget", "1%"]];
 
-fn setting(name: &str, default: u64) -> u64 {
+pub fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |value| value.parse().expect("a number"))
 }
 

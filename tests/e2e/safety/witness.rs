@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use jscript_harness::{Jdk, Jvm, Launch, Process, Signal, repository, wait_until};
@@ -31,12 +31,7 @@ pub struct Usage {
 impl Witness {
     pub fn start(launch: Launch) -> (Jvm, Witness) {
         let folder = TempDir::new().unwrap();
-        let (library, headers) =
-            (folder.path().join("witness.so"), Jdk::any().home.join("include"));
-        let mut cc = Command::new("cc");
-        cc.args(["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-o"]).arg(&library);
-        cc.arg("-isystem").arg(&headers).arg("-isystem").arg(headers.join("linux"));
-        Process::spawn(cc.arg(repository().join("tests/e2e/safety/witness.c"))).wait().success();
+        let library = compile("witness", folder.path());
         let mut witness = Witness { folder, pid: 0 };
         let option = format!("-agentpath:{}={}", library.display(), witness.file().display());
         let jvm = launch.flag(option).start();
@@ -72,15 +67,8 @@ impl Witness {
         code.into_keys().collect()
     }
 
-    /// Waits until no trace has a thread or shared memory in the JVM.
     pub fn await_idle(&self) {
-        let is_of_trace = |thread: PathBuf| {
-            fs::read_to_string(thread.join("comm")).is_ok_and(|name| name.starts_with("jscript"))
-        };
-        wait_until("every trace has left the JVM", || {
-            let maps = fs::read_to_string(format!("/proc/{}/maps", self.pid)).unwrap();
-            !self.list("task").into_iter().any(is_of_trace) && !maps.contains("memfd:jscript")
-        });
+        await_idle(self.pid);
     }
 
     #[track_caller]
@@ -105,18 +93,40 @@ impl Witness {
         let freed = details.split_once("Deallocated from chunks in use:");
         let freed = freed.map_or(0, |(_, rest)| whole(rest.trim_start()));
         Usage {
-            threads: self.list("task").len(),
-            descriptors: self.list("fd").len(),
+            threads: list(self.pid, "task").len(),
+            descriptors: list(self.pid, "fd").len(),
             native_kib: report.lines().next().unwrap().parse::<u64>().unwrap() >> 10,
             metaspace_kib: whole(metaspace),
             live_metaspace_kib: whole(metaspace).saturating_sub(freed),
         }
     }
+}
 
-    fn list(&self, folder: &str) -> Vec<PathBuf> {
-        let entries = fs::read_dir(format!("/proc/{}/{folder}", self.pid)).unwrap();
-        entries.flatten().map(|entry| entry.path()).collect()
-    }
+/// Builds the C file of that name, which lies beside this one, as a library in `folder`.
+pub fn compile(name: &str, folder: &Path) -> PathBuf {
+    let (library, headers) = (folder.join(format!("{name}.so")), Jdk::any().home.join("include"));
+    let mut cc = Command::new("cc");
+    cc.args(["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-o"]).arg(&library);
+    cc.arg("-isystem").arg(&headers).arg("-isystem").arg(headers.join("linux"));
+    let source = repository().join(format!("tests/e2e/safety/{name}.c"));
+    Process::spawn(cc.arg(source)).wait().success();
+    library
+}
+
+/// Waits until no trace has a thread or shared memory in the JVM.
+pub fn await_idle(pid: u32) {
+    let is_of_trace = |thread: PathBuf| {
+        fs::read_to_string(thread.join("comm")).is_ok_and(|name| name.starts_with("jscript"))
+    };
+    wait_until("every trace has left the JVM", || {
+        let maps = fs::read_to_string(format!("/proc/{pid}/maps")).unwrap();
+        !list(pid, "task").into_iter().any(is_of_trace) && !maps.contains("memfd:jscript")
+    });
+}
+
+fn list(pid: u32, folder: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(format!("/proc/{pid}/{folder}")).unwrap();
+    entries.flatten().map(|entry| entry.path()).collect()
 }
 
 /// Keeps the JVM from starting and ending threads of its own, so that they can be counted.

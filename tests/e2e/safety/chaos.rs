@@ -1,0 +1,182 @@
+//! Every bundled script, overlapping, with hosts that end in every way, against a JVM whose freed
+//! memory is poisoned. `tests/chaos` runs the long form.
+
+use std::process::Command;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use jscript_harness::{Jdk, Process, Signal, Trace, is_root, jscript};
+
+use super::poison::Poisoned;
+use super::soak::setting;
+use super::witness::await_idle;
+
+/// Each bundled script, with the params that make it work hardest on `chaos.Busy`.
+const SCRIPTS: &[&[&str]] = &[
+    &["allocs"],
+    &["callers"],
+    &["callgraph"],
+    &["calltree"],
+    &["exceptions"],
+    &["explore", "root=Busy.task"],
+    &["flame", "every=2ms"],
+    &["garbage", "every=4KiB", "stacks=true"],
+    &["gc"],
+    &["heap", "types=Busy$Order"],
+    &["latency"],
+    &["leaks"],
+    &["lifetimes"],
+    &["locks"],
+    &["offcpu"],
+    &["slow", "root=Busy.task", "over=2ms"],
+    &["sql"],
+    &["syscalls"],
+    &["threads", "every=20ms"],
+    &["usdt"],
+    &["watch", "methods=Busy.total"],
+    &["wordcloud", "every=2ms"],
+];
+const MOST_AT_ONCE: usize = 3;
+
+struct Host {
+    process: Process,
+    script: &'static [&'static str],
+    keeps_its_pipe: bool,
+}
+
+impl Host {
+    fn attach(pid: u32, script: &'static [&'static str], random: &mut Rng) -> Self {
+        let mut command = Trace::command(script);
+        command.args(["--pid", &pid.to_string()]);
+        command
+            .args(*random.choice(&[&[][..], &[], &["--budget", "1%"], &["--lossless"]]).unwrap());
+        let keeps_its_pipe = random.u8(..8) > 0;
+        if !keeps_its_pipe {
+            let shell = format!(r#"exec "$@" --for 200ms > >(sleep 0.{:03}) 2>&1"#, random.u8(..));
+            let mut bash = Command::new("bash");
+            bash.args(["-c", &shell, "bash"]).arg(command.get_program()).args(command.get_args());
+            bash.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+            command = bash;
+        }
+        Host { process: Process::spawn(&mut command), script, keeps_its_pipe }
+    }
+
+    /// Ends it at a random moment, in a random way.
+    fn detach(mut self, random: &mut Rng) {
+        let signals: &[_] = match random.u8(..8) {
+            _ if !self.keeps_its_pipe => &[],
+            0 | 1 => &[Signal::KILL],
+            2 => &[Signal::INT, Signal::KILL],
+            3 => &[Signal::STOP, Signal::KILL],
+            4 => &[Signal::STOP, Signal::CONT, Signal::INT],
+            5 => &[Signal::TERM],
+            _ => &[Signal::INT],
+        };
+        let must_succeed = self.keeps_its_pipe && !signals.contains(&Signal::KILL);
+        if must_succeed || self.keeps_its_pipe && random.bool() {
+            self.process.await_stderr("Tracing ");
+        }
+        for &signal in signals {
+            thread::sleep(Duration::from_millis(random.u64(..60)));
+            self.process.signal(signal);
+        }
+        let ended = self.process.wait();
+        let has_panicked = ended.status.code() == Some(101);
+        let has_bug = has_panicked || ended.stderr.contains("a bug in the agent");
+        assert!(!has_bug, "{:?}: {}", self.script, ended.stderr);
+        if must_succeed {
+            ended.success();
+        }
+    }
+}
+
+fn can_run(script: &[&str], jdk: &Jdk) -> bool {
+    match script[0] {
+        "garbage" => jdk.version >= 11,
+        "offcpu" | "syscalls" => cfg!(feature = "ebpf") && is_root(),
+        _ => true,
+    }
+}
+
+fn unleash(jdk: &Jdk, cycles: usize, seed: u64) {
+    let mut target = Poisoned::start(jdk.target("chaos.Busy").arg(30).flag("-Xmx128m"));
+    let (pid, mut random, start) = (target.jvm.pid(), Rng::with_seed(seed), Instant::now());
+    let (mut hosts, mut scripts) = (Vec::<Host>::new(), Vec::new());
+    target.round();
+    for cycle in 1..=cycles {
+        if scripts.is_empty() {
+            scripts.extend(SCRIPTS.iter().copied().filter(|script| can_run(script, jdk)));
+            random.shuffle(&mut scripts);
+        }
+        let script = scripts.pop().unwrap();
+        // Only one trace at a time can sample allocations.
+        if script[0] == "garbage" {
+            hosts.drain(..).for_each(|host| host.detach(&mut random));
+            await_idle(pid);
+        }
+        hosts.push(Host::attach(pid, script, &mut random));
+        let staying = if cycle == cycles { 0 } else { random.usize(..MOST_AT_ONCE) };
+        if random.u8(..4) == 0 {
+            target.round();
+        }
+        while hosts.len() > staying {
+            hosts.swap_remove(random.usize(..hosts.len())).detach(&mut random);
+        }
+        // Some faults need threads to end in a spell with no trace.
+        if hosts.is_empty() {
+            await_idle(pid);
+            target.round();
+        }
+    }
+    target.quit();
+    println!("{jdk}, seed {seed}: {cycles} cycles in {:.0?}, with no fault", start.elapsed());
+}
+
+#[test]
+fn no_script_and_no_end_of_a_host_harms_the_target() {
+    let cycles = setting("JSCRIPT_CHAOS_CYCLES", SCRIPTS.len() as u64) as usize;
+    let only = setting("JSCRIPT_CHAOS_JDK", 0) as u32;
+    for jdk in if only == 0 { Jdk::all() } else { Jdk::each(&[only]) } {
+        unleash(&jdk, cycles, setting("JSCRIPT_CHAOS_SEED", jdk.version.into()));
+    }
+}
+
+#[test]
+fn the_chaos_has_every_bundled_script() {
+    let list = jscript(&["list"]).success().stdout;
+    let examples = list.lines().filter_map(|line| line.trim().strip_prefix("$ jscript run "));
+    let bundled: Vec<_> = examples.filter_map(|example| example.split(' ').next()).collect();
+    assert_eq!(bundled, SCRIPTS.iter().map(|script| script[0]).collect::<Vec<_>>());
+}
+
+#[test]
+fn threads_that_end_between_two_traces_are_not_written_to() {
+    for jdk in Jdk::all() {
+        let mut target = Poisoned::start(jdk.target("chaos.Busy").arg(100));
+        for _ in 0..2 {
+            target.round();
+            target.jvm.trace(&["gc"]).stop();
+            await_idle(target.jvm.pid());
+        }
+        target.quit();
+    }
+}
+
+/// HotSpot moves a class's table of method ids when a walk first meets one of its replaced methods.
+#[test]
+fn stacks_are_walked_safely_while_another_trace_changes_their_classes() {
+    for jdk in Jdk::each(&[8, 17, 21]) {
+        let mut target = Poisoned::start(jdk.target("chaos.Busy").arg(1));
+        let script = r#"method-entry("Busy.fib") { @[stack()] = count(); }"#;
+        let walking = target.jvm.trace(&["-e", script]);
+        for _ in 0..setting("JSCRIPT_CHAOS_OVERLAPS", 15) {
+            target.jvm.trace(&["latency", "--for", "10ms"]).wait();
+        }
+        target.round();
+        let stacks = walking.stop().aggregation("");
+        let is_whole = |path: Vec<&str>| path.iter().any(|&name| name == "chaos.Busy.task");
+        assert!(!stacks.rows.is_empty() && stacks.rows.iter().all(|row| is_whole(row.path())));
+        target.quit();
+    }
+}
