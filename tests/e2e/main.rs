@@ -15,6 +15,7 @@ mod locks;
 mod manual;
 mod memory;
 mod methods;
+mod patterns;
 mod pushdown;
 mod questions;
 mod real_software;

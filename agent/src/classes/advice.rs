@@ -3,9 +3,10 @@
 use std::cell::{Cell, LazyCell};
 use std::sync::Arc;
 
-use jscript_plan::{MethodFacts, PatternId, Root, TypeFacts, java_signature, java_type_name};
+use jscript_plan::{PatternId, Root, TypeFacts, java_signature};
 use jscript_weaver::{Advice, Argument, Call, ClassFile, Local, Method, Point, Source, Wants};
 
+use super::facts::FileFacts;
 use super::obstacles::obstacle;
 use super::planning::{Declared, MethodPlan, NoRoom, delegation_mark, exception_input, reads_root};
 use super::skip;
@@ -39,22 +40,19 @@ impl<'a> Adviser<'a> {
         let wants_annotations =
             class.in_jdk || patterns.iter().any(|&id| trace.patterns[id].needs_annotations());
         // Taken once for the class, so that its data does not move between cores for each method.
-        let (mut matched_any, mut planner) = (Vec::new(), None);
+        let (mut planner, methods) = (None, FileFacts::new(file));
         let class_name = LazyCell::new(|| trace.names.intern(class.name));
         let plan = |method: &Method| {
             let annotations =
-                if wants_annotations { file.method_annotations(method) } else { Vec::new() };
-            let annotations: &Vec<_> =
-                &annotations.iter().map(|name| java_type_name(name)).collect();
+                if wants_annotations { methods.annotations(method) } else { Vec::new() };
             let (name, descriptor) = (&*method.name, &*method.descriptor);
-            let facts =
-                MethodFacts { name, descriptor, is_bridge: method.is_bridge(), annotations };
+            let facts = methods.of(method, &annotations);
             let matches = |&id: &PatternId| {
                 !method.is_abstract() && trace.patterns[id].matches_method(class, &facts)
             };
             let patterns = &Some(patterns.iter().copied().filter(matches).collect::<Vec<_>>())
                 .filter(|ids| !ids.is_empty())?;
-            matched_any.extend(patterns);
+            trace.classes.choices.iter().for_each(|choice| choice.try_on(class, &facts));
             let source = trace.keeper.as_ref().and_then(|_| source_of(file, method));
             let declared = |class| Declared {
                 source: source.as_deref(),
@@ -83,7 +81,6 @@ impl<'a> Adviser<'a> {
         };
         let plans: Vec<_> = file.methods().iter().map(plan).collect();
         drop(planner);
-        lock(&trace.classes.record).matched_patterns.extend::<Vec<PatternId>>(matched_any);
         plans.iter().any(Option::is_some).then_some(Adviser {
             trace,
             file,

@@ -3,12 +3,13 @@
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-use jscript_plan::{Field, MethodFacts, PatternId, TypeFacts, java_signature, java_type_name};
+use jscript_plan::{Field, MethodFacts, PatternId, TypeFacts, java_signature};
 use jscript_weaver::{Advice, Allocation, Argument, Call, ClassFile, Method, Point, Source, Wants};
 use rustc_hash::FxBuildHasher;
 
 use super::advice::{NO_ROOM, call, site_arguments};
 use super::allocations::Made;
+use super::facts::FileFacts;
 use super::obstacles::obstacle;
 use super::skip;
 use crate::lock;
@@ -58,7 +59,8 @@ impl<'a> AllocationAdviser<'a> {
         let constructors = file.methods().iter().filter(|it| is_wanted && it.name == "<init>");
         let forwarders = constructors.filter(|constructor| file.calls_own_constructor(constructor));
         adviser.forwarders = forwarders.map(|it| Box::from(&*it.descriptor)).collect();
-        adviser.jobs = file.methods().iter().map(|method| adviser.job(method, is_wanted)).collect();
+        let facts = FileFacts::new(file);
+        adviser.jobs = file.methods().iter().map(|it| adviser.job(&facts, it, is_wanted)).collect();
         adviser.jobs.iter().any(Option::is_some).then_some(adviser)
     }
 
@@ -67,12 +69,13 @@ impl<'a> AllocationAdviser<'a> {
         Rules::new(self.trace, self.class.name, matches)
     }
 
-    fn job(&self, method: &Method<'a>, is_wanted: bool) -> Option<Job> {
+    fn job(&self, methods: &FileFacts<'a>, method: &Method<'a>, is_wanted: bool) -> Option<Job> {
         let (trace, allocations) = (self.trace, &self.trace.classes.allocations);
         let (name, descriptor) = (&*method.name, &*method.descriptor);
-        let annotations = self.file.method_annotations(method);
-        let annotations: &Vec<_> = &annotations.iter().map(|name| java_type_name(name)).collect();
-        let facts = MethodFacts { name, descriptor, is_bridge: method.is_bridge(), annotations };
+        let annotations = methods.annotations(method);
+        // Kotlin's stubs make the objects that are defaults.
+        let facts =
+            MethodFacts { is_bridge: method.is_bridge(), ..methods.of(method, &annotations) };
         let matches = |&id: &PatternId| trace.patterns[id].matches_method(self.class, &facts);
         let mut makers: Vec<_> = allocations.makers.iter().copied().filter(matches).collect();
         let fires = |new: &Allocation| allocations.made(trace, new, &makers).is_some();

@@ -1,11 +1,50 @@
 //! Parses a plan's patterns, and finds what `:app` stands for.
 
+use std::collections::BTreeSet;
+
 use jscript_bus::control::{Message, Note};
 use jscript_plan::{Pattern, app_package};
 
 use super::LoadedClass;
 use crate::jvm::{Jni, Tool, calls};
 use crate::session::Outbox;
+
+/// How the main classes begin that run someone else's code: servers, test runners and build tools.
+const LAUNCHERS: [&str; 33] = [
+    "org.apache.catalina.",
+    "org.eclipse.jetty.",
+    "org.jboss.",
+    "org.wildfly.",
+    "com.sun.enterprise.",
+    "org.glassfish.",
+    "fish.payara.",
+    "weblogic.",
+    "com.ibm.ws",
+    "org.apache.karaf.",
+    "org.apache.felix.",
+    "org.eclipse.equinox.",
+    "org.springframework.boot.loader.",
+    "io.quarkus.",
+    "io.vertx.",
+    "io.ktor.",
+    "play.core.",
+    "org.apache.spark.",
+    "org.apache.flink.",
+    "org.apache.maven.",
+    "org.codehaus.",
+    "org.gradle.",
+    "worker.org.gradle.",
+    "xsbt.boot.",
+    "org.junit.",
+    "org.testng.",
+    "org.openjdk.jmh.",
+    "com.intellij.rt.",
+    "org.eclipse.jdt.internal.junit.",
+    "org.tanukisoftware.wrapper.",
+    "org.jetbrains.kotlin.runner.",
+    "scala.tools.",
+    "clojure.main",
+];
 
 pub fn resolve_patterns(
     jni: Jni,
@@ -18,17 +57,39 @@ pub fn resolve_patterns(
     if !patterns.iter().any(Pattern::uses_app) {
         return Ok(patterns);
     }
-    let mut classes: Vec<_> = patterns.iter().flat_map(Pattern::named_classes).collect();
-    classes = jni.frame(|jni| application_classes(jni, tool, &classes));
-    classes.extend(main_class(jni, tool));
-    let mut packages: Vec<_> = classes.iter().map(|class| app_package(class)).collect();
-    packages.sort();
-    packages.dedup();
-    if packages.is_empty() {
-        let cure = "this JVM's main class is unknown, so `:app` matches nothing; name the packages, as in `com.acme.*`";
-        outbox.send(&Message::Note(Note::Warning(cure.into())));
-    }
+    let named: Vec<_> = patterns.iter().flat_map(Pattern::named_classes).collect();
+    let (packages, note) = match jni.frame(|jni| app_classes(jni, tool, &named)) {
+        (classes, _) if classes.is_empty() => {
+            let cure = "this JVM's main class is unknown, so `:app` matches nothing; name the packages, as in `com.acme.*`";
+            (BTreeSet::new(), Note::Warning(cure.into()))
+        }
+        (classes, reason) => {
+            let packages: BTreeSet<_> = classes.iter().map(|class| app_package(class)).collect();
+            let shown = packages.iter().map(|package| match &**package {
+                "" => "the unnamed package".into(),
+                _ => format!("{package}.*"),
+            });
+            let shown = shown.collect::<Vec<_>>().join(", ");
+            (packages, Note::Remark(format!("`:app` is {shown}, {reason}")))
+        }
+    };
+    outbox.send(&Message::Note(note));
+    let packages = Vec::from_iter(packages);
     Ok(patterns.into_iter().map(|pattern| pattern.with_app(&packages)).collect())
+}
+
+/// The classes whose packages are the application, and why those.
+fn app_classes(jni: Jni, tool: &Tool, named: &[String]) -> (Vec<String>, String) {
+    let main = main_class(jni, tool);
+    let is_launcher = |class: &String| LAUNCHERS.iter().any(|prefix| class.starts_with(prefix));
+    if main.as_ref().is_none_or(is_launcher) {
+        let classes = application_classes(jni, tool, named);
+        if !classes.is_empty() {
+            return (classes, "from the classes that the script names".into());
+        }
+    }
+    let reason = format!("from the main class {}", main.as_deref().unwrap_or_default());
+    (Vec::from_iter(main), reason)
 }
 
 /// The full names of the named classes, less the JDK's.

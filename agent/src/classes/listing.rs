@@ -1,47 +1,53 @@
 //! Lists the loaded methods that a pattern matches, for `jscript probes`.
 
-use jscript_bus::control::Match;
+use jscript_bus::control::{Match, Note};
 use jscript_plan::{MethodFacts, Pattern, TypeFacts, java_signature, java_type_name};
-use jscript_weaver::ClassFile;
+use jscript_weaver::{ClassFile, LoadedPool};
 
+use super::choices::Choice;
+use super::facts::FileFacts;
 use super::obstacles::obstacle;
-use super::{LoadedClass, source};
+use super::{LoadedClass, source, warnings};
 use crate::jvm::{Jni, Tool, calls};
 
 const ACC_ABSTRACT: u16 = 0x400;
 const ACC_BRIDGE: u16 = 0x40;
 
-/// Changes nothing in the JVM.
-pub fn matching_methods(jni: Jni, tool: &Tool, pattern: &Pattern) -> Vec<Match> {
-    let mut matches = Vec::new();
+/// With a warning for each alternative that matches nothing. Changes nothing in the JVM.
+pub fn matching_methods(jni: Jni, tool: &Tool, pattern: &Pattern) -> (Vec<Match>, Vec<Note>) {
+    let patterns = std::slice::from_ref(pattern);
+    let (mut matches, choices) = (Vec::new(), Choice::all(patterns, &[0]));
     for class in tool.loaded_classes(jni) {
         jni.frame(|jni| {
-            let loaded = LoadedClass::new(tool, jni, class, std::slice::from_ref(pattern));
+            let loaded = LoadedClass::new(tool, jni, class, patterns);
             if let Some(loaded) = loaded.filter(|loaded| loaded.has_match(tool, &[pattern])) {
-                add_matches(jni, tool, pattern, &loaded, &mut matches);
+                add_matches(jni, tool, (pattern, &choices), &loaded, &mut matches);
             }
         });
     }
     matches.sort_by(|a, b| (&a.name, &a.source).cmp(&(&b.name, &b.source)));
-    matches
+    (matches, warnings::about_idle_choices(tool, jni, choices.iter()))
 }
 
 fn add_matches(
     jni: Jni,
     tool: &Tool,
-    pattern: &Pattern,
+    (pattern, choices): (&Pattern, &[Choice]),
     loaded: &LoadedClass,
     matches: &mut Vec<Match>,
 ) {
+    let is_kotlin = |pool: Vec<u8>| {
+        LoadedPool::parse(&pool).is_ok_and(|pool| pool.has_text("Lkotlin/Metadata;"))
+    };
     // Annotations are only in the class file; the JDK's tell which methods are intrinsics.
-    let wants_annotations = pattern.needs_annotations() || loaded.in_jdk;
-    let bytes =
-        wants_annotations.then(|| calls::class_file(jni, loaded.class, &loaded.name)).flatten();
+    let wants_file = pattern.needs_annotations()
+        || loaded.in_jdk
+        || tool.constant_pool(loaded.class).is_some_and(is_kotlin);
+    let bytes = wants_file.then(|| calls::class_file(jni, loaded.class, &loaded.name)).flatten();
     let file = bytes.as_deref().and_then(|bytes| ClassFile::parse(bytes).ok());
-    let dotted =
-        |names: Vec<String>| names.iter().map(|name| java_type_name(name)).collect::<Vec<_>>();
-    let class_annotations =
-        file.as_ref().map(|file| dotted(file.annotations())).unwrap_or_default();
+    let in_file = file.as_ref().map(|file| (file.methods(), FileFacts::new(file)));
+    let class_annotations = file.iter().flat_map(ClassFile::annotations);
+    let class_annotations: Vec<_> = class_annotations.map(|name| java_type_name(&name)).collect();
     let class = TypeFacts { annotations: &class_annotations, ..loaded.facts() };
     let source = source(tool, jni, loaded.class);
     for id in tool.methods(loaded.class) {
@@ -49,21 +55,22 @@ fn add_matches(
         else {
             continue;
         };
-        let annotations = file.as_ref().and_then(|file| {
-            let method = file
-                .methods()
-                .iter()
-                .find(|method| method.name == name && method.descriptor == descriptor)?;
-            Some(dotted(file.method_annotations(method)))
+        let declared = in_file.as_ref().and_then(|(methods, facts)| {
+            let method =
+                methods.iter().find(|it| it.name == name && it.descriptor == descriptor)?;
+            Some((method, facts, facts.annotations(method)))
         });
-        let annotations = &annotations.unwrap_or_default();
-        let method = MethodFacts {
-            name: &name,
-            descriptor: &descriptor,
-            is_bridge: access & ACC_BRIDGE != 0,
-            annotations,
+        let method = match &declared {
+            Some((method, facts, annotations)) => facts.of(method, annotations),
+            None => MethodFacts {
+                name: &name,
+                descriptor: &descriptor,
+                is_bridge: access & ACC_BRIDGE != 0,
+                ..MethodFacts::default()
+            },
         };
         if access & ACC_ABSTRACT == 0 && pattern.matches_method(&class, &method) {
+            choices.iter().for_each(|choice| choice.try_on(&class, &method));
             matches.push(Match {
                 name: format!("{}.{name}{}", loaded.name, java_signature(&descriptor)),
                 source: source.clone(),

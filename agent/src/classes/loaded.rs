@@ -1,6 +1,7 @@
 //! What patterns need to know of a class that the JVM has loaded.
 
 use jscript_plan::{MethodFacts, Pattern, TypeFacts, java_type_name};
+use jscript_weaver::kotlin_name;
 
 use crate::jvm::{HELPER_CLASS, Jni, MethodId, Ref, Tool, asking};
 use crate::values;
@@ -69,6 +70,8 @@ impl<'a> LoadedClass<'a> {
             let with = |annotations| MethodFacts {
                 name: &name,
                 descriptor: &descriptor,
+                // It may not be Kotlin's; the class file will tell.
+                kotlin_name: Some(kotlin_name(&name, access)),
                 is_bridge,
                 annotations,
             };
@@ -116,9 +119,10 @@ pub fn is_jdk_loader(tool: &Tool, jni: Jni, loader: Option<Ref>) -> bool {
 /// Whether stack traces leave out the class with this descriptor: the helper, or one that the JVM
 /// made for a lambda or a method handle. Those end in `.0x…`, or before JDK 15 in `/` and digits.
 pub fn is_hidden(descriptor: &str) -> bool {
-    let name = descriptor.trim_start_matches('[').trim_start_matches('L').trim_end_matches(';');
-    let last = name.rsplit('/').next().unwrap_or_default();
-    name.contains('.') || last.starts_with(|first: char| first.is_ascii_digit()) || is_helper(name)
+    let Some(name) = descriptor.trim_start_matches('[').strip_prefix('L') else { return false };
+    let name = name.trim_end_matches(';');
+    let is_numbered = name.rsplit_once('/').is_some_and(|(_, last)| last.parse::<i64>().is_ok());
+    name.contains('.') || is_numbered || is_helper(name)
 }
 
 /// The helper of any build of the agent.

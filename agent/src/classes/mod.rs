@@ -8,6 +8,8 @@ mod allocation_advice;
 mod allocations;
 mod app;
 mod batches;
+mod choices;
+mod facts;
 mod hook;
 mod listing;
 mod loaded;
@@ -15,6 +17,7 @@ mod obstacles;
 mod parameters;
 mod planning;
 mod retransform;
+mod source_maps;
 mod sources;
 mod warnings;
 
@@ -22,7 +25,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use jscript_bus::control::Note;
-use jscript_plan::{PatternId, Plan, Probe};
+use jscript_plan::{Pattern, PatternId, Plan, Probe};
 use rustc_hash::FxHashSet;
 
 pub use app::resolve_patterns;
@@ -30,8 +33,8 @@ pub use hook::{ClassBytes, prepared, transform};
 pub use listing::matching_methods;
 pub use loaded::{LoadedClass, is_hidden, is_jdk_loader, source};
 pub use retransform::{restore, reweave, weave_loaded, weave_postponed};
+pub use source_maps::source_line;
 pub use sources::tell_frame;
-pub use warnings::{loaded_names, no_match};
 
 use crate::jvm::Weak;
 use crate::lock;
@@ -40,11 +43,13 @@ use crate::trace::Trace;
 pub struct Classes {
     /// The patterns that choose methods.
     method_patterns: Vec<PatternId>,
+    choices: Vec<choices::Choice>,
     allocations: allocations::Allocations,
     is_weaving: AtomicBool,
     record: Mutex<Record>,
     parameters: parameters::Parameters,
     planner: Mutex<planning::Planner>,
+    source_lines: source_maps::SourceLines,
 }
 
 #[derive(Default)]
@@ -57,19 +62,25 @@ struct Record {
     /// Classes that were linked at a moment when they could not be retransformed.
     postponed: Vec<Weak>,
     skipped: FxHashSet<String>,
-    matched_patterns: FxHashSet<PatternId>,
 }
 
 impl Classes {
-    pub fn new(plan: &Plan) -> Self {
+    pub fn new(plan: &Plan, patterns: &[Pattern]) -> Self {
         let of_probes = plan.rules.iter().filter_map(|rule| woven_methods(rule.probe));
         let mut method_patterns: Vec<_> = of_probes.chain(plan.contexts.iter().copied()).collect();
         method_patterns.extend(crate::probes::locks::concurrent::pattern(plan));
         method_patterns.sort_unstable();
         method_patterns.dedup();
-        let (is_weaving, record, parameters, planner) = Default::default();
-        let allocations = allocations::Allocations::new(plan);
-        Classes { method_patterns, allocations, is_weaving, record, parameters, planner }
+        Classes {
+            choices: choices::Choice::all(patterns, &method_patterns),
+            method_patterns,
+            allocations: allocations::Allocations::new(plan),
+            is_weaving: Default::default(),
+            record: Default::default(),
+            parameters: Default::default(),
+            planner: Default::default(),
+            source_lines: Default::default(),
+        }
     }
 }
 

@@ -1,13 +1,14 @@
 //! Explains, once the loaded classes are woven, why a trace may stay silent.
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jscript_bus::control::Note;
-use jscript_plan::{Probe, nearest_names};
+use jscript_plan::{Alternative, Probe, nearest_names};
 
 use super::LoadedClass;
+use super::choices::Choice;
 use crate::jvm::{Jni, Tool};
-use crate::lock;
 use crate::trace::Trace;
 
 const DEEPEST_LOOK: usize = 512;
@@ -46,32 +47,49 @@ pub fn about_running_methods(trace: &Trace, running: BTreeSet<String>) {
 }
 
 pub fn about_idle_patterns(trace: &Trace, jni: Jni) {
-    let matched = lock(&trace.classes.record).matched_patterns.clone();
-    // An empty pattern is a param that was left out.
-    let is_idle =
-        |&&id: &&usize| !matched.contains(&id) && !trace.plan.patterns[id].concat().is_empty();
-    let idle: Vec<_> = trace.classes.method_patterns.iter().filter(is_idle).collect();
-    if idle.is_empty() || trace.settings.is_launch {
+    if trace.settings.is_launch {
         return;
     }
-    let names = loaded_names(&trace.tool, jni);
-    for &pattern in idle {
-        trace.note(no_match(&trace.plan.patterns[pattern], &names));
-    }
+    // The pattern that finds locks is not the script's, and lists the methods of every JDK.
+    let of_locks = crate::probes::locks::concurrent::pattern(&trace.plan);
+    let written = trace.classes.choices.iter().filter(|choice| Some(choice.pattern) != of_locks);
+    about_idle_choices(&trace.tool, jni, written).into_iter().for_each(|note| trace.note(note));
 }
 
-/// Warns of the memory probes' patterns of types that no loaded class matches.
+/// One warning for each alternative that has matched no method.
+pub fn about_idle_choices<'a>(
+    tool: &Tool,
+    jni: Jni,
+    choices: impl Iterator<Item = &'a Choice>,
+) -> Vec<Note> {
+    let idle = choices.filter(|choice| !choice.has_matched()).map(|choice| &choice.alternative);
+    let idle: BTreeMap<_, _> = idle.map(|it| (&it.text, it)).collect();
+    let names = LazyCell::new(|| loaded_names(tool, jni));
+    let warn = |idle: &Alternative| {
+        // Offering the very name that was typed would help nobody.
+        let (spelled, others): (Vec<_>, Vec<_>) = names.iter().partition(|name| idle.spells(name));
+        match spelled.first() {
+            Some(name) => Note::Warning(format!(
+                "`{}` matches no method yet: no code for {name} is loaded",
+                idle.text
+            )),
+            None => unmatched("method", idle, others.into_iter()),
+        }
+    };
+    idle.into_values().map(warn).collect()
+}
+
+/// Warns of each alternative of the memory probes' patterns of types that no loaded class matches.
 pub fn about_idle_types(trace: &Trace, jni: Jni) {
     let types = |probe| match probe {
         Probe::Object { types } => Some(types),
         _ => crate::probes::memory::alloc::patterns(probe).map(|(types, _)| types),
     };
-    let mut idle: BTreeSet<_> = trace.plan.rules.iter().filter_map(|it| types(it.probe)).collect();
+    let patterns = trace.plan.rules.iter().filter_map(|rule| types(rule.probe));
+    let all = patterns.flat_map(|id| trace.patterns[id].alternatives());
     // Annotations are not known here, and the JVM loads an array's class only when it makes one.
-    idle.retain(|&id| {
-        let text = trace.plan.patterns[id].concat();
-        !text.is_empty() && !text.contains("[]") && !trace.patterns[id].needs_annotations()
-    });
+    let known = all.filter(|it| !it.text.contains("[]") && !it.pattern.needs_annotations());
+    let mut idle: BTreeMap<_, _> = known.map(|it| (it.text.clone(), it)).collect();
     if idle.is_empty() || trace.settings.is_launch {
         return;
     }
@@ -80,24 +98,19 @@ pub fn about_idle_types(trace: &Trace, jni: Jni) {
         let Some(class) = LoadedClass::new(&trace.tool, jni, class, &trace.patterns) else {
             continue;
         };
-        idle.retain(|&id| !trace.patterns[id].matches_type(&class.facts()));
+        idle.retain(|_, it| !it.pattern.matches_type(&class.facts()));
         if idle.is_empty() {
             return;
         }
         names.push(class.name);
     }
-    for id in idle {
-        trace.note(unmatched("class", &trace.plan.patterns[id], names.iter()));
-    }
+    idle.values().for_each(|it| trace.note(unmatched("class", it, names.iter())));
 }
 
-pub fn no_match(pattern: &[String], loaded: &BTreeSet<String>) -> Note {
-    unmatched("method", pattern, loaded.iter())
-}
-
-fn unmatched<'a>(what: &str, pattern: &[String], loaded: impl Iterator<Item = &'a String>) -> Note {
-    let mut warning = format!("`{}` matches no {what} yet", pattern.join(", "));
-    let near = nearest_names(pattern, loaded.map(String::as_str), NAMES_SHOWN);
+fn unmatched<'a>(what: &str, idle: &Alternative, loaded: impl Iterator<Item = &'a String>) -> Note {
+    let mut warning = format!("`{}` matches no {what} yet", idle.text);
+    let text = std::slice::from_ref(&idle.text);
+    let near = nearest_names(text, loaded.map(String::as_str), NAMES_SHOWN);
     if !near.is_empty() {
         warning += &format!("; the nearest loaded names are {}", near.join(", "));
     }
@@ -105,7 +118,7 @@ fn unmatched<'a>(what: &str, pattern: &[String], loaded: impl Iterator<Item = &'
 }
 
 /// All classes, and the methods of those outside the JDK.
-pub fn loaded_names(tool: &Tool, jni: Jni) -> BTreeSet<String> {
+fn loaded_names(tool: &Tool, jni: Jni) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     let classes = tool.loaded_classes(jni).into_iter();
     for loaded in classes.filter_map(|class| LoadedClass::new(tool, jni, class, &[])) {

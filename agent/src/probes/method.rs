@@ -240,7 +240,7 @@ impl<'a> Subject<'a> for Call<'a> {
 fn called_from(trace: &Trace, jni: Jni) -> Value {
     let frames = trace.sites.method_names.current_frames(trace, jni, 2);
     let Some((name, frame)) = frames.get(1) else { return Value::Unit };
-    Value::Text(match trace.tool.line(*frame) {
+    Value::Text(match crate::classes::source_line(trace, jni, *frame) {
         Some(line) => compact_str::format_compact!("{}:{line}", name.text),
         None => (*name.text).into(),
     })

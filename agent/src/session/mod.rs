@@ -169,13 +169,9 @@ impl Session<'_> {
 
     fn list(&self, pattern: Vec<String>) -> Result<Message, String> {
         let tool = new_tool()?;
-        let texts = std::slice::from_ref(&pattern);
-        let patterns = classes::resolve_patterns(self.jni, &tool, texts, &self.outbox)?;
-        let matches = classes::matching_methods(self.jni, &tool, &patterns[0]);
-        if matches.is_empty() {
-            let warning = classes::no_match(&pattern, &classes::loaded_names(&tool, self.jni));
-            self.outbox.send(&Message::Note(warning));
-        }
+        let patterns = classes::resolve_patterns(self.jni, &tool, &[pattern], &self.outbox)?;
+        let (matches, notes) = classes::matching_methods(self.jni, &tool, &patterns[0]);
+        notes.into_iter().for_each(|note| self.outbox.send(&Message::Note(note)));
         Ok(Message::Matches(matches))
     }
 

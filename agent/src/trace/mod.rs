@@ -103,7 +103,7 @@ impl Trace {
             is_cut: AtomicBool::new(false),
             threads: Threads::default(),
             faults: Faults::default(),
-            classes: Classes::new(&plan),
+            classes: Classes::new(&plan, &patterns),
             values: Values::new(&plan),
             probes: Probes::new(jni, &tool, &plan)?,
             kernel: KernelProbes::new(&plan, bus),

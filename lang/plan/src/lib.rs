@@ -20,8 +20,8 @@ pub use link::Link;
 pub use measure::{Buckets, Function, Number, Stats, Unit};
 pub use path::Path;
 pub use pattern::{
-    MethodFacts, Pattern, PatternError, TypeFacts, app_package, java_signature, java_type_name,
-    nearest_names,
+    Alternative, MethodFacts, Pattern, PatternError, TypeFacts, app_package, is_interface_proxy,
+    java_signature, java_type_name, nearest_names, proxied_class,
 };
 pub use plan::{Aggregation, ContextId, MAX_CONTEXTS, PatternId, Plan, Rule};
 pub use probe::{Field, Probe};

@@ -1,7 +1,7 @@
 //! Jars, by their Maven coordinates.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Process;
@@ -10,20 +10,43 @@ use crate::machine::{cached, lock};
 /// The jar `group:artifact:version[:jar:classifier]`, without its dependencies. `mvn` fetches it once.
 pub fn jar(coordinates: &str) -> PathBuf {
     let folder = cached(&format!("jars/{}", coordinates.replace(':', "_")), |folder| {
-        // Maven's own repository is not safe for two writers.
-        let _alone = lock("maven");
-        let mut mvn = Command::new("mvn");
-        mvn.args([
-            "--batch-mode",
-            "--quiet",
-            "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy",
-        ])
-        .arg(format!("-Dartifact={coordinates}"))
+        fetch(folder, "copy", &format!("-Dartifact={coordinates}"));
+    });
+    jars_in(&folder).pop().unwrap_or_else(|| panic!("mvn fetched nothing for {coordinates}"))
+}
+
+/// The jar `group:artifact:version` and all that it depends on.
+pub(crate) fn with_dependencies(coordinates: &str) -> Vec<PathBuf> {
+    let folder = cached(&format!("jars/all_{}", coordinates.replace(':', "_")), |folder| {
+        let tags = ["groupId", "artifactId", "version"].into_iter().zip(coordinates.split(':'));
+        let wanted: String = tags.map(|(tag, value)| format!("<{tag}>{value}</{tag}>")).collect();
+        let pom = format!(
+            "<project><modelVersion>4.0.0</modelVersion>\
+             <groupId>tests</groupId><artifactId>tests</artifactId><version>1</version>\
+             <dependencies><dependency>{wanted}</dependency></dependencies></project>"
+        );
+        fs::write(folder.join("pom.xml"), pom).expect("write a POM");
+        fetch(folder, "copy-dependencies", "-DincludeScope=runtime");
+    });
+    jars_in(&folder)
+}
+
+fn fetch(folder: &Path, goal: &str, option: &str) {
+    // Maven's own repository is not safe for two writers.
+    let _alone = lock("maven");
+    let mut mvn = Command::new("mvn");
+    mvn.args(["--batch-mode", "--quiet"])
+        .arg(format!("org.apache.maven.plugins:maven-dependency-plugin:3.6.1:{goal}"))
+        .arg(option)
         .arg(format!("-DoutputDirectory={}", folder.display()))
         .env("MAVEN_OPTS", "-XX:TieredStopAtLevel=1")
         .current_dir(folder);
-        Process::spawn(&mut mvn).wait().success();
-    });
-    let first = fs::read_dir(folder).ok().and_then(|mut entries| entries.next()?.ok());
-    first.unwrap_or_else(|| panic!("mvn fetched nothing for {coordinates}")).path()
+    Process::spawn(&mut mvn).wait().success();
+}
+
+fn jars_in(folder: &Path) -> Vec<PathBuf> {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut jars: Vec<_> = files.filter(|file| !file.ends_with("pom.xml")).collect();
+    jars.sort();
+    jars
 }

@@ -3,19 +3,24 @@
 mod additions;
 mod attributes;
 mod descriptor;
+mod kotlin;
 mod parameters;
 mod pool;
+mod source_map;
 pub(crate) mod text;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 pub(crate) use additions::Additions;
 pub(crate) use attributes::{Attribute, Attributes};
 pub(crate) use descriptor::Signature;
 pub use descriptor::{Kind, signature_kinds};
+pub use kotlin::kotlin_name;
 pub use parameters::Parameter;
 pub(crate) use pool::{Member, POOL_START, Pool};
 pub use pool::{replace_in_constants, with_methods_apart};
+pub use source_map::SourceMap;
 
 use crate::bytes::Reader;
 use crate::code::{Allocation, Body, Code, flow};
@@ -33,6 +38,7 @@ pub struct ClassFile<'a> {
     interfaces: Vec<u16>,
     methods: Vec<Method<'a>>,
     attributes: Attributes<'a>,
+    source_map: OnceCell<Option<SourceMap>>,
 }
 
 pub struct Method<'a> {
@@ -64,6 +70,7 @@ impl<'a> ClassFile<'a> {
             interfaces,
             methods: reader.list(|reader| Method::parse(reader, &pool))?,
             attributes: Attributes::skip(&mut reader)?,
+            source_map: OnceCell::new(),
             pool,
         })
     }
@@ -99,6 +106,18 @@ impl<'a> ClassFile<'a> {
         self.pool.utf8(Reader::new(attribute.body).u16().ok()?).ok().map(text::decode)
     }
 
+    /// Only a Kotlin class with inlined code has one.
+    pub(crate) fn source_map(&self) -> Option<&SourceMap> {
+        let read = || {
+            self.source_file().filter(|file| file.ends_with(".kt") || file.ends_with(".kts"))?;
+            match self.attributes.find(&self.pool, b"SourceDebugExtension") {
+                Some(attribute) => SourceMap::parse(attribute.body),
+                None => SourceMap::in_pool(&self.pool),
+            }
+        };
+        self.source_map.get_or_init(read).as_ref()
+    }
+
     pub fn methods(&self) -> &[Method<'a>] {
         &self.methods
     }
@@ -111,7 +130,8 @@ impl<'a> ClassFile<'a> {
     /// The source line of the method's first instruction that has one.
     pub fn first_line(&self, method: &Method<'a>) -> Option<u16> {
         let code = Code::parse(self.code(method)?.body, &self.pool).ok()?;
-        code.lines.iter().min_by_key(|line| line.start).map(|line| line.number)
+        let first = code.lines.iter().min_by_key(|line| line.start)?.number;
+        self.source_map().map_or(Some(first), |map| map.source_line(first))
     }
 
     /// What the method's code allocates.

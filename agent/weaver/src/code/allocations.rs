@@ -1,7 +1,8 @@
 //! What code allocates, found without following its flow.
 
-use super::Instruction;
 use super::opcode::{ANEWARRAY, MULTIANEWARRAY, NEW, NEWARRAY};
+use super::{Instruction, Invocation};
+use crate::SourceMap;
 use crate::class::Pool;
 use crate::class::text::decode;
 use crate::error::Result;
@@ -50,5 +51,18 @@ impl<'a> LoadedPool<'a> {
     /// Those in the bytecode of one of the class's methods.
     pub fn allocations(&self, code: &[u8]) -> Vec<Allocation> {
         Allocation::all_in(code, &self.0)
+    }
+
+    /// The same for its calls.
+    pub fn invocations(&self, code: &[u8]) -> Vec<Invocation> {
+        Invocation::all_in(code, &self.0)
+    }
+
+    pub fn has_text(&self, wanted: &str) -> bool {
+        self.0.texts().any(|(text, _)| text == wanted.as_bytes())
+    }
+
+    pub fn source_map(&self) -> Option<SourceMap> {
+        SourceMap::in_pool(&self.0)
     }
 }

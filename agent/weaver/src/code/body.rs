@@ -37,6 +37,13 @@ pub(crate) struct Handler {
     pub catch_type: u16,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct LineStart {
+    pub number: u16,
+    /// The line had begun before: this is code that it inlines, or its rest after that.
+    pub continues: bool,
+}
+
 impl Handler {
     /// Whether it covers calls inserted at an instruction. A handler that covers its own first
     /// instructions does not cover ours there: if they threw, it would loop for ever.
@@ -132,12 +139,22 @@ impl<'a> Body<'a> {
     }
 
     /// For each instruction, the source line that begins there. The first row wins, as in HotSpot.
-    pub fn line_starts(&self) -> Vec<Option<u16>> {
+    pub fn line_starts(&self) -> Vec<Option<LineStart>> {
         let mut starts = vec![None; self.instructions.len()];
         for line in self.code.lines.iter().rev() {
             if let Ok(index) = self.index(line.start) {
-                starts[index] = Some(line.number);
+                starts[index] = Some(LineStart { number: line.number, continues: false });
             }
+        }
+        let Some(map) = self.class.source_map() else { return starts };
+        // The line that was last begun, and whether inlined code has come since.
+        let (mut begun, mut was_inlined) = (None, false);
+        for place in &mut starts {
+            let Some(LineStart { number, .. }) = *place else { continue };
+            let (line, is_inlined) = (map.source_line(number), map.is_inlined(number));
+            let continues = (is_inlined && begun.is_some()) || (was_inlined && line == begun);
+            *place = line.map(|number| LineStart { number, continues });
+            (begun, was_inlined) = (if continues { begun } else { line }, is_inlined);
         }
         starts
     }

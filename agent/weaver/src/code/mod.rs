@@ -5,13 +5,15 @@ mod body;
 pub(crate) mod flow;
 pub(crate) mod frames;
 mod instruction;
+mod invocations;
 mod monitors;
 pub(crate) mod opcode;
 pub(crate) mod state;
 
 pub use allocations::{Allocation, LoadedPool};
-pub(crate) use body::{Body, Handler};
+pub(crate) use body::{Body, Handler, LineStart};
 pub(crate) use instruction::{Instruction, switch_padding};
+pub use invocations::Invocation;
 pub(crate) use monitors::Monitors;
 
 use crate::bytes::Reader;

@@ -3,7 +3,7 @@
 use crate::class::text::decode;
 use crate::code::opcode::NEW;
 use crate::code::state::{Construction, State};
-use crate::code::{Body, Instruction, Monitors, Variable, flow};
+use crate::code::{Body, Instruction, LineStart, Monitors, Variable, flow};
 use crate::error::Result;
 use crate::{Advice, Allocation, Call, Kind, Local, Point, Wants};
 
@@ -95,7 +95,7 @@ struct Surveyor<'s> {
     advice: &'s mut dyn Advice,
     survey: Survey,
     monitors: Monitors,
-    line_starts: Vec<Option<u16>>,
+    line_starts: Vec<Option<LineStart>>,
     line: Option<u16>,
     delegates: bool,
     variables: Vec<(&'s Variable, Local)>,
@@ -111,7 +111,7 @@ impl Surveyor<'_> {
         if self.delegates {
             self.survey.zones.push(zone(instruction, state, construction.as_ref()));
         }
-        self.line = self.line_starts[index].or(self.line);
+        self.line = self.line_starts[index].map(|start| start.number).or(self.line);
         if !self.monitors.allow_calls_at(self.body, index) {
             return Ok(());
         }
@@ -134,9 +134,9 @@ impl Surveyor<'_> {
     }
 
     fn offer_line(&mut self, index: usize, state: Option<&State>) {
-        let Some(line) = self.line_starts[index] else { return };
+        let Some(LineStart { number: line, continues }) = self.line_starts[index] else { return };
         let mut calls = Vec::new();
-        if let Some(state) = state.filter(|_| self.wants.lines) {
+        if let Some(state) = state.filter(|_| self.wants.lines && !continues) {
             let offset = self.body.instructions[index].offset;
             let readable = self.variables.iter().filter(|(variable, local)| {
                 (variable.start..variable.end).contains(&offset)

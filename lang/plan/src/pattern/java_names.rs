@@ -24,10 +24,27 @@ pub fn java_signature(descriptor: &str) -> String {
     format!("({})", parameter_types(descriptor).join(", "))
 }
 
-/// The first two names of a class's package, or `""` for the unnamed package.
+/// Under these, the third name of a package tells one project from another.
+const SHARED_PACKAGES: [&str; 11] = [
+    "org.springframework.",
+    "org.apache.",
+    "org.eclipse.",
+    "org.jboss.",
+    "com.google.",
+    "com.github.",
+    "io.github.",
+    "uk.co.",
+    "jp.co.",
+    "br.com.",
+    "au.com.",
+];
+
+/// The first two names of a class's package, or three where many share those; `""` for the unnamed
+/// package.
 pub fn app_package(class_name: &str) -> String {
-    let end = class_name.match_indices('.').take(2).last().map_or(0, |(dot, _)| dot);
-    class_name[..end].to_owned()
+    let is_shared = SHARED_PACKAGES.iter().any(|shared| class_name.starts_with(shared));
+    let dots = class_name.match_indices('.').take(2 + usize::from(is_shared));
+    class_name[..dots.last().map_or(0, |(dot, _)| dot)].to_owned()
 }
 
 pub(super) fn parameter_types(descriptor: &str) -> Vec<String> {

@@ -3,6 +3,8 @@
 //! Matching runs in the JVM's class-load hook, so it is cheap and cannot fail. All names are
 //! dotted: `a.b.C$D`, `byte[]`.
 
+mod alternative;
+mod generated;
 mod java_names;
 mod name;
 mod nearest;
@@ -10,6 +12,8 @@ mod parse;
 #[cfg(test)]
 mod tests;
 
+pub use alternative::Alternative;
+pub use generated::{is_interface_proxy, proxied_class};
 pub use java_names::{app_package, java_signature, java_type_name};
 use name::Name;
 pub use nearest::nearest_names;
@@ -30,6 +34,9 @@ pub struct MethodFacts<'a> {
     pub name: &'a str,
     /// In the JVM's form: `(ILjava/lang/String;)V`.
     pub descriptor: &'a str,
+    /// For a method of a Kotlin class, the name in its source.
+    pub kotlin_name: Option<&'a str>,
+    /// Whether the compiler made it only to pass its calls on.
     pub is_bridge: bool,
     pub annotations: &'a [String],
 }
@@ -44,6 +51,8 @@ pub struct Pattern {
 #[derive(Clone, Debug, Default)]
 struct Group {
     included: Vec<Term>,
+    /// Those, as they were written.
+    texts: Vec<String>,
     excluded: Vec<Term>,
 }
 
@@ -138,7 +147,7 @@ impl Pattern {
             Term::Annotated(name) => {
                 class.annotations.iter().chain(method.annotations).any(|a| name.matches_type(a))
             }
-            Term::App => self.is_app(class),
+            Term::App => self.is_app(class) && !generated::is_helper_method(method.name),
         };
         self.selects(|term| term.reaches(class) && term.admits(method) && fits(term), fits)
     }
@@ -169,7 +178,9 @@ impl Pattern {
             Some(rest) => rest.starts_with('.'),
             None => false,
         };
-        !class.in_jdk && self.app_packages.iter().any(holds_class)
+        !class.in_jdk
+            && self.app_packages.iter().any(holds_class)
+            && !generated::is_helper_class(class.name)
     }
 }
 
@@ -191,7 +202,7 @@ impl Term {
         if method.name == "<clinit>" {
             self.name().is_some_and(Name::spells_class_initialiser)
         } else {
-            !method.is_bridge || self.name().is_some_and(Name::spells_parameters)
+            !method.is_bridge || self.name().is_some_and(Name::spells_bridge)
         }
     }
 }

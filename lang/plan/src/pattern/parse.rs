@@ -37,7 +37,10 @@ pub(super) fn group(text: &str) -> Result<Group, PatternError> {
     for alternative in alternatives(text) {
         match alternative.strip_prefix('!') {
             Some(rest) => group.excluded.push(term(rest.trim_start()).map_err(error)?),
-            None => group.included.push(term(alternative).map_err(error)?),
+            None => {
+                group.included.push(term(alternative).map_err(error)?);
+                group.texts.push(alternative.to_owned());
+            }
         }
     }
     if group.included.is_empty() && !group.excluded.is_empty() {

@@ -35,6 +35,15 @@ fn methods_match_as_the_manual_says() {
         ("Shop.checkout", "com.acme.Shop.checkout", true),
         ("Shop.checkout", "com.acme.PetShop.checkout", false),
         ("Cart.add", "com.acme.Shop$Cart.add", true),
+        ("Shop.*", "com.acme.Shop.add", true),
+        ("Shop.*", "com.acme.PetShop.add", false),
+        ("Shop.*", "com.acme.Shop$Cart.add", false),
+        ("Shop.*", "com.Shop.Cart.add", false),
+        ("Cart.a*", "com.acme.Shop$Cart.add", true),
+        ("Sh*.add", "com.acme.Shop.add", true),
+        ("Sp*.add", "com.acme.Shop$$SpringCGLIB$$0.add", false),
+        ("acme.*", "com.acme.Shop.add", false),
+        ("com.*, !Shop.*", "com.acme.Shop.add", false),
         ("acme.Shop.add", "com.acme.Shop.add", false),
         ("Shop.add(int, String)", "com.acme.Shop.add", true),
         ("Shop.add(int, java.lang.String)", "com.acme.Shop.add", true),
@@ -122,8 +131,26 @@ fn app_stands_for_the_first_two_package_names() {
 }
 
 #[test]
+fn app_leaves_out_frameworks_and_what_they_generate() {
+    let package = app_package("org.springframework.samples.petclinic.Main");
+    assert_eq!(package, "org.springframework.samples");
+    let app = pattern(":app").with_app(&strings(&["a"]));
+    for (class_name, name, expected) in [
+        ("a.Config$HibernateSettings", "f", true),
+        ("a.Shop$$SpringCGLIB$$0", "f", true),
+        ("a.Shop$$SpringCGLIB$$0", "CGLIB$BIND_CALLBACKS", false),
+        ("a.Shop$$SpringCGLIB$$FastClass$$0", "invoke", false),
+        ("a.Order$HibernateProxy$x1", "f", false),
+        ("a.Order$HibernateInstantiator$x1", "newInstance", false),
+        ("a.Order", "$$_hibernate_read_id", false),
+    ] {
+        assert_eq!(app.matches_method(&class(class_name), &method(name)), expected, "{class_name}");
+    }
+}
+
+#[test]
 fn the_class_filter_never_hides_a_match() {
-    let parts = ["a", "b", "ab", "*", "a*", "*b"];
+    let parts = ["a", "b", "ab", "*", "a*", "*b", "A", "A*", "b$A"];
     let two = parts.iter().flat_map(|x| parts.map(|y| format!("{x}.{y}")));
     let three: Vec<_> = two.clone().flat_map(|x| parts.map(|y| format!("{x}.{y}"))).collect();
     let texts: Vec<_> = strings(&parts).into_iter().chain(two).chain(three).collect();

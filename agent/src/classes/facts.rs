@@ -1,0 +1,32 @@
+//! What patterns need to know of the methods of a class file.
+
+use std::cell::OnceCell;
+
+use jscript_plan::{MethodFacts, java_type_name};
+use jscript_weaver::{ClassFile, Method, kotlin_name};
+
+pub struct FileFacts<'a> {
+    file: &'a ClassFile<'a>,
+    is_kotlin: OnceCell<bool>,
+}
+
+impl<'a> FileFacts<'a> {
+    pub fn new(file: &'a ClassFile<'a>) -> Self {
+        FileFacts { file, is_kotlin: OnceCell::new() }
+    }
+
+    pub fn annotations(&self, method: &Method<'a>) -> Vec<String> {
+        self.file.method_annotations(method).iter().map(|name| java_type_name(name)).collect()
+    }
+
+    pub fn of<'m>(&self, method: &'m Method<'a>, annotations: &'m [String]) -> MethodFacts<'m> {
+        let is_kotlin = *self.is_kotlin.get_or_init(|| self.file.is_kotlin());
+        MethodFacts {
+            name: &method.name,
+            descriptor: &method.descriptor,
+            kotlin_name: is_kotlin.then(|| kotlin_name(&method.name, method.access)),
+            is_bridge: method.is_bridge() || (is_kotlin && self.file.is_kotlin_stub(method)),
+            annotations,
+        }
+    }
+}
