@@ -1,39 +1,14 @@
 //! Compiles each clause: its probes, the conditions of its predicate, and its action.
 
-use std::collections::BTreeSet;
-
 use jscript_plan::table::{PROBES, Parameter, ProbeInfo};
 use jscript_plan::{Probe, Unit};
 
+use crate::compiled::{Clause, ClauseScope};
 use crate::compiler::Compiler;
 use crate::diagnostic::{Diagnostic, Errors};
-use crate::rewrite::{self, ClauseScope, Fragment, Setting};
+use crate::rewrite::{self, Setting};
 use crate::source::Span;
 use crate::syntax::{self, ProbeCall, Token, span_of, split_at_commas};
-
-pub struct Clause {
-    pub probes: Vec<(Probe, Span)>,
-    /// The predicate, split at `&&`.
-    pub conditions: Vec<Fragment>,
-    pub action: Fragment,
-    pub scope: ClauseScope,
-}
-
-impl Clause {
-    /// The conditions that remain when so many have been tested, and the action.
-    pub fn fragments_after(&self, tested: usize) -> impl Iterator<Item = &Fragment> {
-        self.conditions[tested..].iter().chain([&self.action])
-    }
-
-    /// What those read of the event.
-    pub fn inputs_after(&self, tested: usize) -> BTreeSet<usize> {
-        self.fragments_after(tested).flat_map(|it| &it.uses.inputs).copied().collect()
-    }
-
-    pub fn site_only(&self) -> Option<Span> {
-        self.fragments_after(0).find_map(|fragment| fragment.uses.site_only)
-    }
-}
 
 pub fn compile_all(compiler: &mut Compiler) -> Result<(), Errors> {
     let file = compiler.main_file();

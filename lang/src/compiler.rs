@@ -7,7 +7,7 @@ use jscript_plan::{ContextId, Function, MAX_CONTEXTS, Pattern, PatternId, Unit};
 use rhai::Dynamic;
 
 use crate::Options;
-use crate::clause::Clause;
+use crate::compiled::Clause;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Machine;
 use crate::source::{Sources, Span};
@@ -31,6 +31,17 @@ pub struct Compiler {
     pub natives: BTreeSet<(String, usize)>,
     /// Keys of map literals, which may hold closures that are called as methods.
     pub map_keys: BTreeSet<String>,
+    /// What the clauses so far have assigned to globals and, as `self.name`, to `self` variables.
+    pub assigned: BTreeMap<String, CallTime>,
+}
+
+/// Which of a call's times a value is made from. That settles how it adds up in a tree.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CallTime {
+    #[default]
+    None,
+    Own,
+    WithCallees,
 }
 
 pub struct Module {
@@ -81,6 +92,7 @@ impl Compiler {
             clauses: Vec::new(),
             views: Vec::new(),
             map_keys: BTreeSet::new(),
+            assigned: BTreeMap::new(),
         }
     }
 

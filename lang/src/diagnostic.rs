@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::source::{Sources, Span};
+use crate::source::{NotText, Sources, Span};
 
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
@@ -36,6 +36,12 @@ pub struct Problem {
 
 const MAX_ERRORS_SHOWN: usize = 10;
 const MAX_MESSAGE_CHARS: usize = 500;
+
+impl From<NotText> for Diagnostic {
+    fn from(error: NotText) -> Self {
+        Diagnostic::nowhere(error.message).hint(error.hint)
+    }
+}
 
 impl Diagnostic {
     pub fn at(span: Span, message: impl Into<String>) -> Self {

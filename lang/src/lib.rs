@@ -10,11 +10,13 @@
 //! ```
 
 mod clause;
+mod compiled;
 mod compiler;
 mod declarations;
 mod diagnostic;
 pub mod engine;
 mod help;
+pub mod intrinsics;
 mod modules;
 mod params;
 mod planner;
@@ -29,7 +31,6 @@ pub use help::{Help, ParamHelp, help};
 pub use modules::{Loader, no_imports};
 pub use planner::Explanation;
 pub use program::{HostRule, Input, Program};
-pub use rewrite::intrinsics;
 pub use source::{MAX_SCRIPT_BYTES, Script, Span};
 pub use units::{parse_duration, parse_integer};
 

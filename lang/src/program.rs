@@ -3,7 +3,7 @@
 use jscript_plan::{Place, Plan};
 use rhai::Dynamic;
 
-use crate::clause::Clause;
+use crate::compiled::Clause;
 use crate::compiler::{Compiler, intern};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Code, Machine};

@@ -1,7 +1,5 @@
 //! The texts of a script and its modules, and places in them.
 
-use crate::diagnostic::Diagnostic;
-
 /// A reader need not read more than one byte past this.
 pub const MAX_SCRIPT_BYTES: usize = 1 << 20;
 
@@ -41,13 +39,21 @@ pub struct Source {
 #[derive(Debug, Default)]
 pub struct Sources(pub Vec<Source>);
 
+/// Why a file is no script.
+pub struct NotText {
+    pub message: String,
+    pub hint: &'static str,
+}
+
 impl Sources {
     /// Returns the file's number.
-    pub fn add(&mut self, script: Script) -> Result<usize, Diagnostic> {
+    pub fn add(&mut self, script: Script) -> Result<usize, NotText> {
         let Script { name, bytes } = script;
         if bytes.len() > MAX_SCRIPT_BYTES {
-            return Err(Diagnostic::nowhere(format!("{name} is too large to be a script"))
-                .hint("a script may have 1 MiB; check that this is the right file"));
+            return Err(NotText {
+                message: format!("{name} is too large to be a script"),
+                hint: "a script may have 1 MiB; check that this is the right file",
+            });
         }
         // A byte-order mark overrules the encoding.
         let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
@@ -55,8 +61,10 @@ impl Sources {
             let good = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
             let (encoding, line) = (encoding.name(), good.split('\n').count());
             let message = format!("{name} is not {encoding} text, from line {line} on");
-            return Err(Diagnostic::nowhere(message)
-                .hint("save it as UTF-8, or check that this is the right file"));
+            return Err(NotText {
+                message,
+                hint: "save it as UTF-8, or check that this is the right file",
+            });
         }
         let text = text.replace("\r\n", "\n");
         self.0.push(Source { name, text });

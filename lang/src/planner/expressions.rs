@@ -8,7 +8,7 @@ use rhai::{FnCallExpr, Position};
 
 use super::fold::{self, Junction};
 use super::{Obstacle, Places};
-use crate::clause::Clause;
+use crate::compiled::Clause;
 use crate::compiler::Compiler;
 use crate::engine::to_value;
 use crate::intrinsics;

@@ -12,11 +12,10 @@ use jscript_plan::table::Origin;
 use jscript_plan::{Aggregation, Expr, Place, Plan, Probe, Rule, Stmt, Value};
 use rustc_hash::FxHashMap;
 
-use crate::clause::Clause;
+use crate::compiled::{Clause, Fragment};
 use crate::compiler::Compiler;
 use crate::diagnostic::{Diagnostic, Errors};
 use crate::engine::to_value;
-use crate::rewrite::Fragment;
 use crate::source::Span;
 pub use explain::Explanation;
 use expressions::Lowering;

@@ -1,10 +1,11 @@
 //! `@name[key] = function(value)`, and `@name` as a value.
 
-use jscript_plan::{Buckets, Field, Function, Unit};
+use jscript_plan::{Buckets, Function};
 
-use super::{Checked, Rewriter, Setting, hints, intrinsics};
-use crate::compiler::{Aggregation, Shape};
+use super::{Checked, Rewriter, Setting, hints};
+use crate::compiler::{Aggregation, CallTime, Shape};
 use crate::diagnostic::Diagnostic;
+use crate::intrinsics;
 use crate::source::Span;
 use crate::syntax::{Bracket, Kind, Token, span_of, split_at_commas};
 
@@ -113,13 +114,12 @@ impl Rewriter<'_> {
         }
         let function = self.aggregating_function(function, &arguments)?;
         let quote = |key: &&[Token]| self.compiler.sources.quote(span_of(key).unwrap_or(span));
-        let is_self_time = arguments.first().is_some_and(|it| quote(it).contains("self_time"));
         self.check_shape(index, Shape { function, keys: keys.iter().map(quote).collect(), span })?;
         let unit = arguments.first().and_then(|value| self.unit_of(value));
-        let is_on_return = self.clause.probes.iter().all(|it| it.name == "method-return");
+        let time = arguments.first().map(|value| self.time_of(value));
         let known = &mut self.compiler.aggregations[index];
         known.unit = known.unit.or(unit);
-        known.inclusive |= is_on_return && unit == Some(Unit::Nanoseconds) && !is_self_time;
+        known.inclusive |= time == Some(CallTime::WithCallees);
 
         self.out.replace(&format!("{}({index}", intrinsics::AGGREGATE), span);
         for (position, tokens) in keys.iter().chain(arguments.first()).enumerate() {
@@ -182,20 +182,5 @@ impl Rewriter<'_> {
         let (line, text) = (sources.line(first.span), sources.quote(first.span));
         Err(Diagnostic::at(shape.span, format!("`@{}` must keep one {differs}", aggregation.name))
             .hint(format!("line {line} has `{text}`; give one of the two another name")))
-    }
-
-    /// A sum or a difference has the unit of its terms. Any other arithmetic may have scaled it.
-    pub(super) fn unit_of(&self, tokens: &[Token]) -> Option<Unit> {
-        let mut terms = tokens.split(|it| it.is("+") || it.is("-") || it.is("??"));
-        terms.find_map(|term| match term {
-            [Token { kind: Kind::Group(Bracket::Round, inner), .. }] => self.unit_of(inner),
-            [Token { kind: Kind::Word(name), .. }] => {
-                match self.locals.iter().rfind(|local| local.name == *name) {
-                    Some(local) => local.unit,
-                    None => Field::named(name).filter(|_| !self.is_hidden(name))?.unit(),
-                }
-            }
-            _ => None,
-        })
     }
 }

@@ -3,10 +3,11 @@
 use jscript_plan::Form;
 
 use super::reads::{READERS, form_named};
-use super::{Checked, Rewriter, Setting, arity, hints, intrinsics};
+use super::{Checked, Rewriter, Setting, arity, hints};
 use crate::compiler::intern;
 use crate::diagnostic::Diagnostic;
 use crate::engine::printf;
+use crate::intrinsics;
 use crate::source::Span;
 use crate::syntax::{Kind, Token, split_at_commas};
 

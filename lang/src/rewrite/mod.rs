@@ -6,20 +6,19 @@
 mod aggregations;
 mod calls;
 mod hints;
-pub mod intrinsics;
+mod quantity;
 mod reads;
 mod variables;
 mod walk;
 
-use std::collections::BTreeSet;
-
-use jscript_plan::table::ProbeInfo;
-use jscript_plan::{Read, Unit};
+use jscript_plan::Unit;
 use rhai::Dynamic;
 
-use crate::compiler::Compiler;
+use crate::compiled::{ClauseScope, Fragment, Uses};
+use crate::compiler::{CallTime, Compiler};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Allowance, Code, Writer};
+use crate::engine::{Allowance, Writer};
+use crate::intrinsics;
 use crate::source::Span;
 use crate::syntax::{Bracket, Function, Token, span_of, split_at_commas};
 
@@ -38,37 +37,10 @@ pub enum Setting {
     Clause,
 }
 
-/// What the predicate and the action of one clause share.
-#[derive(Default)]
-pub struct ClauseScope {
-    probes: Vec<&'static ProbeInfo>,
-    pub inputs: Vec<ClauseInput>,
-}
-
-pub struct ClauseInput {
-    pub read: Read,
-    pub span: Span,
-    /// How many of its uses are other than as the whole of an aggregation's key.
-    pub plain_uses: usize,
-}
-
-pub struct Fragment {
-    pub code: Code,
-    pub uses: Uses,
-}
-
-#[derive(Default)]
-pub struct Uses {
-    pub inputs: BTreeSet<usize>,
-    pub thread_variables: BTreeSet<usize>,
-    pub probe_name: bool,
-    /// A call of `usdt()` or `keep()`.
-    pub site_only: Option<Span>,
-}
-
 struct Local {
     name: String,
     unit: Option<Unit>,
+    time: CallTime,
 }
 
 /// Each method that takes `tokens` rewrites something at their start and returns how many it took.
@@ -83,12 +55,6 @@ struct Rewriter<'a> {
     /// The input that was written last.
     last_input: Option<(usize, Span)>,
     out: Writer,
-}
-
-impl ClauseScope {
-    pub fn new(probes: Vec<&'static ProbeInfo>) -> Self {
-        ClauseScope { probes, inputs: Vec::new() }
-    }
 }
 
 pub fn function(compiler: &mut Compiler, module: usize, function: &Function) -> Checked {

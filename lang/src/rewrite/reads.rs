@@ -3,8 +3,10 @@
 use jscript_plan::table::{PROBES, ProbeInfo};
 use jscript_plan::{Context, Field, Form, Read, Root, Step};
 
-use super::{Checked, ClauseInput, Rewriter, Setting, hints, intrinsics};
+use super::{Checked, Rewriter, Setting, hints};
+use crate::compiled::ClauseInput;
 use crate::diagnostic::Diagnostic;
+use crate::intrinsics;
 use crate::source::Span;
 use crate::syntax::{Bracket, Kind, Token, split_at_commas};
 

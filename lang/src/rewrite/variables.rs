@@ -3,9 +3,10 @@
 use jscript_plan::table::PROBES;
 use rhai::Dynamic;
 
-use super::{Checked, Rewriter, Setting, evaluate, global_name, hints, intrinsics};
+use super::{Checked, Rewriter, Setting, evaluate, global_name, hints};
 use crate::compiler::Binding;
 use crate::diagnostic::Diagnostic;
+use crate::intrinsics;
 use crate::source::Span;
 use crate::syntax::{Bracket, Kind, Token, split_at_commas};
 

@@ -1,6 +1,7 @@
 //! Walks the tokens, and keeps track of the script's own variables on the way.
 
 use super::{Checked, Local, Rewriter, check_name, hints};
+use crate::compiler::CallTime;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::{Bracket, Kind, Token, span_of};
@@ -63,11 +64,13 @@ impl Rewriter<'_> {
                 }
                 (Some("let" | "const"), [name, value @ ..]) => {
                     let value = value.split(|it| it.is(";")).next().unwrap_or_default();
-                    let unit = self.unit_of(value.get(1..).unwrap_or_default());
+                    let value = value.get(1..).unwrap_or_default();
+                    let (unit, time) = (self.unit_of(value), self.time_of(value));
                     let count = self.locals.len();
                     self.single(token)?;
                     self.bind(std::slice::from_ref(name))?;
-                    declared = self.locals.drain(count..).next().map(|it| Local { unit, ..it });
+                    declared =
+                        self.locals.drain(count..).next().map(|it| Local { unit, time, ..it });
                     2
                 }
                 (Some("for"), [_, ..]) => self.binding_block(&tokens[at..])?,
@@ -80,7 +83,10 @@ impl Rewriter<'_> {
                     self.bind(&tokens[at..at + count])?;
                     count
                 }
-                _ => self.step(&tokens[at..])?,
+                _ => {
+                    self.follow_assignment(&tokens[at..]);
+                    self.step(&tokens[at..])?
+                }
             };
         }
         self.locals.truncate(outer);
@@ -98,7 +104,11 @@ impl Rewriter<'_> {
                 }
                 Kind::Word(name) => {
                     check_name(name, token.span)?;
-                    self.locals.push(Local { name: name.clone(), unit: None });
+                    self.locals.push(Local {
+                        name: name.clone(),
+                        unit: None,
+                        time: CallTime::None,
+                    });
                     self.single(token)?;
                 }
                 Kind::Group(Bracket::Round, names) => {

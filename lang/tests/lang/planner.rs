@@ -114,3 +114,46 @@ fn units_follow_sums_but_not_scaling() {
     let units = program.plan().aggregations.iter().map(|it| it.unit);
     assert!(units.eq([Some(Unit::Nanoseconds), None, Some(Unit::Bytes), None]));
 }
+
+#[test]
+fn a_value_includes_callees_time_by_what_it_is_made_from() {
+    let aggregation = |probe: &str, before: &str, value: &str| {
+        let script = format!(
+            "let g = 0; self.t = 0; fn ms(x) {{ x / 1ms }} {probe} {{ {before} @[path()] = sum({value}); }}"
+        );
+        compile(&script, &[]).plan().aggregations[0].clone()
+    };
+    let on_return = |before, value| aggregation("method-return(\"f\")", before, value);
+    for (before, value, is_inclusive) in [
+        ("", "duration", true),
+        ("", "duration / 1000", true),
+        ("", "0.001 * cpu_time.to_float()", true),
+        ("", "ms(duration)", true),
+        ("", "duration - self_time", true),
+        ("", "ts - self.t", true),
+        ("", "if self_time > 5 { duration } else { 0 }", true),
+        ("", "switch depth() { 1 => 0, _ => duration }", true),
+        ("", "{ let t = duration; t / 2 }", true),
+        ("let self_time = duration;", "self_time", true),
+        ("let t = 0; if thrown == () { t = duration; }", "t", true),
+        ("let t = duration; t /= 1000;", "t", true),
+        ("self.t = duration / 1000;", "self.t", true),
+        ("g = duration;", "g", true),
+        ("", "self_time", false),
+        ("", "self_time / 1000", false),
+        ("let t = self_time;", "t", false),
+        ("let t = duration; t = self_time;", "t", false),
+        ("let duration = self_time;", "duration", false),
+        ("", "100 * self_time / duration", false),
+        ("", "duration / (1 + self_time)", false),
+        ("", "if duration > 1ms { 1 } else { 0 }", false),
+        ("", "if duration > 1ms { self_time } else { 0 }", false),
+        ("", "args[0].duration", false),
+        ("", "[1, 2][duration % 2]", false),
+    ] {
+        assert_eq!(on_return(before, value).inclusive, is_inclusive, "{before} {value}");
+    }
+    assert!(!aggregation("lock-wait", "", "duration").inclusive);
+    assert_eq!(on_return("let t = duration; t /= 1000;", "t").unit, None);
+    assert_eq!(on_return("let t = 0; t += duration;", "t").unit, Some(Unit::Nanoseconds));
+}

@@ -27,7 +27,8 @@ pub use launch::launch;
 pub use library::{Library, install};
 
 use crate::library::Shelf;
-use crate::target::Target;
+use crate::process::Process;
+use crate::target::{GRACE, Target};
 
 /// A socket to the agent, on which nothing has been said yet.
 #[derive(Debug)]
@@ -42,7 +43,7 @@ pub struct Connection {
 /// Connects to the agent in a running JVM, and first loads `library` unless `-agentpath` preloaded one.
 pub fn connect(pid: u32, library: &Library) -> Result<Connection, Error> {
     let attach = || {
-        let target = Target::await_started(pid, library)?;
+        let target = await_started(pid, library)?;
         let (stream, agent) = match preloaded(&target)? {
             Some(found) => found,
             None => load(&target, library)?,
@@ -50,6 +51,25 @@ pub fn connect(pid: u32, library: &Library) -> Result<Connection, Error> {
         Ok(Connection { pid, stream, agent_path: target.root.host_path(&agent) })
     };
     attach().map_err(|cause| Error::Attach { pid, cause })
+}
+
+/// Waits until `pid` is a JVM that has finished starting: before that, a signal could kill it.
+fn await_started(pid: u32, library: &Library) -> Result<Target, Cause> {
+    let started = poll(|| {
+        let process = Process::read(pid)?;
+        let may_become_a_jvm =
+            process.age() < GRACE || process.library(|name| name == "libjli.so").is_some();
+        if process.libjvm().is_none() && may_become_a_jvm {
+            return Ok(None);
+        }
+        let target = Target::of(process)?;
+        if target.process.stopped {
+            return Err(Cause::Stopped);
+        }
+        compatibility::check_platform(&target, library)?;
+        Ok(target.has_started().then_some(target))
+    });
+    started?.ok_or(Cause::Starting)
 }
 
 fn preloaded(target: &Target) -> Result<Option<(UnixStream, PathBuf)>, Cause> {

@@ -8,10 +8,10 @@ use crate::error::failed_to;
 use crate::perf_data::PerfData;
 use crate::process::{Process, Thread};
 use crate::root::Root;
-use crate::{Cause, Library, compatibility, options, poll, socket};
+use crate::{Cause, options, socket};
 
 /// How long a new process may take to become a JVM, and a JVM without counters is left to start.
-const GRACE: Duration = Duration::from_secs(1);
+pub const GRACE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Target {
     pub process: Process,
@@ -31,26 +31,7 @@ impl Target {
         Ok(Self { perf_data: PerfData::read(&process, &root), process, root })
     }
 
-    /// Waits until `pid` is a JVM that has finished starting: before that, a signal could kill it.
-    pub fn await_started(pid: u32, library: &Library) -> Result<Self, Cause> {
-        let started = poll(|| {
-            let process = Process::read(pid)?;
-            let may_become_a_jvm =
-                process.age() < GRACE || process.library(|name| name == "libjli.so").is_some();
-            if process.libjvm().is_none() && may_become_a_jvm {
-                return Ok(None);
-            }
-            let target = Self::of(process)?;
-            if target.process.stopped {
-                return Err(Cause::Stopped);
-            }
-            compatibility::check_platform(&target, library)?;
-            Ok(target.has_started().then_some(target))
-        });
-        started?.ok_or(Cause::Starting)
-    }
-
-    fn has_started(&self) -> bool {
+    pub fn has_started(&self) -> bool {
         if let Some(counters) = &self.perf_data {
             return counters.number("sun.rt.createVmEndTime").is_some_and(|time| time != 0);
         }

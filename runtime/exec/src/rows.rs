@@ -5,10 +5,21 @@ use jscript_plan::{Function, Key, Number, Stats, Value};
 use jscript_view::{Aggregation, Measure};
 use rhai::{Array, Dynamic, Map};
 
+/// Rhai's tags go wherever a value does. With these, rows that a script has filtered or reshaped still
+/// add up rightly in a tree.
+const KEY_OF_INCLUSIVE_TIME: i32 = 1;
+const COUNT: i32 = 2;
+
+fn tagged(mut value: Dynamic, tag: i32) -> Dynamic {
+    value.set_tag(tag);
+    value
+}
+
 /// Largest first, ties by key.
 pub fn top(table: &Aggregation, count: usize) -> Array {
     let rows = table.rows().into_iter().take(count).map(|row| {
         let key = Dynamic::from_array(row.key.iter().map(key_part).collect());
+        let key = if table.inclusive { tagged(key, KEY_OF_INCLUSIVE_TIME) } else { key };
         map([("key", key), ("value", value(table.function, row.measure))]).into()
     });
     rows.collect()
@@ -21,6 +32,7 @@ pub fn aggregation(rows: &[Dynamic]) -> Fallible<Aggregation> {
     for (position, row) in rows.iter().enumerate() {
         let row = row.as_map_ref().map_err(|_| wrong())?;
         let (key, value) = row.get("key").zip(row.get("value")).ok_or_else(wrong)?;
+        table.inclusive |= key.tag() == KEY_OF_INCLUSIVE_TIME && value.tag() != COUNT;
         let key: Vec<Key> = match key.as_array_ref() {
             Ok(parts) => parts.iter().map(key_of).collect(),
             Err(_) => vec![key_of(key)],
@@ -69,7 +81,7 @@ fn value(function: Function, measure: &Measure) -> Dynamic {
     }
     let stats = &measure.stats;
     let mut members = map([
-        ("count", number(Number::Int(stats.count.into()))),
+        ("count", tagged(number(Number::Int(stats.count.into())), COUNT)),
         ("sum", number(stats.sum)),
         ("min", number(stats.min)),
         ("max", number(stats.max)),

@@ -199,3 +199,31 @@ fn a_copy_of_an_object_answers_only_for_what_it_holds() {
         ("a.List{5, \"x\", … 3 more} 5 a.List x\n", 1)
     );
 }
+
+#[test]
+fn a_tree_adds_up_however_its_times_were_scaled_or_its_rows_reshaped() {
+    // The caller took 5,000 ns, and its callee 2,000 of those.
+    let own_weights = |value: &str, shown: &str| {
+        let script = format!(
+            r#"method-return("f") {{
+                let own = self_time;
+                @a[if tid == 1 {{ ["a"] }} else {{ ["a", "b"] }}] = stats({value});
+            }}
+            END {{ tree({shown}); }}"#
+        );
+        let outcome = run_with(&script, |executor| {
+            for (tid, nanos) in [(1, 5000), (2, 2000)] {
+                let on_return = |probe| matches!(probe, Probe::MethodReturn { .. });
+                fire(executor, on_return, tid, &Value::Int(nanos));
+            }
+        });
+        let lines = outcome.text.lines().skip(2).take(2);
+        lines.map(|line| line.split_whitespace().nth(3).unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    let with = |value| format!("@a.rows().map(|row| #{{ key: row.key, value: {value} }})");
+    assert_eq!(own_weights("duration / 1000", "@a"), ["3", "2"]);
+    assert_eq!(own_weights("own", "@a"), ["5.00us", "2.00us"]);
+    assert_eq!(own_weights("duration", "@a.top(5).filter(|row| true)"), ["3,000", "2,000"]);
+    assert_eq!(own_weights("duration", &with("row.value.sum / 1000")), ["3", "2"]);
+    assert_eq!(own_weights("duration", &with("row.value.count")), ["1", "1"]);
+}
