@@ -3,7 +3,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ContextId, Field, Value};
+use crate::{Field, Value};
+
+/// An index into the plan's `contexts`.
+pub type ContextId = usize;
 
 /// Names a place in the script's text, so that an error at the probe site can point to it.
 pub type Place = u32;

@@ -15,15 +15,15 @@ pub mod table;
 mod value;
 mod walltime;
 
-pub use expr::{BinaryOp, Context, Expr, Form, Place, Read, Root, Step, Stmt, UnaryOp};
+pub use expr::{BinaryOp, Context, ContextId, Expr, Form, Place, Read, Root, Step, Stmt, UnaryOp};
 pub use link::Link;
 pub use measure::{Buckets, Function, Number, Stats, Unit};
 pub use path::Path;
 pub use pattern::{
-    Alternative, MethodFacts, Pattern, PatternError, TypeFacts, app_package, is_interface_proxy,
-    java_signature, java_type_name, nearest_names, proxied_class,
+    Alternative, MethodFacts, Pattern, PatternError, PatternId, TypeFacts, app_package,
+    is_interface_proxy, java_signature, java_type_name, nearest_names, proxied_class,
 };
-pub use plan::{Aggregation, ContextId, MAX_CONTEXTS, PatternId, Plan, Rule};
+pub use plan::{Aggregation, MAX_CONTEXTS, Plan, Rule};
 pub use probe::{Field, Probe};
 pub use value::{CallNode, Contents, Key, Object, Text, Value};
 pub use walltime::walltime;

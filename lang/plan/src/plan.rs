@@ -2,16 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Expr, Function, Place, Probe, Stmt, Unit, Value};
+use crate::{Expr, Function, PatternId, Place, Probe, Stmt, Unit, Value};
 
 /// How many different patterns one script may give to context functions. Each is one bit of a
 /// thread's gate.
 pub const MAX_CONTEXTS: usize = 15;
-
-/// An index into [`Plan::patterns`].
-pub type PatternId = usize;
-/// An index into [`Plan::contexts`].
-pub type ContextId = usize;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plan {

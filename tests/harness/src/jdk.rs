@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fmt, fs};
 
-use crate::{Classes, Launch, Process, Truth, cache, cannot_run};
+use crate::{Process, cache, cannot_run};
 
 /// One installed JDK.
 #[derive(Clone, Debug)]
@@ -100,17 +100,6 @@ impl Jdk {
         let mut command = Command::new(linker);
         command.arg("--library-path").arg(libraries).arg(jdk.program("java"));
         Some(command)
-    }
-
-    /// Prepares a workload of `tests/java/work`, such as `"Shop"`. Its rounds must give the true checksum.
-    pub fn workload(&self, name: &str) -> Launch {
-        self.target(&format!("work.{name}")).expecting(Truth::of(name).checksum())
-    }
-
-    /// Prepares any main class below `tests/java`. Its first package name is the folder to compile.
-    pub fn target(&self, main: &str) -> Launch {
-        let (folder, _) = main.split_once('.').expect("a main class in a package");
-        Launch::new(self, Classes::of(folder).class_path(), main)
     }
 }
 

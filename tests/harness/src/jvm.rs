@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::process::Command;
 
-use crate::{Finished, Jdk, Process, Trace};
+use crate::{Classes, Finished, Jdk, Process, Trace, Truth};
 
 /// How to start a JVM. It always runs with `-Xverify:all`, unless [`Launch::unverified`] says otherwise.
 #[derive(Clone)]
@@ -14,6 +14,19 @@ pub struct Launch {
     flags: Vec<String>,
     args: Vec<String>,
     checksum: Option<i64>,
+}
+
+impl Jdk {
+    /// Prepares a workload of `tests/java/work`, such as `"Shop"`. Its rounds must give the true checksum.
+    pub fn workload(&self, name: &str) -> Launch {
+        self.target(&format!("work.{name}")).expecting(Truth::of(name).checksum())
+    }
+
+    /// Prepares any main class below `tests/java`. Its first package name is the folder to compile.
+    pub fn target(&self, main: &str) -> Launch {
+        let (folder, _) = main.split_once('.').expect("a main class in a package");
+        Launch::new(self, Classes::of(folder).class_path(), main)
+    }
 }
 
 impl Launch {
