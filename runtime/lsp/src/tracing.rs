@@ -183,16 +183,17 @@ impl Tracer {
         let outcome = run.child.wait();
         let written = draft(&run.file);
         let results = Results::read(&written);
-        if !outcome.is_ok_and(|status| status.success()) {
+        if outcome.is_ok_and(|status| status.success()) {
+            let nothing = results
+                .is_none()
+                .then(|| format!("no call of {} ended during the trace", run.subject));
+            from("warning")
+                .iter()
+                .chain(&nothing)
+                .for_each(|it| client.tell(MessageType::WARNING, it));
+        } else {
             let cause = from("error").unwrap_or_else(|| "it was killed".into());
             client.tell(MessageType::ERROR, &format!("could not trace {}: {cause}", run.subject));
-        } else if let Some(warnings) = from("warning") {
-            client.tell(MessageType::WARNING, &warnings);
-        } else if results.is_none() {
-            client.tell(
-                MessageType::WARNING,
-                &format!("no call of {} ended during the trace", run.subject),
-            );
         }
         let Some(results) = results else { return drop(fs::remove_file(written)) };
         let tree = run.file.with_extension("txt");

@@ -1,8 +1,10 @@
 //! `jscript lsp`.
 
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
+use jscript_attach::Jvm;
 use jscript_lang::{Options, Problem, Program};
 
 use super::Failure;
@@ -36,11 +38,15 @@ impl jscript_lsp::Host for Host {
     }
 
     fn jvms(&self) -> Vec<(u32, String)> {
-        jscript_attach::jvms().into_iter().map(|jvm| (jvm.pid, jvm.command)).collect()
+        // A button has no room for a jar's folders.
+        let short = |jvm: &Jvm| jvm.command[jvm.name().rfind('/').map_or(0, |at| at + 1)..].into();
+        jscript_attach::jvms().iter().map(|jvm| (jvm.pid, short(jvm))).collect()
     }
 
     fn command(&self) -> Command {
         // An editor stays open for days, through upgrades that replace the binary.
-        Command::new("/proc/self/exe")
+        let mut command = Command::new("/proc/self/exe");
+        command.arg0("jscript");
+        command
     }
 }

@@ -68,10 +68,15 @@ fn extent(tokens: &Tokens, keyword: usize, text: &str) -> impl Iterator<Item = u
 
 /// The modifiers and annotations before a keyword, nearest first.
 fn modifiers(tokens: &Tokens, keyword: usize) -> impl Iterator<Item = usize> {
-    tokens.earlier(keyword).take_while(|&at| match tokens.text(at) {
+    // Whether a name such as `kotlin.jvm.JvmName` ends here, and follows an `@`.
+    let is_annotation = |last: usize| {
+        let mut separators = (1..).step_by(2).map(|back| tokens.before(last, back));
+        tokens.is_word(last) && separators.find(|it| *it != ".") == Some("@")
+    };
+    tokens.earlier(keyword).take_while(move |&at| match tokens.text(at) {
         "@" => true,
-        "(" => tokens.before(at, 2) == "@",
-        word => tokens.before(at, 1) == "@" || MODIFIERS.split(' ').any(|it| it == word),
+        "(" | "." => is_annotation(at.wrapping_sub(1)),
+        word => is_annotation(at) || MODIFIERS.split(' ').any(|it| it == word),
     })
 }
 
@@ -136,7 +141,7 @@ class Shop<T> private constructor(val till: Till) {
         return "${ if (n > local()) "}" else "" }"
     }
     internal fun audit() = object : Runnable { override fun run() {} }
-    @JvmName("count") fun size() = max(1, 2)
+    @kotlin.jvm.JvmName("count") @Timed fun size() = max(1, 2)
     companion object { fun `open up`() = Shop<Int>() }
 }
 object Stock { suspend fun take() {} }"#;

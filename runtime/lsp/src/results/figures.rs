@@ -24,6 +24,8 @@ pub struct Figures {
     unit: Option<String>,
     /// Otherwise the events may be anything: samples, exceptions, allocations.
     times_calls: bool,
+    /// Whether a call's value includes its callees'.
+    inclusive: bool,
 }
 
 impl Figures {
@@ -38,6 +40,7 @@ impl Figures {
             aggregation: data.name.clone(),
             unit: data.unit.clone().filter(|_| data.function != "count"),
             times_calls: data.times_calls(),
+            inclusive: data.inclusive,
         };
         for row in &data.rows {
             match row.path() {
@@ -62,8 +65,7 @@ impl Figures {
     /// For a row that is about its last method alone.
     fn add_to_last(&mut self, path: &[&str], row: &Row) {
         let [above @ .., name] = path else { return };
-        // Only the times of calls include one another.
-        let is_nested = self.times_calls && above.contains(name);
+        let is_nested = self.inclusive && above.contains(name);
         entry(&mut self.methods, name).add(row, is_nested);
         if let Some(caller) = above.last() {
             let is_nested = is_nested && above.windows(2).any(|pair| pair == [*caller, *name]);
@@ -149,7 +151,8 @@ mod tests {
             [[["a.B.main", "a.B.f", "a.B.f"]], {"count": 2, "sum": 600}],
         ]);
         let expected = ["3 calls · 900ns · 500ns each", "1 call · 900ns"];
-        assert_eq!(described("stats", true, &["path()"], rows).unwrap(), expected);
+        assert_eq!(described("stats", true, &["path()"], rows.clone()).unwrap(), expected);
+        assert_eq!(described("sum", true, &["path()"], rows).unwrap(), ["@x: 900ns"; 2]);
     }
 
     #[test]
