@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use jscript_harness::{Jdk, Report, repository};
+use jscript_harness::{Jdk, Report, jscript, repository};
 use serde_json::{Value, json};
 
 fn methods(report: &Report) -> &Value {
@@ -52,5 +52,19 @@ fn the_frames_of_a_stack_have_theirs_though_they_are_not_woven() {
             assert_eq!(method["file"], "work/Shop.java", "{name} on {jdk}");
             assert_eq!(method["line"], line(first), "{name} on {jdk}");
         }
+    }
+}
+
+#[test]
+fn a_dump_tells_files_but_no_first_lines() {
+    for dump in ["jstack-25.txt", "dump-to-file-25.json", "thread-info-8.txt"] {
+        let path = repository().join("runtime/dumps/tests/samples").join(dump);
+        let script = "sample { @[stack()] = count(); }";
+        let run =
+            jscript(&["run", "-e", script, "--format=json", "--dumps", path.to_str().unwrap()]);
+        let report = run.success().into();
+        assert_eq!(methods(&report)["Sample.right"], json!({"file": "Sample.java"}), "{dump}");
+        let run = &methods(&report)["java.lang.Thread.run"];
+        assert_eq!(*run, json!({"file": "java/lang/Thread.java"}), "{dump}");
     }
 }

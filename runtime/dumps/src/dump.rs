@@ -10,6 +10,8 @@ pub struct Dump {
     pub threads: Vec<Thread>,
     /// Virtual threads that were listed on their own, and are left out.
     pub virtual_threads: u64,
+    /// Frames with their files, such as `Shop.java`, that no earlier dump of the stream has told.
+    pub files: Vec<(Arc<str>, String)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use memchr::{memchr, memmem};
 use rustc_hash::FxHashMap;
 
 /// The names are forgotten when there are this many, so that memory stays bounded.
@@ -19,22 +20,43 @@ pub enum Slash {
 
 /// Dumps repeat a few thousand frames endlessly, so each is worked out and stored once.
 #[derive(Default)]
-pub struct Names([FxHashMap<Box<[u8]>, Arc<str>>; 2]);
+pub struct Names {
+    /// Each name, and whether its file has been told.
+    known: [FxHashMap<Box<[u8]>, (Arc<str>, bool)>; 2],
+    /// For [`crate::Dump::files`].
+    pub files: Vec<(Arc<str>, String)>,
+}
 
 impl Names {
-    /// `written` is a frame up to its opening parenthesis.
-    pub fn of(&mut self, written: &[u8], slash: Slash) -> Arc<str> {
-        let known = &mut self.0[slash as usize];
-        if let Some(name) = known.get(written) {
+    /// `written` is a frame up to its opening parenthesis, and `line` all of it.
+    pub fn of(&mut self, written: &[u8], slash: Slash, line: &[u8]) -> Arc<str> {
+        let known = &mut self.known[slash as usize];
+        let mut tell_file = |name: &Arc<str>| {
+            file(written, line).map(|file| self.files.push((name.clone(), file))).is_some()
+        };
+        if let Some((name, has_file)) = known.get_mut(written) {
+            *has_file = *has_file || tell_file(name);
             return name.clone();
         }
         if known.len() >= MOST_NAMES {
             known.clear();
         }
         let name: Arc<str> = normalize(&String::from_utf8_lossy(written), slash).into();
-        known.insert(written.into(), name.clone());
+        known.insert(written.into(), (name.clone(), tell_file(&name)));
         name
     }
+}
+
+/// From `(Cart.java:12)` or `(java.base@17/Thread.java:833)`. Only the line number tells a file from
+/// the parameter types that some dialects write there.
+fn file(written: &[u8], line: &[u8]) -> Option<String> {
+    let after = &line[memmem::find(line, written)? + written.len()..];
+    let (file, number) = after.split_at(memchr(b':', after)?);
+    let file = file.strip_prefix(b"(")?.rsplit(|byte| b"(/".contains(byte)).next()?;
+    let is_file = matches!(number.get(1)?, b'0'..=b'9' | b'-')
+        && file.contains(&b'.')
+        && !file.contains(&b')');
+    is_file.then(|| String::from_utf8_lossy(file).into())
 }
 
 fn normalize(written: &str, slash: Slash) -> String {
@@ -61,6 +83,19 @@ fn without_serial(class: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_frames_own_location_is_its_file() {
+        for (line, expected) in [
+            ("at a.B.c(shop@1.0/B.java:12) ~[shop.jar:1.0]", Some("B.java")),
+            ("at a.B.c(B.kt:12(Compiled Code))", Some("B.kt")),
+            ("INFO (Log.java:7) at a.B.c(Native Method) ~[shop.jar:1.0]", None),
+            ("at a.B.c(Unknown Source:-1)", None),
+            ("* a.B.c(java.lang.String) bci:7 line:38", None),
+        ] {
+            assert_eq!(file(b"a.B.c", line.as_bytes()).as_deref(), expected, "{line}");
+        }
+    }
 
     #[test]
     fn modules_loaders_and_addresses_are_dropped() {

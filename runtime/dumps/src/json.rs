@@ -129,6 +129,7 @@ struct JsonThread {
 struct JsonFrame {
     class_name: String,
     method_name: String,
+    file_name: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -140,14 +141,21 @@ struct Monitors {
 
 impl Found<'_> {
     fn add(&mut self, json: &JsonThread) {
-        let mut name = |written: &str| self.names.of(written.as_bytes(), Slash::EndsModule);
-        let mut frames: Vec<_> =
-            json.stack.iter().map(|frame| name(frame.split('(').next().unwrap_or(frame))).collect();
-        frames.extend(
-            json.stack_trace
-                .iter()
-                .map(|it| name(&format!("{}.{}", it.class_name, it.method_name))),
-        );
+        let mut name = |written: &str, line: &str| {
+            self.names.of(written.as_bytes(), Slash::EndsModule, line.as_bytes())
+        };
+        let mut frames: Vec<_> = json
+            .stack
+            .iter()
+            .map(|line| name(line.split('(').next().unwrap_or(line), line))
+            .collect();
+        for JsonFrame { class_name, method_name, file_name } in &json.stack_trace {
+            let written = format!("{class_name}.{method_name}");
+            frames.push(name(
+                &written,
+                &format!("{written}({}:0)", file_name.as_deref().unwrap_or("")),
+            ));
+        }
         // JDK 21 does not mark them.
         if json.is_virtual || frames.last().is_some_and(|it| &**it == "java.lang.VirtualThread.run")
         {

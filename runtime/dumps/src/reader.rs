@@ -128,6 +128,10 @@ impl Iterator for Reader<'_> {
         while self.state.findings.ready.is_empty() && !self.finished {
             self.step();
         }
-        self.state.findings.ready.pop_front()
+        let mut item = self.state.findings.ready.pop_front()?;
+        if let Item::Dump(dump) = &mut item {
+            dump.files = std::mem::take(&mut self.state.findings.names.files);
+        }
+        Some(item)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jscript_dumps::{Files, Item};
@@ -19,7 +20,14 @@ const READ_AHEAD: usize = 4;
 const WARNINGS_SHOWN: u64 = 20;
 
 enum Progress {
-    Dump { events: Vec<Event>, moment: Moment, threads: u64, virtual_threads: u64, truncated: u64 },
+    Dump {
+        events: Vec<Event>,
+        moment: Moment,
+        threads: u64,
+        virtual_threads: u64,
+        truncated: u64,
+        files: Vec<(Arc<str>, String)>,
+    },
     Warning(String),
 }
 
@@ -80,6 +88,7 @@ fn read_ahead(files: Files, mut replay: Replay) -> Receiver {
             threads: dump.threads.len() as u64,
             virtual_threads: dump.virtual_threads,
             truncated: dump.threads.iter().filter(|thread| thread.is_truncated).count() as u64,
+            files: dump.files,
         },
     };
     std::thread::spawn(move || {
@@ -103,7 +112,10 @@ async fn follow(
                     tell(format!("warning: {}", printable(&text)));
                 }
             }
-            Progress::Dump { events, moment, threads, virtual_threads, truncated } => {
+            Progress::Dump { events, moment, threads, virtual_threads, truncated, files } => {
+                for (method, file) in files {
+                    executor.output().methods().add(&method, &file, None);
+                }
                 for Event { rule, thread, mut inputs } in events {
                     executor.fire(rule, thread, &mut inputs);
                 }

@@ -106,7 +106,12 @@ impl OpenDump {
 
     pub fn finish(self) -> Option<Dump> {
         let threads = locks::resolve(self.entries, &self.reported);
-        let dump = Dump { time: self.time, threads, virtual_threads: self.virtual_threads };
+        let dump = Dump {
+            time: self.time,
+            threads,
+            virtual_threads: self.virtual_threads,
+            ..Dump::default()
+        };
         (!dump.threads.is_empty()).then_some(dump)
     }
 }

@@ -68,7 +68,7 @@ impl OpenThread {
         (self.blank_line, self.foreign_line, self.blank_lines_in_a_row) = (false, false, 0);
     }
 
-    pub fn add_frame(&mut self, method: &[u8], names: &mut Names) {
+    pub fn add_frame(&mut self, method: &[u8], line: &[u8], names: &mut Names) {
         self.stack_ended = self.has_moved_on();
         if self.stack_ended {
             return;
@@ -81,7 +81,7 @@ impl OpenThread {
             _ => Slash::EndsModule,
         };
         self.note_own_line();
-        self.frames().push(names.of(method, slash));
+        self.frames().push(names.of(method, slash, line));
     }
 
     /// False if it is no line of a thread.

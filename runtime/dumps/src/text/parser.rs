@@ -42,7 +42,7 @@ impl Parser {
             && let Some(method) = stack::method(line, &thread.header)
         {
             self.long_name.forget();
-            return thread.add_frame(method, &mut findings.names);
+            return thread.add_frame(method, line, &mut findings.names);
         }
         let line = String::from_utf8_lossy(line);
         let alone = header::parse(&line);
