@@ -63,13 +63,11 @@ impl Methods<'_> {
             |declared: &Declaration, line: &u32| document.covers_line(&declared.span, *line);
         let is_here =
             |location: &Location| location.signatures.values().any(|line| holds(declared, line));
-        if !declared.is_exact() {
-            let (start, _) = declared.name.split_once('*')?;
-            let near = self.results.locations.range(start.to_owned()..);
-            let mut near = near.take_while(|(name, _)| name.starts_with(start));
-            return near
-                .find(|(name, it)| declared.may_be(name) && is_here(it))
-                .map(|(name, _)| &**name);
+        let start = declared.name.split('*').next()?;
+        let near = self.results.locations.range(start.to_owned()..);
+        let mut near = near.take_while(|(name, _)| name.starts_with(start));
+        if let Some((name, _)) = near.find(|(name, it)| declared.may_become(name) && is_here(it)) {
+            return Some(name);
         }
         let overloads: Vec<_> =
             outline.methods.iter().filter(|it| it.name == declared.name).collect();

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use neovim::Neovim;
 
 const SHOP: &str = "src/main/java/work/Shop.java";
+const UNTIL_STOPPED: &str = "vim.lsp.config('jscript', { init_options = { duration = '5m' } })";
 
 fn shop_source() -> String {
     fs::read_to_string(repository().join("tests/java/work/Shop.java")).unwrap()
@@ -152,10 +153,43 @@ fn java_shows_the_newest_results_figures_and_calls() {
 }
 
 #[test]
+fn kotlin_functions_are_found_under_their_compilers_names() {
+    let Some(mut editor) = Neovim::start(UNTIL_STOPPED) else { return };
+    let mut till = Jdk::any().target("till.TillKt").start();
+    let (pid, source) = (till.pid(), repository().join("tests/java/till/Till.kt"));
+    editor.save("Till.kt", &fs::read_to_string(source).unwrap());
+    editor
+        .lua(&format!("open('Till.kt') go_to('fun round') act('Trace', '{pid} ') told('Tracing')"));
+    till.round();
+    editor.lua("act('Stop') tree() open('Till.kt')");
+    let lenses = lenses(&mut editor, "round");
+    for expected in [
+        "cents: 2 calls",
+        "doubled: 2 calls",
+        "add: 3 calls",
+        "pay: 2 calls",
+        "audit: 1 call",
+        "weigh: 3 calls",
+        "open: 2 calls",
+        "round: 1 call",
+    ] {
+        assert!(
+            lenses.contains(&format!("{expected} (till.TillKt.round.json)")),
+            "{expected}: {lenses:?}"
+        );
+    }
+    for (function, callee) in [("fun pay", "Price.doubled-impl"), ("fun audit", "Till.audit$local")]
+    {
+        editor.lua(&format!("go_to('{function}')"));
+        let callees = calls(&mut editor, "outgoing");
+        assert!(callees.as_array().unwrap().iter().any(|call| call[0] == callee), "{callees}");
+    }
+    editor.quit();
+}
+
+#[test]
 fn trace_this_method_asks_which_jvm_and_shows_the_tree() {
-    let Some(mut editor) =
-        Neovim::start("vim.lsp.config('jscript', { init_options = { duration = '5m' } })")
-    else {
+    let Some(mut editor) = Neovim::start(UNTIL_STOPPED) else {
         return;
     };
     let mut shop = Jdk::any().workload("Shop").start();

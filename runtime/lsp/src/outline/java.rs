@@ -70,6 +70,7 @@ fn method(tokens: &Tokens, header: &[usize], end: usize, class: &str) -> Option<
         name_span: tokens.span(name, name),
         span: tokens.span(header[0], end),
         has_body,
+        not_modules: None,
     })
 }
 

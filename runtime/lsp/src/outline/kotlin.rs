@@ -95,17 +95,19 @@ fn method(tokens: &Tokens, keyword: usize, class: &str, text: &str) -> Option<De
     let method = match modifiers.iter().find_map(|&at| jvm_name(tokens, at)) {
         // A primary constructor stands in its class's header.
         _ if is_constructor && follows_class_name(tokens, first) => return None,
-        _ if is_constructor => "<init>".into(),
-        Some(name) => name.into(),
-        None if is_internal && tokens.all[keyword].parent.is_some() => format!("{written}$*"),
-        None => written.to_owned(),
+        _ if is_constructor => "<init>",
+        Some(name) => name,
+        None => written,
     };
     let block = body.map(|at| extent[at]).filter(|&at| tokens.text(at) == "{");
+    let last = block.or(extent.last().copied())?;
+    let locals = (name + 1..tokens.all[last].partner).filter(|&at| tokens.before(at, 1) == "fun");
     Some(Declaration {
         name: format!("{class}.{method}"),
         name_span: tokens.span(name, name),
-        span: tokens.span(first, block.or(extent.last().copied())?),
+        span: tokens.span(first, last),
         has_body: body.is_some() || is_constructor,
+        not_modules: is_internal.then(|| locals.map(|at| tokens.text(at).into()).collect()),
     })
 }
 
@@ -150,7 +152,7 @@ object Stock { suspend fun take() {} }"#;
             "+a.b.Till.sum",
             "a.b.Shop.<init>",
             "a.b.Shop.buy",
-            "a.b.Shop.audit$*",
+            "a.b.Shop.audit",
             "a.b.Shop$*.run",
             "a.b.Shop.count",
             "a.b.Shop$Companion.open up",

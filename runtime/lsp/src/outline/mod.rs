@@ -11,23 +11,35 @@ use crate::tokens::Tokens;
 
 #[derive(Clone, Debug)]
 pub struct Declaration {
-    /// Such as `work.Shop$Cart.add`. A `*` stands where the compiler chooses: for the number of an
-    /// anonymous or local class, or the module of a Kotlin `internal` method.
+    /// Such as `work.Shop$Cart.add`. A `*` stands where the compiler numbers an anonymous or local
+    /// class.
     pub name: String,
     pub name_span: Span,
     /// From its first annotation or modifier to its end.
     pub span: Span,
     pub has_body: bool,
+    /// For a Kotlin `internal` method, whose name gets `$module` after it: the other words that may
+    /// stand there, which are those of its local functions.
+    pub not_modules: Option<Vec<String>>,
 }
 
 impl Declaration {
-    pub fn is_exact(&self) -> bool {
-        !self.name.contains('*')
-    }
-
-    pub fn may_be(&self, method: &str) -> bool {
-        let is_generated = || method.ends_with("$default") || method.contains("$lambda");
-        self.name == method || glob_matches(&self.name, method) && !is_generated()
+    /// Whether the compiler may have given it this name in place of its own.
+    pub fn may_become(&self, method: &str) -> bool {
+        let Some(added) = method.strip_prefix(&self.name) else {
+            return glob_matches(&self.name, method);
+        };
+        let (hash, module) = added.split_once('$').map_or((added, None), |(a, b)| (a, Some(b)));
+        // A function that takes a value class gets a hash.
+        match (module, &self.not_modules) {
+            (None, _) => hash.starts_with('-'),
+            (Some(module), Some(others)) => {
+                (hash.is_empty() || hash.starts_with('-'))
+                    && !module.contains('$')
+                    && !others.iter().any(|other| other == module)
+            }
+            (Some(_), None) => false,
+        }
     }
 
     /// What traces it; without a body, its implementations.
