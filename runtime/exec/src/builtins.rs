@@ -158,11 +158,26 @@ fn show(effects: &Shared, view: View, data: Dynamic, map: Map) -> Fallible<()> {
         effects
             .borrow_mut()
             .write(|out, tables| out.show(view, &tables.all()[table.index], &options));
+    } else if let Some(indexes) = side_by_side(&data).filter(|_| view == View::Table) {
+        let keys = |&index: &usize| effects.borrow().tables.all()[index].keys.len();
+        if indexes.iter().any(|index| keys(index) != keys(&indexes[0])) {
+            return Err("aggregations in one table must have the same number of keys".into());
+        }
+        effects.borrow_mut().write(|out, tables| {
+            let columns: Vec<_> = indexes.iter().map(|&index| &tables.all()[index]).collect();
+            out.show_columns(&columns, &options)
+        });
     } else {
         let made = one_off(view, &data)?;
         effects.borrow_mut().write(|out, _| out.show(view, &made, &options));
     }
     Ok(outcome?)
+}
+
+/// The indexes in `[@a, @b]`.
+fn side_by_side(data: &Dynamic) -> Option<Vec<usize>> {
+    let items = data.as_array_ref().ok().filter(|items| !items.is_empty())?;
+    items.iter().map(|item| Some(item.read_lock::<Table>()?.index)).collect()
 }
 
 fn one_off(view: View, data: &Dynamic) -> Fallible<Aggregation> {

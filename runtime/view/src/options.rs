@@ -14,6 +14,8 @@ pub struct Options {
     pub weight: Weight,
     /// Clears the screen first, if the output is a terminal.
     pub refresh: bool,
+    /// For aggregations that a table shows side by side.
+    pub headings: Vec<String>,
 }
 
 /// What makes a branch of a tree or a graph heavy.
@@ -27,7 +29,7 @@ pub enum Weight {
 }
 
 impl Options {
-    pub const NAMES: [&str; 5] = ["title", "note", "limit", "weight", "refresh"];
+    pub const NAMES: [&str; 6] = ["title", "note", "limit", "weight", "refresh", "headings"];
 
     pub(crate) fn title_for(&self, data: &Aggregation) -> String {
         let sigil = if data.one_off { "" } else { "@" };
@@ -55,6 +57,13 @@ impl Options {
                 }
             }
             ("refresh", &Value::Bool(refresh)) => self.refresh = refresh,
+            ("headings", _) => {
+                let texts = |items: &[Value]| {
+                    items.iter().map(|it| it.as_text().map(String::from)).collect()
+                };
+                let headings = if let Value::List(items) = value { texts(items) } else { None };
+                self.headings = headings.ok_or_else(|| wrong("an array of strings"))?;
+            }
             ("refresh", _) => return Err(wrong("true or false")),
             _ => {
                 let names = Options::NAMES.join(", ");

@@ -119,6 +119,34 @@ impl Output {
         [&options.note, &remark].into_iter().flatten().try_for_each(|line| self.tell(line))
     }
 
+    /// One table of several aggregations, of which there must be one at least. JSON and HTML have
+    /// each on its own.
+    pub fn show_columns(
+        &mut self,
+        columns: &[&Aggregation],
+        options: &Options,
+    ) -> Result<(), Error> {
+        let text = |out: &mut dyn Write| table::columns::text(out, columns, options);
+        let mut remark = None;
+        match self.format {
+            None | Some(Format::Text) => self.stream(options, text),
+            Some(Format::Csv) => self.stream(options, |out| {
+                table::columns::csv(out, columns, options).map(|it| remark = it)
+            }),
+            Some(format) if View::Table.formats().contains(&format) => {
+                let headings = table::columns::headings(columns, options);
+                let mut note = options.note.clone();
+                return columns.iter().zip(headings).try_for_each(|(data, heading)| {
+                    let title = options.title.as_ref().map(|title| format!("{title}: {heading}"));
+                    let options = Options { title, note: note.take(), ..options.clone() };
+                    self.show(View::Table, data, &options)
+                });
+            }
+            Some(_) => self.aside(text),
+        }?;
+        [&options.note, &remark].into_iter().flatten().try_for_each(|line| self.tell(line))
+    }
+
     /// Takes the events that were kept of this process, at any time before [`Output::finish`].
     pub fn timeline(&mut self, pid: u32) -> &mut Timeline {
         self.timeline.pid = pid;

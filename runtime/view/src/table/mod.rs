@@ -1,6 +1,7 @@
 //! `table()`: rows, largest first.
 
 pub mod bars;
+pub mod columns;
 pub mod grid;
 
 use std::io::{self, Write};
@@ -31,7 +32,11 @@ pub fn text(out: &mut dyn Write, data: &Aggregation, options: &Options) -> io::R
         }
         _ => grid_of(data, shown).write(out)?,
     }
-    match rows.len() - shown.len() {
+    left_out(out, rows.len(), options)
+}
+
+fn left_out(out: &mut dyn Write, rows: usize, options: &Options) -> io::Result<()> {
+    match rows.saturating_sub(options.limit.unwrap_or(usize::MAX)) {
         0 => Ok(()),
         left_out => writeln!(out, "  … and {}", counted(left_out as u64, "smaller row")),
     }
@@ -43,17 +48,20 @@ fn grid_of(data: &Aggregation, rows: &[Row]) -> Grid {
     grid.push(headings.iter().copied().chain(data.keys.iter().map(String::as_str)));
     for row in rows {
         let numbers = numbers(data, row.measure);
-        let mut numbers: Vec<String> =
-            numbers.into_iter().map(|(number, unit)| fmt_number(number, unit)).collect();
-        // A path takes a line for each name, outermost first.
-        let keys: Vec<Vec<String>> = row.key.iter().map(key_lines).collect();
-        for line in 0..keys.iter().map(Vec::len).max().unwrap_or(1) {
-            let keys = keys.iter().map(|lines| lines.get(line).map_or("", String::as_str));
-            grid.push(numbers.iter().map(String::as_str).chain(keys));
-            numbers.iter_mut().for_each(String::clear);
-        }
+        let numbers = numbers.into_iter().map(|(number, unit)| fmt_number(number, unit));
+        push_row(&mut grid, numbers.collect(), row.key);
     }
     grid
+}
+
+/// A path takes a line for each name, outermost first.
+fn push_row(grid: &mut Grid, mut numbers: Vec<String>, key: &[Key]) {
+    let keys: Vec<Vec<String>> = key.iter().map(key_lines).collect();
+    for line in 0..keys.iter().map(Vec::len).max().unwrap_or(1) {
+        let keys = keys.iter().map(|lines| lines.get(line).map_or("", String::as_str));
+        grid.push(numbers.iter().map(String::as_str).chain(keys));
+        numbers.iter_mut().for_each(String::clear);
+    }
 }
 
 fn key_lines(key: &Key) -> Vec<String> {
@@ -82,20 +90,31 @@ pub fn csv(
     let keys = data.keys.iter().map(|key| csv_text(key));
     writer.write_record(keys.chain(headings(data.function).into_iter().map(String::from)))?;
     for row in data.rows().into_iter().take(options.limit.unwrap_or(usize::MAX)) {
-        let keys = row.key.iter().map(|key| match key {
-            Key::Unit => String::new(),
-            Key::Int(_) | Key::Float(_) => key_text(key),
-            _ => csv_text(&key_text(key)),
-        });
-        let numbers = numbers(data, row.measure).into_iter().map(|(number, _)| match number {
-            Number::Int(number) => number.to_string(),
-            Number::Float(number) => format!("{number:?}"),
-        });
-        writer.write_record(keys.chain(numbers))?;
+        let numbers = numbers(data, row.measure).into_iter().map(|(number, _)| csv_number(number));
+        writer.write_record(row.key.iter().map(csv_key).chain(numbers))?;
     }
     out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)?;
-    let limit = options.limit.filter(|&limit| limit < data.len());
-    Ok(limit.map(|limit| format!("The top {limit} of {}.", counted(data.len() as u64, "row"))))
+    Ok(top_of(data.len(), options))
+}
+
+fn csv_key(key: &Key) -> String {
+    match key {
+        Key::Unit => String::new(),
+        Key::Int(_) | Key::Float(_) => key_text(key),
+        _ => csv_text(&key_text(key)),
+    }
+}
+
+fn csv_number(number: Number) -> String {
+    match number {
+        Number::Int(number) => number.to_string(),
+        Number::Float(number) => format!("{number:?}"),
+    }
+}
+
+fn top_of(rows: usize, options: &Options) -> Option<String> {
+    let limit = options.limit.filter(|&limit| limit < rows)?;
+    Some(format!("The top {limit} of {}.", counted(rows as u64, "row")))
 }
 
 pub fn headings(function: Function) -> Vec<&'static str> {
