@@ -4,12 +4,14 @@
 //! the leak is where a static field or an unmarked object holds a marked one.
 //!
 //!     $ jscript run leaks --pid 4242
+//!     Made during the trace and still reachable
+//!       retained  shallow  objects  class               site
+//!        23.4KiB  23.4KiB     1000  work.Churn$Session  work.Churn.longLived
 //!     ...
-//!     What holds them
-//!       total      %   self      %
-//!       1,000  60.3%      0   0.0%  static work.Churn.SESSIONS: work.Churn$Session[]
-//!       1,000  60.3%  1,000  60.3%  └ []: work.Churn$Session (new)
-//!         658  39.7%      0   0.0%  static work.Churn.LEAK: java.util.Hashtable
+//!     What holds them, by the bytes that would be freed
+//!       events    total      %     self      %
+//!            -  23.4KiB  53.3%       0B   0.0%  static work.Churn.SESSIONS: work.Churn$Session[]
+//!        1,000  23.4KiB  53.3%  23.4KiB  53.3%  └ []: work.Churn$Session (new)
 //!     ...
 param types = ":app";  /// Classes and arrays to follow.
 param makers = "*";    /// Methods in which arrays and the JDK's types are followed.
@@ -17,10 +19,16 @@ param root = "";       /// Follow only what is made under this method.
 
 survivor(types, makers) /root == "" || within(root)/ {
     @survivors[class, site] = count();
-    @held[retainers()] = count();
+    @bytes[class, site] = sum(size);
+    if retained != null { @retained[class, site] = sum(retained); }
+    if self_retained != null { @held[retainers()] = stats(self_retained); }
 }
 
 END {
-    table(@survivors, #{ title: "Made during the trace and still reachable", limit: 30 });
-    tree(@held, #{ title: "What holds them" });
+    table([@retained, @bytes, @survivors], #{
+        title: "Made during the trace and still reachable",
+        headings: ["retained", "shallow", "objects"],
+        limit: 30,
+    });
+    tree(@held, #{ title: "What holds them, by the bytes that would be freed" });
 }

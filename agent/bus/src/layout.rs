@@ -82,6 +82,8 @@ pub enum Tally {
     BusyTime,
     /// Where the target has this memory, if the plan has kernel probes.
     BusAddress,
+    /// The host changes this with each event or chunk that it takes, to show that it is at work.
+    HostPulse,
 }
 
 /// A view of one trace's shared memory.

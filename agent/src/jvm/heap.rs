@@ -102,7 +102,7 @@ impl Tool {
     }
 
     /// Asks for an event about once in so many allocated bytes. One environment at a time can.
-    pub fn sample_allocations(&self, every: i32) -> Result<(), Error> {
+    pub fn set_sampling_interval(&self, every: i32) -> Result<(), Error> {
         self.add(super::Capability::SampleAllocations)?;
         // SAFETY: a JVM that grants the capability has the function, with this signature.
         let code = unsafe {

@@ -87,7 +87,7 @@ impl Finder {
 }
 
 /// From the table of its own structs that HotSpot exports for debuggers.
-fn field_offset(owners: &[&CStr], field: &CStr) -> Option<u64> {
+pub(super) fn field_offset(owners: &[&CStr], field: &CStr) -> Option<u64> {
     let exported = |name: &CStr| {
         // SAFETY: these symbols are each one word of the JVM, which is never unloaded.
         unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()).cast::<usize>().as_ref().copied() }

@@ -1,6 +1,8 @@
 //! HotSpot's performance counters, read where the JVM keeps them. Unlike JNI and nearly all of
 //! JVMTI, that works in the middle of a collection.
 
+pub mod allocated;
+
 use std::sync::atomic::{AtomicI64, AtomicU8, Ordering::Relaxed};
 
 use jni::objects::{JByteBuffer, JValue};

@@ -67,7 +67,7 @@ pub fn start(trace: &Trace, jni: Jni) -> Result<(), String> {
     thread::start(trace)?;
     sample::start(trace, &trace.probes.samplers)?;
     locks::start(trace, &trace.probes.lock_watcher)?;
-    memory::start(trace)?;
+    memory::start(trace, jni)?;
     class_load::start(trace, jni)
 }
 

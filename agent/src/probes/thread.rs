@@ -56,6 +56,7 @@ pub fn started(trace: &Trace, jni: Jni, _thread: Ref) {
 }
 
 pub fn ended(trace: &Trace, jni: Jni, thread: Ref) {
+    super::memory::sample::thread_ends(trace, jni);
     // A thread that calls `System.exit` ends with its frames still there. They are not lost.
     if trace.tool.current_depth() > 0 {
         fire(trace, jni, &trace.probes.threads.end);

@@ -1,5 +1,6 @@
 //! One host's connection. Its thread answers requests, and cleans up however the host goes away.
 
+mod collecting;
 mod helper;
 pub mod listener;
 mod outbox;
@@ -23,6 +24,7 @@ use crate::jvm::{Capability, Event, Jni, Tool, Vm};
 use crate::trace::overhead::Watch;
 use crate::trace::{Trace, seats};
 use crate::{classes, probes, site, values};
+use collecting::Collected;
 
 /// How often the session's chores are done.
 const BEAT: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
@@ -41,7 +43,8 @@ pub fn serve(jni: Jni, socket: UnixStream, held_until_live: Option<OwnedFd>) {
         held_until_live,
         trace: None,
         watch: None,
-        collected: Vec::new(),
+        collected: Collected::default(),
+        postponed: None,
         retired: None,
     };
     while let Some(request) = session.next_request() {
@@ -70,8 +73,9 @@ struct Session<'a> {
     trace: Option<Arc<Trace>>,
     /// While the trace is armed.
     watch: Option<Watch>,
-    /// Chunks that the host is reading.
-    collected: Vec<u32>,
+    collected: Collected,
+    /// It came while the last one was being answered.
+    postponed: Option<Request>,
     /// Waited for only once the host has been let go.
     retired: Option<seats::Retired>,
 }
@@ -82,6 +86,9 @@ impl Session<'_> {
         let mut received = vec![0; 1 << 14];
         loop {
             self.do_chores();
+            if self.postponed.is_some() {
+                return self.postponed.take();
+            }
             if let Some(request) = self.inbox.take().ok()? {
                 return Some(request);
             }
@@ -116,19 +123,17 @@ impl Session<'_> {
             }
             (Request::Match(pattern), None) => self.list(pattern).unwrap_or_else(Message::Refused),
             (Request::Arm { began }, Some(trace)) => done(self.arm(&trace, began), Message::Done),
-            (Request::Collect, Some(trace)) => {
-                self.collected = trace.tables.collect();
-                Message::Collected(self.collected.clone())
-            }
+            (Request::Collect, Some(trace)) => self.collected.collect(&trace),
             (Request::Recycle, Some(trace)) => {
-                trace.tables.recycle(std::mem::take(&mut self.collected));
+                self.collected.recycle(&trace);
                 return None;
             }
             (Request::Evaluate(reads), Some(trace)) => {
                 Message::Values(site::evaluate_detached(&trace, self.jni, &reads).to_vec())
             }
             (Request::Disarm, Some(trace)) => {
-                probes::finish(&trace, self.jni);
+                let finish = || probes::finish(&trace, self.jni);
+                self.postponed = self.collected.serve_during(&trace, &mut self.inbox, finish);
                 site::finish_keeping(&trace, self.jni);
                 seats::disarm(&trace);
                 self.watch.take().map(|mut watch| watch.account(&trace));
@@ -179,6 +184,7 @@ impl Session<'_> {
         self.watch = None;
         let Some(trace) = self.trace.take() else { return };
         seats::disarm(&trace);
+        probes::memory::sample::stop(&trace, self.jni);
         classes::restore(&trace, self.jni);
         // What is left over must not be charged to the next trace in this seat.
         crate::jvm::calls::take_missed(self.jni, trace.seat.index());

@@ -1,5 +1,6 @@
 //! Where a rule's results go: into a table, or to the host. What finds no room is counted.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use jscript_bus::{Record, RecordHead, Ring, RowHead, Shortcut, Tally};
@@ -98,6 +99,8 @@ pub fn wait_for_host(
     if !trace.settings.lossless && !super::is_muted() {
         return false;
     }
+    // A batch of slow actions frees no room for a long time.
+    let progress = || (progress(), trace.bus.tally(Tally::HostPulse).load(Relaxed));
     let (mut seen, mut since) = (progress(), Instant::now());
     while trace.seat.is_armed() && !trace.faults.is_stalled_at(host_progress(trace)) {
         std::thread::sleep(PAUSE);

@@ -50,6 +50,8 @@ pub enum Field {
     CpuTime,
     Line,
     Size,
+    Retained,
+    SelfRetained,
     Site,
     Weight,
     Lifetime,

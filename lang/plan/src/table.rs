@@ -106,7 +106,7 @@ pub const PROBES: [ProbeInfo; 21] = [
     },
     ProbeInfo {
         parameters: &[Parameter::Quantity {
-            unit: Unit::Bytes, least: 1, example: "512KiB", default: Some(512 << 10),
+            unit: Unit::Bytes, least: 0, example: "512KiB", default: Some(512 << 10),
         }],
         fields: &["class", "size", "site", "line", "weight"],
         ..bare("alloc-sample", Origin::Thread, |a| Probe::AllocSample { every: a[0] })
@@ -118,7 +118,9 @@ pub const PROBES: [ProbeInfo; 21] = [
     },
     ProbeInfo {
         parameters: &[TYPES, MAKERS],
-        fields: &["class", "size", "site", "lifetime", "gcs", "receiver"],
+        fields: &[
+            "class", "size", "retained", "self_retained", "site", "lifetime", "gcs", "receiver",
+        ],
         functions: &["retainers", "holds"],
         ..bare("survivor", Origin::Allocation, |a| {
             Probe::Survivor { types: id(a[0]), makers: id(a[1]) }
@@ -126,7 +128,7 @@ pub const PROBES: [ProbeInfo; 21] = [
     },
     ProbeInfo {
         parameters: &[TYPES],
-        fields: &["class", "size", "receiver"],
+        fields: &["class", "size", "retained", "self_retained", "receiver"],
         functions: &["retainers", "holds"],
         ..bare("object", Origin::Jvm, |a| Probe::Object { types: id(a[0]) })
     },
@@ -163,7 +165,7 @@ pub const PROBES: [ProbeInfo; 21] = [
     },
 ];
 
-const FIELDS: [(&str, Field); 29] = [
+const FIELDS: [(&str, Field); 31] = [
     ("pid", Field::Pid),
     ("ts", Field::Ts),
     ("walltime", Field::Walltime),
@@ -181,6 +183,8 @@ const FIELDS: [(&str, Field); 29] = [
     ("cpu_time", Field::CpuTime),
     ("line", Field::Line),
     ("size", Field::Size),
+    ("retained", Field::Retained),
+    ("self_retained", Field::SelfRetained),
     ("site", Field::Site),
     ("weight", Field::Weight),
     ("lifetime", Field::Lifetime),
@@ -250,7 +254,11 @@ impl Field {
             Field::Ts | Field::Duration | Field::SelfTime | Field::CpuTime | Field::Lifetime => {
                 Some(Unit::Nanoseconds)
             }
-            Field::Size | Field::Weight | Field::HeapUsed => Some(Unit::Bytes),
+            Field::Size
+            | Field::Retained
+            | Field::SelfRetained
+            | Field::Weight
+            | Field::HeapUsed => Some(Unit::Bytes),
             _ => None,
         }
     }

@@ -1,17 +1,19 @@
 //! `leaks` and `heap`: what is strongly reachable, and by which chains.
 
-use jscript_harness::{Aggregation, Counts, Jdk, Jvm, Process, Report, Trace, jscript};
+use std::process::Command;
+
+use jscript_harness::{Aggregation, Counts, Jdk, Jvm, Process, Report, Trace, is_root, jscript};
 
 use super::counts;
 
-fn run(jvm: &Jvm, args: &[&str]) -> Report {
+pub(super) fn run(jvm: &Jvm, args: &[&str]) -> Report {
     let pid = jvm.pid().to_string();
     let args = [&["run"], args, &["--pid", &pid, "--format", "json"]].concat();
     Report::from(jscript(&args).success()).exact()
 }
 
 /// By chain, without the names of packages or the folded links, which depend on hash codes.
-fn chains(aggregation: &Aggregation) -> Counts {
+pub(super) fn chains(aggregation: &Aggregation) -> Counts {
     let short = |link: &str| {
         let link = link.split(" (linked").next().unwrap_or_default();
         ["java.util.", "java.lang.", "memory.Holders$", "memory."]
@@ -73,6 +75,63 @@ fn more_objects_than_a_ring_holds_all_reach_the_host() {
     crowded.round();
     let script = r#"BEGIN { exit(); } object("Crowded$Cell") { @[class, size] = count(); }"#;
     assert_eq!(run(&crowded, &["-e", script, "--no-pushdown"]).aggregation("").total(), 400_000);
+}
+
+#[test]
+fn more_rows_than_the_tables_hold_all_reach_the_host() {
+    let mut crowded = Jdk::any().target("memory.Crowded").arg(100_000).start();
+    crowded.round();
+    let script = r#"BEGIN { exit(); }
+        object("Crowded$Cell") { @[id(receiver), class, class, class, class, class] = count(); }
+        END { print(@.len()); }"#;
+    assert_eq!(run(&crowded, &["-e", script, "--memory", "4MiB"]).prints(), ["100000"]);
+}
+
+#[test]
+fn a_slow_host_clause_loses_no_object() {
+    let mut crowded = Jdk::any().target("memory.Crowded").arg(300_000).start();
+    crowded.round();
+    // The ring is full long before the first few actions, which take seconds together, have run.
+    let script = r#"let seen = 0; BEGIN { exit(); }
+        object("Crowded$Cell") {
+            seen += 1;
+            if seen < 0 { print([class, size, pid, ts]); }
+            let start = timestamp();
+            while seen <= 30 && start.elapsed < 0.1 { blob(100000); }
+        }
+        END { print(seen); }"#;
+    assert_eq!(run(&crowded, &["-e", script]).prints(), ["300000"]);
+}
+
+#[test]
+fn a_graph_that_the_container_has_no_room_for_is_left_out() {
+    if !is_root() {
+        return;
+    }
+    // Mock control groups in a private mount namespace: all but 1 MiB is taken by shared memory.
+    let script = r#"mount -t tmpfs none /sys/fs/cgroup
+        own=$(sed -n 's/^[0-9]*:memory://p' /proc/self/cgroup)
+        if [ -z "$own" ]; then own=$(sed -n 's/^0:://p' /proc/self/cgroup); else
+            top=$(awk '$5 == "/sys/fs/cgroup/memory" { print $4 }' /proc/self/mountinfo)
+            own=memory/${own#"$top"}
+        fi
+        mkdir -p "/sys/fs/cgroup/$own"; cd "/sys/fs/cgroup/$own"
+        echo 1001000000 | tee memory.max > memory.limit_in_bytes
+        echo 1000000000 | tee memory.current > memory.usage_in_bytes
+        printf 'anon 1
+shmem 999999999
+total_rss 1
+total_shmem 999999999
+' > memory.stat
+        cd /; exec "$@""#;
+    let java = Jdk::any().target("memory.Crowded").arg(100_000).command_line();
+    let mut unshare = Command::new("unshare");
+    let mut crowded = Jvm::start(unshare.args(["--mount", "sh", "-ec", script, "sh"]).args(java));
+    crowded.round();
+    let report = run(&crowded, &["heap", "types=Crowded$Cell"]);
+    assert!(report.stderr.contains("container's free memory"), "{}", report.stderr);
+    assert_eq!(report.aggregation("instances").total(), 100_000);
+    assert!(report.aggregation("retained").rows.is_empty());
 }
 
 #[test]

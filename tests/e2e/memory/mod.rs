@@ -3,6 +3,7 @@
 mod allocations;
 mod collectors;
 mod heap;
+mod retention;
 mod sampling;
 
 use jscript_harness::Counts;

@@ -43,7 +43,7 @@ impl Memory {
             callers: Default::default(),
             tracker: tracker::Tracker::new(plan),
             pauses: gc::Pauses::new(jni, tool, plan)?,
-            sampler: sample::Sampler::new(tool, plan)?,
+            sampler: sample::Sampler::new(jni, tool, plan)?,
             worker: Default::default(),
         })
     }
@@ -53,7 +53,7 @@ impl Memory {
     }
 }
 
-pub(super) fn start(trace: &Trace) -> Result<(), String> {
+pub(super) fn start(trace: &Trace, jni: Jni) -> Result<(), String> {
     if heap::needs_walk(&trace.plan) {
         let notice = "when the trace ends, a walk of the heap will pause the JVM: \
                       for seconds, if it holds millions of objects";
@@ -63,12 +63,12 @@ pub(super) fn start(trace: &Trace) -> Result<(), String> {
         worker::start(trace)?;
         gc::start(trace)?;
     }
-    sample::start(trace)
+    sample::start(trace, jni)
 }
 
 pub(super) fn finish(trace: &Trace, jni: Jni) {
     let memory = &trace.probes.memory;
-    sample::stop(trace);
+    sample::stop(trace, jni);
     memory.tracker.stop();
     worker::finish(trace, jni);
     memory.tracker.report_sampling(trace);

@@ -44,6 +44,8 @@ pub struct Jvm {
     /// Requests that have not been answered yet.
     pending: usize,
     answer: Option<Message>,
+    is_disarming: bool,
+    is_collecting: bool,
     unfinished_events: u64,
     has_warned_of_drops: bool,
     warns_of_overhead: bool,
@@ -68,6 +70,8 @@ impl Jvm {
             state: State::Connected,
             pending: 0,
             answer: None,
+            is_disarming: false,
+            is_collecting: false,
             unfinished_events: 0,
             has_warned_of_drops: false,
             warns_of_overhead: false,
@@ -169,15 +173,18 @@ impl Jvm {
         self.check(values).filter(|values| values.len() == reads.len())
     }
 
-    /// Stops its probes, which [`Jvm::await_answer`] then awaits.
+    /// Stops its probes, which [`Jvm::await_answer`] then awaits. Those that fire at the end may
+    /// fill the tables many times over.
     pub fn disarm(&mut self) {
         self.reader.kernel.iter_mut().for_each(|kernel| kernel.disarm());
         self.request(&Request::Disarm);
+        self.is_disarming = true;
     }
 
     /// Has its classes put back, which [`Jvm::await_answer`] then awaits.
     pub fn restore(&mut self) {
         self.request(&Request::Restore);
+        self.is_disarming = false;
     }
 
     pub fn read_the_rest(&mut self, executor: &mut Executor) {
@@ -231,6 +238,7 @@ impl Jvm {
     fn request(&mut self, request: &Request) {
         if self.is_connected() {
             self.pending += 1;
+            self.is_collecting |= matches!(request, Request::Collect);
             self.channel.send(request);
         }
     }
@@ -246,6 +254,9 @@ impl Jvm {
                     .answer
                     .take()
                     .filter(|answer| self.pending == 0 || matches!(answer, Message::Refused(_)));
+            }
+            if self.is_disarming && !self.is_collecting && self.reader.tally(Tally::Crowded) != 0 {
+                self.request(&Request::Collect);
             }
             if seen_running.elapsed() > PATIENCE {
                 if is_stopped(self.pid) {
@@ -275,6 +286,7 @@ impl Jvm {
                         let merged = self.reader.rows(chunks.iter().copied(), executor);
                         self.check(merged);
                         self.channel.send(&Request::Recycle);
+                        self.is_collecting = false;
                     }
                     self.pending = self.pending.saturating_sub(1);
                     self.answer = Some(answer);

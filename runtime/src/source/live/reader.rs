@@ -134,6 +134,7 @@ impl Reader {
     ) -> T {
         let (bus, mut values) = (self.memory.bus(), Vec::new());
         read(&mut self.events, bus, &mut |Record { head, tid, payload }| {
+            pulse(bus);
             let thread = (self.pid, tid as i64);
             match head {
                 RecordHead::Rule(rule) => {
@@ -155,6 +156,7 @@ impl Reader {
     ) -> Result<(), Corrupt> {
         let bus = self.memory.bus();
         chunks.into_iter().try_for_each(|chunk| {
+            pulse(bus);
             read_chunk(bus, &mut self.decoder, chunk, |row| merge(row, executor))
         })
     }
@@ -164,6 +166,12 @@ impl Reader {
         let rows = self.counters.read(self.memory.bus(), &mut self.decoder)?;
         rows.into_iter().try_for_each(|row| merge(row, executor))
     }
+}
+
+/// Only the host writes it, so it needs no atomic addition.
+fn pulse(bus: Bus) {
+    let pulse = bus.tally(Tally::HostPulse);
+    pulse.store(pulse.load(Relaxed).wrapping_add(1), Relaxed);
 }
 
 fn merge(row: Row, executor: &mut Executor) -> Result<(), Corrupt> {

@@ -7,8 +7,8 @@ use super::chains::{self, Label, Subject};
 use super::graph::{Node, Via};
 use super::walk::tag_of;
 use crate::classes::{LoadedClass, is_hidden};
-use crate::jvm::{Jni, MethodId, Ref, Tool, Weak};
-use crate::trace::Trace;
+use crate::jvm::{Jni, Ref, Tool, Weak};
+use crate::trace::{Name, Trace};
 
 /// The classes of the loaders, other than the boot loader, that last as long as the JVM.
 const PERMANENT_LOADERS: [&str; 4] = [
@@ -115,7 +115,7 @@ pub struct Namer<'a> {
     trace: &'a Trace,
     jni: Jni<'a>,
     catalog: &'a Catalog,
-    methods: FxHashMap<u16, MethodId>,
+    methods: &'a FxHashMap<u16, Name>,
     fields: FxHashMap<Node, Vec<Box<str>>>,
 }
 
@@ -124,9 +124,8 @@ impl<'a> Namer<'a> {
         trace: &'a Trace,
         jni: Jni<'a>,
         catalog: &'a Catalog,
-        methods: &FxHashMap<MethodId, u16>,
+        methods: &'a FxHashMap<u16, Name>,
     ) -> Self {
-        let methods = methods.iter().map(|(&method, &index)| (index, method)).collect();
         Namer { trace, jni, catalog, methods, fields: FxHashMap::default() }
     }
 
@@ -151,9 +150,7 @@ impl<'a> Namer<'a> {
             Via::StaticField(index) => format!("static {class}.{}", self.field(owner, index)),
             Via::Thread => "thread".into(),
             Via::Local(index) => {
-                let names = &self.trace.sites.method_names;
-                let name =
-                    self.methods.get(&index).and_then(|&it| names.get(self.trace, self.jni, it));
+                let name = self.methods.get(&index);
                 name.map_or("local".into(), |name| format!("local in {}", name.text))
             }
             Via::Jni => "native code".into(),

@@ -10,8 +10,10 @@ use super::graph::{Graph, Holder, NONE, Node, Via};
 /// The index of a chain's last link, which is greater than that of the link before.
 pub type Chain = u32;
 
-/// A step may occur this often in a chain, as in a map of maps. More is taken for a cycle.
-const REPEATS: usize = 2;
+/// A cycle of steps is shown for this many turns, as in a map of maps of maps.
+const TURNS: usize = 3;
+/// A step that has come this often, with others between that differ, is taken for a cycle too.
+const IRREGULAR_TURNS: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
@@ -176,7 +178,8 @@ impl<'g> Chains<'g> {
     }
 
     /// The link that stands for this step too: in a list or tree of one type, the last one; in a
-    /// longer cycle of types, the step's latest occurrence.
+    /// longer cycle of types, the step's latest occurrence. Maps that lie in different objects share
+    /// steps and yet are no cycle, so a fold never takes out a step that the chain has nowhere else.
     fn folds_into(&self, previous: Chain, step: Step) -> Option<Chain> {
         let link = |chain: Chain| &self.links[chain as usize];
         let last = link(previous).step;
@@ -185,9 +188,16 @@ impl<'g> Chains<'g> {
         if is_field && is_alike && last.label.is_some() {
             return Some(previous);
         }
-        let earlier = std::iter::successors(Some(previous), |&chain| link(chain).previous);
-        let mut occurrences = earlier.filter(|&chain| link(chain).step == step);
-        occurrences.next().filter(|_| 1 + occurrences.count() >= REPEATS)
+        let earlier = || std::iter::successors(Some(previous), |&chain| link(chain).previous);
+        let period = 1 + earlier().position(|chain| link(chain).step == step)?;
+        let steps: Vec<_> = earlier().map(|chain| link(chain).step).collect();
+        let (turn, before) = steps.split_at(period);
+        let turns = steps.chunks(period).take_while(|steps| *steps == turn).count();
+        let is_irregular = || {
+            steps.iter().filter(|&&it| it == step).count() >= IRREGULAR_TURNS
+                && turn.iter().all(|step| before.contains(step))
+        };
+        (turns >= TURNS || is_irregular()).then(|| earlier().nth(period - 1))?
     }
 }
 
@@ -259,7 +269,17 @@ mod tests {
         let last = row(&mut graph, [A, B].into_iter().cycle().take(10_000));
         let mut chains = Chains::new(&graph, &roles);
         chains.retainers(last).unwrap();
-        assert_eq!(chains.links.len(), 1 + 2 * REPEATS);
+        assert_eq!(chains.links.len(), 1 + 2 * TURNS);
+    }
+
+    #[test]
+    fn a_list_of_types_in_no_order_stays_short() {
+        let (mut graph, roles) = heap();
+        let mut random = fastrand::Rng::with_seed(1);
+        let last = row(&mut graph, std::iter::repeat_with(|| random.u32(1..5)).take(100_000));
+        let mut chains = Chains::new(&graph, &roles);
+        chains.retainers(last).unwrap();
+        assert!(chains.links.len() < 2000, "{}", chains.links.len());
     }
 
     #[test]

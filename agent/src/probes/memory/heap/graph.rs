@@ -92,6 +92,10 @@ impl Graph {
         8 * u64::from(self.objects[node as usize].size_in_words)
     }
 
+    pub fn roots(&self) -> impl Iterator<Item = Node> {
+        self.roots.iter().map(|&(_, node)| node)
+    }
+
     pub fn references(&self, from: Node) -> impl Iterator<Item = (Via, Node)> {
         let edge = |index: u32| self.edges.get(index as usize);
         let last = edge(self.objects[from as usize].last_edge);

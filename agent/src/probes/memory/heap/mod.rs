@@ -1,7 +1,7 @@
-//! `survivor` and `object`, with `retainers()` and `holds()`.
+//! `survivor` and `object`, with `retainers()`, `holds()` and retained sizes.
 //!
 //! The JVM is paused only for the `walk`, which fills a `graph`, or for the quicker `census`. The
-//! `chains` are found, and the rules fired, while it runs again.
+//! `chains` and the `retention` are found, and the rules fired, while it runs again.
 
 mod addresses;
 mod catalog;
@@ -9,6 +9,7 @@ mod census;
 mod chains;
 mod counts;
 mod graph;
+mod retention;
 mod room;
 mod snapshot;
 mod walk;
@@ -80,7 +81,7 @@ pub fn fire(trace: &Trace, jni: Jni, tracked: &[Tracked]) {
                 // Counts alone may still fit.
                 asks.fill(Asks::default());
                 "a graph of this heap would take over half of the machine's or container's free \
-                 memory, so retainers(), holds() and an `object`'s receiver are null"
+                 memory, so retained sizes, retainers(), holds() and an `object`'s receiver are null"
             }
         };
         trace.note(Note::Warning(warning.into()));
@@ -160,6 +161,9 @@ struct Answers {
     holds: FxHashMap<Node, Vec<Chain>>,
     /// By chain: its path, if there was room for that.
     paths: Vec<Option<NodeId>>,
+    /// By node, if asked for and there was room.
+    retained: Option<Vec<u64>>,
+    self_retained: Option<Vec<u64>>,
 }
 
 impl Answers {
@@ -167,10 +171,16 @@ impl Answers {
         trace: &Trace,
         jni: Jni,
         snapshot: &Snapshot,
-        asked: impl Iterator<Item = (Node, Asks)>,
+        asked: impl Iterator<Item = (Node, Asks)> + Clone,
     ) -> Self {
         let graph = &snapshot.walk.graph;
         let (mut answers, mut chains) = (Answers::default(), Chains::new(graph, &snapshot.roles));
+        let members = |is_member: fn(Asks) -> bool| {
+            asked.clone().filter(move |&(_, asks)| is_member(asks)).map(|(node, _)| node)
+        };
+        let (by_class, as_one) = (|node| graph.class(node), |_| Some(0));
+        answers.retained = shares(trace, snapshot, members(|it| it.retained), by_class);
+        answers.self_retained = shares(trace, snapshot, members(|it| it.self_retained), as_one);
         let is_read = trace.plan.rules.iter().any(|rule| rule.reads().contains(&&Read::Holds));
         let held_by = if is_read { Chains::holds } else { Chains::owns };
         let (mut room, mut cut) = (MOST_HELD_IN_ALL, 0);
@@ -192,7 +202,7 @@ impl Answers {
                  one, nearest first, and {MOST_HELD_IN_ALL} in all"
             )));
         }
-        let mut namer = Namer::new(trace, jni, &snapshot.catalog, &snapshot.walk.methods);
+        let mut namer = Namer::new(trace, jni, &snapshot.catalog, &snapshot.methods);
         for link in &chains.links {
             let before = link.previous.map_or(Some(0), |chain| answers.paths[chain as usize]);
             let name = before.and_then(|_| trace.names.intern(&namer.link(link)));
@@ -216,6 +226,30 @@ impl Answers {
     }
 }
 
+fn shares(
+    trace: &Trace,
+    snapshot: &Snapshot,
+    members: impl Iterator<Item = Node>,
+    group_of: impl Fn(Node) -> Option<retention::Group>,
+) -> Option<Vec<u64>> {
+    let (graph, permanent) = (&snapshot.walk.graph, &snapshot.roles.permanent_classes);
+    let mut members = members.peekable();
+    members.peek()?;
+    let mut is_member = vec![false; graph.len()];
+    members.for_each(|node| is_member[node as usize] = true);
+    // Such a class never goes, and so neither do its static fields.
+    permanent.iter().for_each(|&class| is_member[class as usize] = false);
+    let group_of = |node: Node| is_member[node as usize].then(|| group_of(node))?;
+    let mut shares = retention::shares(graph, permanent, group_of, snapshot.walk.room());
+    match &mut shares {
+        Some(shares) => permanent.iter().for_each(|&it| shares[it as usize] = graph.size(it)),
+        None => trace.faults.warn_once(trace, "retention", || {
+            "too little memory is free to find retained sizes, so they are null".into()
+        }),
+    }
+    shares
+}
+
 /// A strongly reachable object.
 struct Found<'a> {
     class: &'a Name,
@@ -230,7 +264,12 @@ struct Found<'a> {
 
 impl<'a> Subject<'a> for Found<'a> {
     fn read(&self, trace: &'a Trace, jni: Jni<'a>, read: &Read) -> Option<Datum<'a>> {
+        let share = |shares: &Option<Vec<u64>>| {
+            Some(Datum::of(shares.as_ref()?[self.node? as usize] as i64))
+        };
         match read {
+            Read::Field(Field::Retained) => share(&self.answers.retained),
+            Read::Field(Field::SelfRetained) => share(&self.answers.self_retained),
             Read::Field(Field::Class) => Some(Datum::Name(self.class)),
             Read::Field(Field::Size) => Some(Datum::of(self.size as i64)),
             Read::Retainers => self.answers.retainers(self.node?).map(Datum::Node),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jscript_plan::{Probe, Read, Root};
+use jscript_plan::{Field, Probe, Read, Root};
 use rustc_hash::FxHashMap;
 
 use super::catalog::Catalog;
@@ -16,7 +16,7 @@ use crate::jvm::{Capability, Jni, Ref, Tool, Vm};
 use crate::probes::memory::tracker::Tracked;
 use crate::probes::memory::{program, reads_of, select};
 use crate::site::Program;
-use crate::trace::Trace;
+use crate::trace::{Name, Trace};
 use crate::values::BOXES;
 
 const PRIMITIVES: [&str; 8] =
@@ -30,6 +30,8 @@ pub struct Asks {
     pub retainers: bool,
     pub holds: bool,
     pub receiver: bool,
+    pub retained: bool,
+    pub self_retained: bool,
 }
 
 impl Asks {
@@ -40,6 +42,8 @@ impl Asks {
             retainers: reads.contains(&Read::Retainers),
             holds: reads.contains(&Read::Holds),
             receiver: reads.iter().any(is_receiver),
+            retained: reads.contains(&Read::Field(Field::Retained)),
+            self_retained: reads.contains(&Read::Field(Field::SelfRetained)),
         };
         trace.plan.rules.iter().map(reads_of).map(of).collect()
     }
@@ -53,7 +57,13 @@ impl Asks {
             retainers: self.retainers | other.retainers,
             holds: self.holds | other.holds,
             receiver: self.receiver | other.receiver,
+            retained: self.retained | other.retained,
+            self_retained: self.self_retained | other.self_retained,
         }
+    }
+
+    fn needs_every_object(self) -> bool {
+        self.holds || self.retained || self.self_retained
     }
 }
 
@@ -74,6 +84,8 @@ pub struct Snapshot<'a> {
     pub programs: Vec<(Arc<Program>, Asks)>,
     pub walk: Walk,
     pub roles: Roles,
+    /// The methods whose locals are roots, by their index in the graph.
+    pub methods: FxHashMap<u16, Name>,
     /// For each tracked object, unless it has been collected.
     pub tracked: Vec<Option<Node>>,
     /// The objects whose `object` rules read them.
@@ -120,11 +132,11 @@ impl<'a> Snapshot<'a> {
         let mut chains_leaves = false;
         for (class, asks) in asked {
             all = Some(asks.or(all.unwrap_or_default()));
-            chains_leaves |= asks.holds || asks.retainers && is_leaf(class);
+            chains_leaves |= asks.needs_every_object() || asks.retainers && is_leaf(class);
         }
         let Some(all) = all else { return Ok(None) };
 
-        let has_edges = all.retainers || all.holds;
+        let has_edges = all.retainers || all.needs_every_object();
         let treatments = catalog.0.iter().zip(&programs).map(|(class, (program, asks))| {
             let is_on_chains = has_edges && (chains_leaves || !is_leaf(&class.name));
             Treatment {
@@ -152,10 +164,13 @@ impl<'a> Snapshot<'a> {
             walk.use_addresses(false);
             walk.stop.map_or(Ok(()), |stop| Err(Failure::Stopped(stop)))?;
         }
+        // At once, since a later collection may unload a method.
+        let name = |(&id, &index)| Some((index, trace.sites.method_names.get(trace, jni, id)?));
+        let methods = walk.methods.iter().filter_map(name).collect();
         let read = (0..).zip(&programs).filter(|(_, (_, asks))| asks.receiver);
         let read: Vec<_> = read.filter_map(|(class, _)| catalog.upgrade(jni, class)).collect();
         let receivers = find_instances(jni, &tagger, &read)?;
-        Ok(Some(Snapshot { catalog, programs, walk, roles, tracked: nodes, receivers }))
+        Ok(Some(Snapshot { catalog, programs, walk, roles, methods, tracked: nodes, receivers }))
     }
 }
 

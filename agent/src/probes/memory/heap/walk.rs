@@ -11,8 +11,8 @@ use super::counts::Counts;
 use super::graph::{Graph, NONE, Node, Via};
 use crate::jvm::{HeapVisitor, MethodId, Reference, Referrer, Verdict};
 
-/// In the graph, and in the search for chains.
-const BYTES_PER_NODE: usize = 48;
+/// In the graph, and in the searches for chains and retained sizes.
+const BYTES_PER_NODE: usize = 64;
 /// The JVM's own.
 const BYTES_PER_TAG: usize = 72;
 
@@ -179,6 +179,11 @@ impl Walk {
             true => Err(Stop::OutOfMemory),
             false => Ok(if is_new { Verdict::Follow } else { Verdict::Skip }),
         }
+    }
+
+    /// What is left of its limit on memory.
+    pub fn room(&self) -> usize {
+        self.memory_limit.saturating_sub(self.bytes())
     }
 
     fn bytes(&self) -> usize {
