@@ -21,10 +21,14 @@ pub enum Slash {
 /// Dumps repeat a few thousand frames endlessly, so each is worked out and stored once.
 #[derive(Default)]
 pub struct Names {
-    /// Each name, and whether its file has been told.
-    known: [FxHashMap<Box<[u8]>, (Arc<str>, bool)>; 2],
+    known: [FxHashMap<Box<[u8]>, Known>; 2],
     /// For [`crate::Dump::files`].
     pub files: Vec<(Arc<str>, String)>,
+}
+
+struct Known {
+    name: Arc<str>,
+    has_file: bool,
 }
 
 impl Names {
@@ -34,7 +38,7 @@ impl Names {
         let mut tell_file = |name: &Arc<str>| {
             file(written, line).map(|file| self.files.push((name.clone(), file))).is_some()
         };
-        if let Some((name, has_file)) = known.get_mut(written) {
+        if let Some(Known { name, has_file }) = known.get_mut(written) {
             *has_file = *has_file || tell_file(name);
             return name.clone();
         }
@@ -42,7 +46,7 @@ impl Names {
             known.clear();
         }
         let name: Arc<str> = normalize(&String::from_utf8_lossy(written), slash).into();
-        known.insert(written.into(), (name.clone(), tell_file(&name)));
+        known.insert(written.into(), Known { name: name.clone(), has_file: tell_file(&name) });
         name
     }
 }
