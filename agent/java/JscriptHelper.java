@@ -8,6 +8,9 @@ package java.lang.invoke;
  * A handle, for the agent, packs the trace (24 bits), the site's number (22) and the thread's slot
  * (18). A token, which a traced frame keeps, has the frame's depth in place of the site, and is 0
  * if the frame is not traced. Nothing here calls Java code, allocates, or throws.
+ *
+ * <p>C2 inlines the public methods. The agent keeps C1 from doing so, and for that makes this a
+ * class of Java 5.
  */
 public final class JscriptHelper {
     private static final StandInUnsafe MEMORY = StandInUnsafe.getUnsafe();
@@ -48,6 +51,9 @@ public final class JscriptHelper {
     /** By way: what leads to it without JNI. Null if this JVM has no such thing. */
     @StandInStable
     private static final Object[] LEAVES = leaves();
+
+    /** The JIT does not fold a stable null. */
+    private static final boolean HAS_LEAVES = LEAVES != null;
 
     // What a frame signals.
     private static final int RETURN = 0;
@@ -336,17 +342,17 @@ public final class JscriptHelper {
 
     @StandInInline
     private static long cycles() {
-        return LEAVES == null ? readCycles() : StandInHandle.linkToNative(LEAVES[CYCLES]);
+        return !HAS_LEAVES ? readCycles() : StandInHandle.linkToNative(LEAVES[CYCLES]);
     }
 
     @StandInInline
     private static long begin(int way, long handle, long bus) {
-        return LEAVES == null ? takeByJni(way, handle, bus, 0) : takeLeaf(way, handle, bus, 0, LEAVES[way]);
+        return !HAS_LEAVES ? takeByJni(way, handle, bus, 0) : takeLeaf(way, handle, bus, 0, LEAVES[way]);
     }
 
     @StandInInline
     private static void end(int way, long handle, long bus, long token) {
-        if (LEAVES == null) takeByJni(way, handle, bus, token);
+        if (!HAS_LEAVES) takeByJni(way, handle, bus, token);
         else takeLeafAndPoll(way, handle, bus, token, LEAVES[way]);
     }
 
@@ -382,8 +388,14 @@ public final class JscriptHelper {
         long bus = bus(trace);
         long tid = MEMORY.getLong(Thread.currentThread(), TID);
         long slot = MEMORY.getLong(null, bus + DIRECTORY + 8 * (tid & DIRECTORY_ENTRIES - 1));
-        if (MEMORY.getLong(null, bus + slot) != (tid << 24 | trace)) slot = claim(trace, tid);
+        if (MEMORY.getLong(null, bus + slot) != (tid << 24 | trace)) slot = claimSlot(trace);
         return gate == 0 || (MEMORY.getLong(null, bus + slot + GATE) & gate) != 0 ? slot : 0;
+    }
+
+    /** Reads the thread's id again, since each value that a rare path needs takes room in the traced frame. */
+    @StandInNoInline
+    private static long claimSlot(long trace) {
+        return claim(trace, MEMORY.getLong(Thread.currentThread(), TID));
     }
 
     @StandInInline

@@ -1,6 +1,8 @@
 //! The bounds on what a trace may take from its target: memory and time.
 
-use jscript_harness::{Jdk, Signal, wait_until};
+use std::time::{Duration, Instant};
+
+use jscript_harness::{Jdk, Jvm, PATIENCE, Signal, Trace, wait_until};
 
 const CALLS: i64 = 300_000;
 const BY_ARGUMENT: &str = r#"method-entry("work.Hot.step") { @[args[0]] = count(); }"#;
@@ -61,4 +63,36 @@ fn without_a_budget_a_costly_trace_gets_a_warning_and_an_estimate() {
     let report = trace.stop().exact();
     assert!(report.summary["overhead"].as_f64().is_some_and(|share| share > 0.0 && share <= 1.0));
     assert!(report.stderr.contains("Estimated overhead: "));
+}
+
+#[test]
+fn by_default_only_an_attached_jvm_is_cut_back_and_only_after_ten_seconds() {
+    let clause = r#"method-return("work.Hot.*") { @[name] = stats(duration); }"#;
+    let launch = Jdk::any().workload("Hot").arg(1_000_000);
+    let (mut guarded, mut lifted) = (launch.start(), launch.start());
+    let mut command = Trace::command(&["-e", clause, "--format", "json", "--"]);
+    let mut launched = Trace::start(command.args(launch.command_line()));
+    let off = lifted.trace(&["-e", clause, "--budget", "off"]);
+    let (start, guard) = (Instant::now(), guarded.trace(&["-e", clause]));
+    // All three are kept busy until well after the one is cut.
+    let (mut rounds, mut cut_after) = (0, None);
+    while cut_after.is_none_or(|cut| start.elapsed() < cut + Duration::from_secs(2)) {
+        assert!(start.elapsed() < PATIENCE, "{}", guard.process.stderr());
+        (0..4).for_each(|_| launched.process.send("go"));
+        (0..4).for_each(|_| [&mut guarded, &mut lifted].into_iter().for_each(Jvm::begin_round));
+        for _ in 0..4 {
+            let _ = (guarded.finish_round(), lifted.finish_round());
+            launched.process.await_stderr("done ");
+        }
+        rounds += 4;
+        let is_cut = guard.process.stderr().contains("`--budget off` lifts it");
+        cut_after = cut_after.or(is_cut.then(|| start.elapsed()));
+    }
+    assert!(cut_after >= Some(Duration::from_secs(10)), "{cut_after:?}");
+    let report = guard.stop().exact();
+    assert_eq!(report.summary["disarmed"], serde_json::json!(["work.Hot.step(long)"]));
+    assert_eq!(report.aggregation("").counts()["work.Hot.spin"], rounds);
+    for report in [off.stop(), launched.wait()] {
+        assert_eq!(report.exact().aggregation("").counts()["work.Hot.step"], rounds * 1_000_000);
+    }
 }

@@ -4,7 +4,7 @@
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use jscript_plan::{Place, Plan, Read};
 use rustix::net::{
@@ -55,10 +55,22 @@ pub struct Settings {
     /// Whether the JVM is held at its start, with none of the application loaded.
     pub is_launch: bool,
     pub lossless: bool,
-    /// The share of the target's time that probes may take.
-    pub budget: Option<f64>,
+    pub budget: Option<TimeBudget>,
     /// The bound on the trace's memory in the target, in bytes.
     pub memory: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TimeBudget {
+    /// How much slower probes may make the target, as a fraction of 1.
+    pub share: f64,
+    /// How long they may take more before they are cut.
+    pub grace: Duration,
+}
+
+impl TimeBudget {
+    /// What protects an attached JVM unless the user says otherwise.
+    pub const GUARD: TimeBudget = TimeBudget { share: 0.25, grace: Duration::from_secs(10) };
 }
 
 /// From the agent: a note, at any time, or the answer to a request.

@@ -112,3 +112,12 @@ pub unsafe fn blank_over(address: usize) -> io::Result<()> {
     }?;
     Ok(())
 }
+
+/// Frees the shared memory behind these words, which then read as 0. False if they are not whole
+/// pages of it.
+pub(crate) fn release_pages(words: &[Word]) -> bool {
+    let (start, len) = (words.as_ptr().cast_mut().cast(), size_of_val(words));
+    // SAFETY: the kernel refuses a start inside a page, so just these atomic words change.
+    len % rustix::param::page_size() == 0
+        && unsafe { mm::madvise(start, len, mm::Advice::LinuxRemove) }.is_ok()
+}

@@ -13,7 +13,7 @@ use super::advice::Adviser;
 use super::allocation_advice::{AllocationAdviser, Both};
 use super::loaded::is_jdk_loader;
 use super::{LoadedClass, is_hidden, retransform, skip, sources};
-use crate::jvm::{HELPER_CLASS, Jni, Ref, asking};
+use crate::jvm::{HELPER_CLASS, Jni, Ref, Tool, asking};
 use crate::trace::{Flag, Trace};
 use crate::{lock, session, site, values};
 
@@ -66,7 +66,7 @@ fn with_probes(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> {
         return None;
     }
     if class.redefined.is_none() {
-        let identity = identity(trace, &name, class.loader);
+        let identity = identity(&trace.tool, &name, class.loader);
         lock(&trace.classes.record).seen_loading.insert(identity);
     }
 
@@ -100,7 +100,11 @@ fn with_probes(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> {
         sources::tell_woven(trace, &file, &woven.woven);
     }
     let bytes = woven.bytes?;
-    let arriving = class.redefined.is_none().then(|| identity(trace, &name, class.loader));
+    let identity = identity(&trace.tool, &name, class.loader);
+    if let Some(swaps) = &trace.hot_swaps {
+        swaps.woven(identity, class.redefined.is_none());
+    }
+    let arriving = class.redefined.is_none().then_some(identity);
     record_woven(trace, name, arriving).then_some(bytes)
 }
 
@@ -124,8 +128,8 @@ fn describe<'a>(trace: &Trace, jni: Jni<'a>, class: Ref<'a>) -> Option<LoadedCla
     if may_run_java { trace.threads.muted(trace, jni, describe) } else { describe() }
 }
 
-pub(super) fn identity(trace: &Trace, name: &str, loader: Option<Ref>) -> u64 {
-    FxBuildHasher.hash_one((name, loader.map(|loader| trace.tool.identity_hash(loader))))
+pub(super) fn identity(tool: &Tool, name: &str, loader: Option<Ref>) -> u64 {
+    FxBuildHasher.hash_one((name, loader.map(|loader| tool.identity_hash(loader))))
 }
 
 /// Why woven code in this loader's classes might not link.
@@ -167,7 +171,7 @@ pub fn prepared(trace: &Trace, jni: Jni, class: Ref) {
         return;
     }
     let Some(loaded) = describe(trace, jni, class) else { return };
-    let identity = identity(trace, &loaded.name, loaded.loader);
+    let identity = identity(&trace.tool, &loaded.name, loaded.loader);
     let was_seen = {
         let mut record = lock(&trace.classes.record);
         record.arriving.remove(&identity);

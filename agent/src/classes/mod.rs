@@ -11,6 +11,7 @@ mod batches;
 mod choices;
 mod facts;
 mod hook;
+mod hot_swaps;
 mod listing;
 mod loaded;
 mod obstacles;
@@ -21,15 +22,17 @@ mod source_maps;
 mod sources;
 mod warnings;
 
+use std::hash::BuildHasher;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use jscript_bus::control::Note;
 use jscript_plan::{Pattern, PatternId, Plan, Probe};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 pub use app::resolve_patterns;
 pub use hook::{ClassBytes, prepared, transform};
+pub use hot_swaps::HotSwaps;
 pub use listing::matching_methods;
 pub use loaded::{LoadedClass, is_hidden, is_jdk_loader, source};
 pub use retransform::{restore, reweave, weave_loaded, weave_postponed};
@@ -61,7 +64,14 @@ struct Record {
     arriving: FxHashSet<u64>,
     /// Classes that were linked at a moment when they could not be retransformed.
     postponed: Vec<Weak>,
-    skipped: FxHashSet<String>,
+    /// By a hash of the name, since there may be a great many.
+    skipped: FxHashSet<u64>,
+}
+
+impl Record {
+    fn is_skipped(&self, name: &str) -> bool {
+        self.skipped.contains(&FxBuildHasher.hash_one(name))
+    }
 }
 
 impl Classes {
@@ -98,7 +108,7 @@ fn woven_methods(probe: Probe) -> Option<PatternId> {
 
 /// Tells the host, once, of something that matches but cannot be traced.
 fn skip(trace: &Trace, name: String, reason: impl ToString) {
-    if lock(&trace.classes.record).skipped.insert(name.clone()) {
+    if lock(&trace.classes.record).skipped.insert(FxBuildHasher.hash_one(&*name)) {
         trace.note(Note::Skipped { name, reason: reason.to_string() });
     }
 }

@@ -40,14 +40,15 @@ impl Parameters {
         };
         let read_all = || tool.methods(loaded.class).into_iter().filter_map(read).collect();
         let parameters = Arc::new(trace.threads.muted(trace, jni, read_all));
-        let identity = hook::identity(trace, &loaded.name, loaded.loader);
+        let identity = hook::identity(&trace.tool, &loaded.name, loaded.loader);
         lock(&self.0).entry(identity).or_insert(parameters);
     }
 
     /// The class with what it lacks; `None` if that is nothing.
     pub fn add_to(&self, trace: &Trace, class: &ClassBytes) -> Option<Vec<u8>> {
         class.redefined.filter(|_| !lock(&self.0).is_empty())?;
-        let identity = hook::identity(trace, &class.name.as_ref()?.replace('/', "."), class.loader);
+        let identity =
+            hook::identity(&trace.tool, &class.name.as_ref()?.replace('/', "."), class.loader);
         let known = lock(&self.0).get(&identity)?.clone();
         ClassFile::parse(class.bytes).ok()?.with_parameters(|method| {
             known.get(&(method.name.to_string(), method.descriptor.to_string())).map(Vec::as_slice)

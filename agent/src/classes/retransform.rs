@@ -7,13 +7,15 @@ use std::time::{Duration, Instant};
 use jscript_bus::Tally;
 use jscript_bus::control::Note;
 
-use super::{LoadedClass, batches, hook, skip, warnings};
-use crate::jvm::{Event, Frame, Jni, Ref, Weak, calls};
+use super::{LoadedClass, batches, hook, hot_swaps, skip, warnings};
+use crate::jvm::{Event, Frame, Jni, Ref, Vm, Weak, calls};
 use crate::lock;
 use crate::trace::{Flag, Trace};
 
 /// How long restoring waits for a class that was woven on its way in. It may never arrive.
 const PATIENCE: Duration = Duration::from_secs(1);
+const BREAKPOINTS: &str = "the JVM clears a debugger's breakpoints in the traced classes, now and \
+                           when the trace ends; set them again afterwards";
 /// The native methods through which Java agents change classes.
 const REDEFINERS: [&str; 2] = ["retransformClasses0", "redefineClasses0"];
 
@@ -36,6 +38,9 @@ pub fn weave_loaded(trace: &Trace, jni: Jni, is_wanted: impl Fn() -> bool) -> Re
     }
     trace.classes.allocations.prepare(trace, jni);
     trace.classes.is_weaving.store(true, SeqCst);
+    if let Some(swaps) = &trace.hot_swaps {
+        swaps.tool().route_classes_to_hot_swaps().map_err(|error| error.to_string())?;
+    }
     enable(Event::ClassFileLoad)?;
     enable(Event::ClassPrepare)?;
     let patterns: Vec<_> =
@@ -54,6 +59,9 @@ pub fn weave_loaded(trace: &Trace, jni: Jni, is_wanted: impl Fn() -> bool) -> Re
         let matching = loaded.filter(|class| matches(class) && claim(trace, jni, class));
         batches::weave_all(trace, jni, &matching.collect::<Vec<_>>(), batch, &is_wanted);
         warnings::about_running_methods(trace, running);
+        if Vm::can_be_debugged() && !lock(&trace.classes.record).woven.is_empty() {
+            trace.note(Note::Remark(BREAKPOINTS.into()));
+        }
         warnings::about_idle_patterns(trace, jni);
     });
     Ok(())
@@ -105,14 +113,17 @@ pub(super) fn weave_if_alive(trace: &Trace, jni: Jni, classes: &[Weak]) {
 pub(super) fn weave_batch(trace: &Trace, classes: &[Ref]) {
     apply(trace, classes, &|name, error| {
         forget_woven(trace, &name);
-        skip(trace, name, format!("the JVM refused to change it: {error}"));
+        match trace.hot_swaps.is_some() && error.is_about_modifiers() {
+            true => skip(trace, name, hot_swaps::SWAPPED),
+            false => skip(trace, name, format!("the JVM refused to change it: {error}")),
+        }
     });
 }
 
 fn forget_woven(trace: &Trace, class: &str) {
     let is_counted = {
         let record = lock(&trace.classes.record);
-        record.woven.contains(class) && !record.skipped.contains(class)
+        record.woven.contains(class) && !record.is_skipped(class)
     };
     if is_counted {
         let methods = trace.sites.methods().filter(|method| *method.class.text == *class);
@@ -159,7 +170,7 @@ pub fn restore(trace: &Trace, jni: Jni) {
             if !(woven.contains(name) && trace.tags.set(&trace.tool, class, Flag::RESTORED)) {
                 return false;
             }
-            let identity = hook::identity(trace, name, trace.tool.loader(jni, class));
+            let identity = hook::identity(&trace.tool, name, trace.tool.loader(jni, class));
             lock(&trace.classes.record).arriving.remove(&identity);
             // Retransforming would link it too, but with the locks of its whole batch held.
             if !trace.tool.is_prepared(class) {
@@ -182,7 +193,7 @@ fn transform_again(trace: &Trace, jni: Jni, is_chosen: impl Fn(Jni, Ref, &str) -
         classes.retain(|&class| is_chosen(jni, class, &trace.tool.class_name(class)));
         let refused = |name: String, error| {
             // A class that refused its probes in the first place has none.
-            if !lock(&trace.classes.record).skipped.contains(&name) {
+            if !lock(&trace.classes.record).is_skipped(&name) {
                 trace.note(Note::Warning(format!(
                     "{name} keeps its probes, though they do nothing more: {error}"
                 )));

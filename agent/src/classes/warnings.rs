@@ -12,6 +12,8 @@ use crate::jvm::{Jni, Tool};
 use crate::trace::Trace;
 
 const DEEPEST_LOOK: usize = 512;
+/// The JVM sets aside room for the deepest look at each, and its allocator keeps that.
+const THREADS_AT_ONCE: usize = 256;
 const NAMES_SHOWN: usize = 3;
 
 /// The names of the methods that some thread is in.
@@ -23,13 +25,16 @@ pub fn running_methods(trace: &Trace, jni: Jni) -> BTreeSet<String> {
     {
         return BTreeSet::new();
     }
-    let methods: rustc_hash::FxHashSet<_> =
-        trace.tool.running_methods(jni, DEEPEST_LOOK).into_iter().collect();
     let name = |method| {
         let class = trace.tool.class_name(trace.tool.method_class(jni, method)?);
         Some(format!("{class}.{}", trace.tool.method_name(method)?.0))
     };
-    methods.into_iter().filter_map(name).collect()
+    let (mut seen, mut names) = (rustc_hash::FxHashSet::default(), BTreeSet::new());
+    for threads in trace.tool.all_threads(jni).chunks(THREADS_AT_ONCE) {
+        let frames = trace.tool.stacks(threads, DEEPEST_LOOK).into_iter().flat_map(|it| it.1);
+        names.extend(frames.map(|it| it.method).filter(|&it| seen.insert(it)).filter_map(name));
+    }
+    names
 }
 
 pub fn about_running_methods(trace: &Trace, running: BTreeSet<String>) {

@@ -2,18 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char, c_void};
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
 use jni::sys::JavaVM;
 
-use super::{Event, Tool, Vm, shielded};
+use super::{Event, Vm, shielded};
 use crate::lock;
 use crate::session::listener;
 
 /// What each `-agentpath` asked for, until the JVM is ready for it. A launched JVM may also preload
 /// the agent.
 static AT_START: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-static AWAITING_START: OnceLock<Tool> = OnceLock::new();
 
 /// # Safety
 /// `options` must be null or end in NUL.
@@ -49,11 +48,15 @@ unsafe extern "C" fn Agent_OnAttach(
 unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _: *mut c_void) -> i32 {
     shielded(|| {
         // SAFETY: the JVM passes null or a C string.
-        lock(&AT_START).insert(unsafe { begin(vm, options) });
-        let tool = Vm::new_tool()?;
+        let options = unsafe { begin(vm, options) };
+        // An idle agent must not ask for JVMTI: that slows virtual threads for good.
+        if options.is_empty() && Vm::tells_when_started() {
+            return listener::start(&options).ok();
+        }
+        lock(&AT_START).insert(options);
+        let tool = Vm::lasting_tool()?;
         tool.set_callbacks(&[(Event::VmInit, vm_init as *const ())]).ok()?;
-        tool.enable(Event::VmInit).ok()?;
-        AWAITING_START.set(tool).ok()
+        tool.enable(Event::VmInit).ok()
     });
     0
 }

@@ -9,7 +9,7 @@ use jvmti_sys::jvmtiEnv;
 
 use super::tool::{decode, jvmti};
 use super::{Event, Jni, Ref, Tool, shielded};
-use crate::classes::{self, ClassBytes};
+use crate::classes::{self, ClassBytes, HotSwaps};
 use crate::trace::{Trace, seats};
 use crate::{probes, session};
 
@@ -138,7 +138,8 @@ extern "C" fn sampled_allocation(
     });
 }
 
-extern "C" fn class_file_load(
+/// Serves both a trace's environment and the one that watches for hot swaps.
+pub(super) extern "C" fn class_file_load(
     env: *mut jvmtiEnv,
     jni: *mut JNIEnv,
     redefined: jobject,
@@ -150,7 +151,7 @@ extern "C" fn class_file_load(
     new_len: *mut i32,
     new_bytes: *mut *mut u8,
 ) {
-    with_trace(env, jni, |trace, jni| {
+    let offer = |tool: &Tool, jni: Jni, transform: &dyn Fn(ClassBytes) -> Option<Vec<u8>>| {
         jni.widen_frame();
         let class = ClassBytes {
             // SAFETY: the JVM passes null or a C string.
@@ -160,14 +161,25 @@ extern "C" fn class_file_load(
             loader: jni.local(loader),
             redefined: jni.local(redefined),
         };
-        let Some(woven) = classes::transform(trace, jni, class) else { return };
+        let Some(woven) = transform(class) else { return };
         let mut copy = null_mut::<u8>();
-        if jvmti!(trace.tool, Allocate(woven.len() as i64, &raw mut copy)).is_ok() {
+        if jvmti!(tool, Allocate(woven.len() as i64, &raw mut copy)).is_ok() {
             // SAFETY: `copy` has that room, and the JVM passes the two pointers to be written to.
             unsafe {
                 copy.copy_from_nonoverlapping(woven.as_ptr(), woven.len());
                 (*new_len, *new_bytes) = (woven.len() as i32, copy);
             }
         }
+    };
+    with_trace(env, jni, |trace, jni| {
+        offer(&trace.tool, jni, &|class| classes::transform(trace, jni, class))
+    });
+    shielded(|| {
+        let swaps = (!redefined.is_null()).then(HotSwaps::current)?;
+        let swaps = swaps.filter(|swaps| swaps.tool().env == env)?;
+        // SAFETY: as in `with_trace`.
+        let jni = unsafe { Jni::from_raw(jni) };
+        offer(swaps.tool(), jni, &|class| swaps.transform(jni, class));
+        Some(())
     });
 }

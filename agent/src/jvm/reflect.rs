@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 
 use jni::sys::jobject;
 use jscript_weaver::Kind;
-use jvmti_sys::{jvmtiLineNumberEntry, jvmtiStackInfo, jvmtiThreadInfo};
+use jvmti_sys::{jvmtiLineNumberEntry, jvmtiThreadInfo};
 
 use super::tool::jvmti;
 use super::{Field, Jni, Ref, Tool};
@@ -211,27 +211,6 @@ impl Tool {
             unsafe { frames.set_len(len as usize) };
         }
         frames
-    }
-
-    /// The methods on any platform thread's stack. Pauses the JVM.
-    pub fn running_methods(&self, jni: Jni, depth: usize) -> Vec<MethodId> {
-        jni.frame(|_| {
-            let (mut len, mut start) = (0i32, null_mut::<jvmtiStackInfo>());
-            if jvmti!(self, GetAllStackTraces(depth as i32, &raw mut start, &raw mut len)).is_err()
-            {
-                return Vec::new();
-            }
-            // SAFETY: JVMTI returned this many stacks, each with its frames, in one allocation.
-            let frames = unsafe {
-                std::slice::from_raw_parts(start, len as usize).iter().flat_map(|stack| {
-                    (0..stack.frame_count as usize)
-                        .map(|at| *stack.frame_buffer.cast::<Frame>().add(at))
-                })
-            };
-            let methods = frames.map(|frame| frame.method).collect();
-            let _ = jvmti!(self, Deallocate(start));
-            methods
-        })
     }
 }
 

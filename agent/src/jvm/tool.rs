@@ -41,6 +41,11 @@ impl Error {
     pub fn is_wrong_phase(self) -> bool {
         self.code == 112
     }
+
+    /// Whether a class was refused because its modifiers had changed.
+    pub fn is_about_modifiers(self) -> bool {
+        self.code == 70
+    }
 }
 
 impl fmt::Display for Error {
@@ -136,6 +141,12 @@ impl Tool {
     pub fn route_events_to(&self, trace: u32) -> Result<(), Error> {
         jvmti!(self, SetEnvironmentLocalStorage(trace as usize))?;
         self.set_callbacks(&super::events::callbacks())
+    }
+
+    /// Shows every class to [`crate::classes::HotSwaps`].
+    pub fn route_classes_to_hot_swaps(&self) -> Result<(), Error> {
+        self.set_callbacks(&[(Event::ClassFileLoad, super::events::class_file_load as *const ())])?;
+        self.enable(Event::ClassFileLoad)
     }
 
     pub(super) fn set_callbacks(&self, callbacks: &[(Event, *const ())]) -> Result<(), Error> {

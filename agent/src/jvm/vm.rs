@@ -1,17 +1,25 @@
 //! The JVM itself, and the agent's own threads in it.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 use std::io;
-use std::ptr::{self, null_mut};
+use std::ptr::{self, NonNull, null_mut};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use jni::sys::{JNI_OK, JNI_VERSION_1_8, JavaVM, JavaVMAttachArgs};
 
 use super::{Jni, Tool, shielded};
 
 static VM: AtomicPtr<JavaVM> = AtomicPtr::new(null_mut());
+
+const LIST_JVMS: &CStr = c"JNI_GetCreatedJavaVMs";
+
+fn symbol(name: &CStr) -> Option<NonNull<c_void>> {
+    // SAFETY: it only looks the name up.
+    NonNull::new(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) })
+}
 
 pub struct Vm;
 
@@ -45,6 +53,31 @@ impl Vm {
 
     fn create_tool() -> Option<Tool> {
         Self::environment(jvmti_sys::JVMTI_VERSION_1_2 as i32).map(Tool::from_raw)
+    }
+
+    /// Whether [`Self::await_start`] can wait for it. JDK 21 was the first to have that function for
+    /// virtual threads, and the first to list a JVM only once it has started.
+    pub(super) fn tells_when_started() -> bool {
+        symbol(c"JVM_VirtualThreadStart").is_some() && symbol(LIST_JVMS).is_some()
+    }
+
+    /// Waits until threads can be attached to the JVM.
+    pub fn await_start() {
+        type List = unsafe extern "C" fn(*mut *mut JavaVM, i32, *mut i32) -> i32;
+        let Some(list) = symbol(LIST_JVMS).filter(|_| Self::tells_when_started()) else { return };
+        let (mut vm, mut count) = (null_mut(), 0);
+        while count == 0 {
+            std::thread::sleep(Duration::from_millis(10));
+            // SAFETY: JNI declares the function so, and there is room for one JVM.
+            unsafe { std::mem::transmute::<NonNull<c_void>, List>(list)(&mut vm, 1, &mut count) };
+        }
+    }
+
+    /// Whether the JVM was started with a port for debuggers.
+    pub fn can_be_debugged() -> bool {
+        let is_debugger = |mapping: &[u8]| mapping.ends_with(b"/libjdwp.so");
+        let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
+        maps.split(|&byte| byte == b'\n').any(is_debugger)
     }
 
     /// `None` on a thread that the JVM does not know.

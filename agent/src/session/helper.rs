@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use jscript_weaver::replace_in_constants;
+use jscript_weaver::{ClassFile, replace_in_constants};
 
 use crate::jvm::{HELPER_CLASS, Jni, Vm, calls};
 
@@ -43,7 +43,9 @@ pub fn define(jni: Jni) -> Result<(), String> {
         ("StandInHandle", "MethodHandle"),
         ("getReference", if jdk_version() < 12 { "getObject" } else { "getReference" }),
     ];
-    let bytes = replace_in_constants(BYTES, &names).map_err(|error| error.to_string())?;
+    let bytes = replace_in_constants(BYTES, &names)
+        .and_then(|bytes| ClassFile::parse(&bytes)?.hidden_from_c1_inlining(|it| it.is_public()))
+        .map_err(|error| error.to_string())?;
     if !calls::define_helper(jni, &bytes) {
         return Err("the JVM did not accept the agent's helper class; it may be out of memory, or not HotSpot 8 to 25".into());
     }

@@ -37,12 +37,15 @@ pub fn start(options: &str) -> io::Result<()> {
             host.into_iter().zip([held]).for_each(|(host, held)| welcome(host, Some(held)));
             until_live.read_to_end(&mut Vec::new()).map(drop)
         }
+        // The agent may be preloaded twice.
+        _ if options.is_empty() && LASTING_SOCKET.get().is_some() => Ok(()),
         _ if options.is_empty() => {
             let path = PathBuf::from(format!("/tmp/.jscript_pid{}", std::process::id()));
             // An earlier process with this pid may have left one.
             let _ = fs::remove_file(&path);
             let socket = Socket::bind(LASTING_SOCKET.get_or_init(|| path).clone())?;
             spawn(move || {
+                Vm::await_start();
                 std::iter::from_fn(|| socket.accept(None)).for_each(|host| welcome(host, None))
             })
         }

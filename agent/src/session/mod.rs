@@ -150,7 +150,8 @@ impl Session<'_> {
 
     fn prepare(&mut self, plan: Plan, settings: Settings) -> Result<(), String> {
         let memory = self.memory.take().ok_or("the session's memory is used up")?;
-        let trace = Trace::new(self.jni, new_tool()?, plan, settings, memory, self.outbox.clone())?;
+        let tools = (classes::HotSwaps::watch()?, new_tool()?);
+        let trace = Trace::new(self.jni, tools, plan, settings, memory, self.outbox.clone())?;
         let trace = self.trace.insert(trace);
         let routed = trace.tool.route_events_to(trace.seat.number);
         routed

@@ -2,8 +2,9 @@
 
 use std::os::unix::net::UnixStream;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use jscript_bus::control::{Message, frame};
+use jscript_bus::control::{Message, Note, frame};
 use rustix::io::Errno;
 use rustix::net::{SendFlags, send};
 
@@ -11,17 +12,34 @@ use crate::lock;
 
 pub struct Outbox {
     pub socket: UnixStream,
-    /// What the socket had no room for. Notes are each sent once, which bounds this.
+    /// What the socket had no room for. Notes are each sent once, which bounds all but those on
+    /// skipped methods.
     unsent: Mutex<Vec<u8>>,
+    /// Skipped methods that there was no room to name.
+    unnamed: AtomicU64,
 }
+
+/// With so much waiting for the host, skipped methods are only counted.
+const CROWDED_BYTES: usize = 1 << 20;
 
 impl Outbox {
     pub fn new(socket: UnixStream) -> Self {
-        Outbox { socket, unsent: Mutex::default() }
+        Outbox { socket, unsent: Mutex::default(), unnamed: AtomicU64::new(0) }
     }
 
     pub fn send(&self, message: &Message) {
-        frame(&mut lock(&self.unsent), message);
+        let mut unsent = lock(&self.unsent);
+        if matches!(message, Message::Note(Note::Skipped { .. })) && unsent.len() > CROWDED_BYTES {
+            self.unnamed.fetch_add(1, Relaxed);
+        } else {
+            if let unnamed @ 1.. = self.unnamed.swap(0, Relaxed) {
+                let name = format!("({unnamed} more)");
+                let reason = "jscript was too slow to read their names".into();
+                frame(&mut unsent, &Message::Note(Note::Skipped { name, reason }));
+            }
+            frame(&mut unsent, message);
+        }
+        drop(unsent);
         self.flush();
     }
 

@@ -73,6 +73,9 @@ pub fn read_all<'a>(
 }
 
 /// Boxed, so that results stay small.
+const NO_ROOM_FOR_VARIABLE: &str =
+    "the threads' `self` variables would pass the bound on memory; store less, or raise --memory";
+
 type Fault = Box<(Place, String)>;
 
 pub(super) struct Firing<'a, 'f> {
@@ -104,9 +107,10 @@ impl<'a> Firing<'a, '_> {
             Stmt::Aggregate { aggregation, keys, value, place } => {
                 self.aggregate(*aggregation, keys, value.as_ref(), *place)?;
             }
-            Stmt::SetThreadVariable(index, expr) => {
+            Stmt::SetThreadVariable(index, expr, place) => {
                 let value = self.value(expr)?;
-                self.thread.variables[*index] = value;
+                let set = self.thread.set_variable(&self.trace.budget, *index, value);
+                set.map_err(|_| Box::new((*place, NO_ROOM_FOR_VARIABLE.into())))?;
             }
             Stmt::SetVariable(index, expr) => {
                 let value = self.value(expr)?;

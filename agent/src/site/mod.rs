@@ -22,6 +22,7 @@ mod sites;
 mod stack;
 mod threads;
 mod usdt;
+mod variables;
 
 pub use faults::Faults;
 pub use firing::{Subject, evaluate_detached, fire, fire_step, read_all};
@@ -36,6 +37,7 @@ pub use real_stack::MethodNames;
 pub use sites::{CallSite, Method, PointKind, PointSite, Sites, Table};
 pub use stack::Entered;
 pub use threads::{Thread, Threads, is_muted, mute_for_good};
+pub use variables::heap_bytes;
 
 /// From the high bits down: a trace; the site's brief shape, or 0; in a token, whether the frame is
 /// in that shape's scope; the site, or in a token the frame's depth; and the thread's slot.

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::meter::Meter;
 use super::stack::Stack;
+use super::variables::Charge;
 use super::{Handle, output};
 use crate::jvm::Jni;
 use crate::lock;
@@ -47,6 +48,7 @@ pub struct Rare {
     pub cpu_starts: Vec<(usize, u64)>,
     pub flight: Option<Flight>,
     pub lock_waits: LockWaits,
+    pub variables: Option<Charge>,
 }
 
 impl Thread {
@@ -91,7 +93,8 @@ struct Registry {
 
 /// What a thread costs besides its frames, with a word of the allocator's for each allocation.
 fn thread_bytes(trace: &Trace) -> usize {
-    let variables = trace.plan.thread_variables.len() * size_of::<Value>();
+    let variables = trace.plan.thread_variables.iter();
+    let variables: usize = variables.map(|it| size_of::<Value>() + super::heap_bytes(it)).sum();
     SLOT_BYTES
         + size_of::<usize>()
         + size_of::<Thread>()

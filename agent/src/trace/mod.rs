@@ -12,13 +12,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use jscript_bus::control::{Message, Note, Settings};
 use jscript_bus::{Blocks, Budget, Bus, PathTree, Ring, Tables};
-use jscript_plan::{MAX_CONTEXTS, Pattern, Plan, Stmt};
+use jscript_plan::{MAX_CONTEXTS, Pattern, Plan, Probe, Stmt};
 
 pub use clock::{Clock, cycles, finish_earlier_work, monotonic_time, process_cpu_time};
 pub use names::{Name, Names};
 pub use tags::{Flag, Tags};
 
-use crate::classes::Classes;
+use crate::classes::{Classes, HotSwaps};
 use crate::jvm::{Jni, Tool};
 use crate::probes::Probes;
 use crate::probes::kernel::KernelProbes;
@@ -41,6 +41,8 @@ pub struct Trace {
     pub clock: Clock,
     pub bus: Bus<'static>,
     pub budget: Arc<Budget>,
+    /// Set aside, before the budget, for the objects that `free` and `survivor` follow.
+    pub bytes_for_objects: usize,
     pub names: Names,
     /// Only if the plan reads paths.
     pub paths: Option<PathTree<'static>>,
@@ -62,6 +64,7 @@ pub struct Trace {
     pub tags: Tags,
     pub outbox: Arc<Outbox>,
     pub tool: Tool,
+    pub hot_swaps: Option<Arc<HotSwaps>>,
     /// Last, so that the memory is blanked after all that points into it is gone.
     pub seat: Seat,
 }
@@ -69,7 +72,7 @@ pub struct Trace {
 impl Trace {
     pub fn new(
         jni: Jni,
-        tool: Tool,
+        (hot_swaps, tool): (Option<Arc<HotSwaps>>, Tool),
         mut plan: Plan,
         settings: Settings,
         memory: OwnedFd,
@@ -84,9 +87,13 @@ impl Trace {
         let streams = in_target.flat_map(|rule| &rule.action).any(sends)
             || plan.rules.iter().any(|rule| rule.keeps());
         let has_paths = needs.cached_path.is_some() || crate::probes::memory::has_chains(&plan);
+        let follows = |probe| matches!(probe, Probe::Free { .. } | Probe::Survivor { .. });
+        let follows_objects = plan.rules.iter().any(|rule| follows(rule.probe));
+        let bytes_for_objects = usize::from(follows_objects) * settings.memory / 2;
         let fixed = FIXED_BYTES
             + usize::from(streams) * Ring::BYTES
-            + usize::from(has_paths) * PathTree::BYTES;
+            + usize::from(has_paths) * PathTree::BYTES
+            + bytes_for_objects;
         let budget = Arc::new(Budget::new(settings.memory.saturating_sub(fixed).max(LEAST_BUDGET)));
         // The kernel's events find their place among a thread's others by its ring alone.
         let has_blocks = plan.kernel_rules().next().is_none();
@@ -114,8 +121,10 @@ impl Trace {
             needs,
             bus,
             budget,
+            bytes_for_objects,
             outbox,
             tool,
+            hot_swaps,
             seat,
         });
         seats::publish(&trace);

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
-use jscript_bus::control::Note;
+use jscript_bus::control::{Note, TimeBudget};
 use jscript_bus::{COUNTERS, CounterReader, Tally};
 
 use super::{Trace, process_cpu_time};
@@ -22,12 +23,17 @@ const HEADROOM: f64 = 0.6;
 /// fire. So a cut that follows another within this time goes deeper by [`DEEPER`].
 const SETTLING_NANOS: u64 = 10_000_000_000;
 const DEEPER: f64 = 4.0;
+/// Time within the budget makes up for time over it this many times more slowly, so that bursts
+/// with short gaps use up the grace too.
+const SLOW_FORGIVING: u64 = 4;
 
 pub struct Watch {
     wall: u64,
     cpu: u64,
     counts: [u64; COUNTERS],
     last_cut: Option<Cut>,
+    /// How long the trace has been over its budget, in nanoseconds.
+    over_for: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -40,23 +46,29 @@ struct Cut {
 impl Watch {
     pub fn start(trace: &Trace) -> Self {
         let (wall, cpu) = (trace.clock.timestamp(), process_cpu_time());
-        Watch { wall, cpu, counts: [0; COUNTERS], last_cut: None }
+        Watch { wall, cpu, counts: [0; COUNTERS], last_cut: None, over_for: 0 }
     }
 
     /// Takes stock if a window has passed.
     pub fn look(&mut self, trace: &Trace, jni: Jni) {
-        if trace.clock.timestamp() - self.wall < WINDOW_NANOS {
+        let window = trace.clock.timestamp() - self.wall;
+        if window < WINDOW_NANOS {
             return;
         }
         let (costs, busy) = self.account(trace);
-        let Some(budget) = trace.settings.budget else { return };
+        let Some(TimeBudget { share, grace }) = trace.settings.budget else { return };
         let total: u64 = costs.iter().map(|(cost, _)| cost).sum();
         // Once probes are gone the target does more in the same time, and the rest fire more often.
-        let allowed = busy.saturating_sub(total).max(busy / 20) as f64 * budget;
-        if total as f64 > allowed {
-            let recent = self.last_cut.filter(|cut| self.wall - cut.wall < SETTLING_NANOS);
+        let allowed = busy.saturating_sub(total).max(busy / 20) as f64 * share;
+        if total as f64 <= allowed {
+            self.over_for = self.over_for.saturating_sub(window / SLOW_FORGIVING);
+            return;
+        }
+        self.over_for += window;
+        let recent = self.last_cut.filter(|cut| self.wall - cut.wall < SETTLING_NANOS);
+        if recent.is_some() || Duration::from_nanos(self.over_for) >= grace {
             let headroom = recent.map_or(HEADROOM, |cut| cut.headroom / DEEPER);
-            self.last_cut = Some(Cut { wall: self.wall, headroom });
+            (self.last_cut, self.over_for) = (Some(Cut { wall: self.wall, headroom }), 0);
             disarm_hottest(trace, jni, costs, total - (allowed * headroom) as u64);
         }
     }
@@ -65,7 +77,7 @@ impl Watch {
     /// CPU time, or one core's if it used less, so that an idle target has room for its probes.
     pub fn account(&mut self, trace: &Trace) -> (Vec<(u64, Arc<Method>)>, u64) {
         let counts = CounterReader::totals(trace.bus);
-        let now = Watch { counts, last_cut: self.last_cut, ..Watch::start(trace) };
+        let now = Watch { wall: trace.clock.timestamp(), cpu: process_cpu_time(), counts, ..*self };
         let busy = (now.wall - self.wall).max(now.cpu.saturating_sub(self.cpu));
         let mut feeders = [0; COUNTERS];
         let armed = || trace.sites.methods().filter(|method| !method.is_disarmed());

@@ -20,7 +20,7 @@ pub enum Stmt {
         place: Place,
     },
     /// Assigns to the `self` variable at this index of `Plan::thread_variables`.
-    SetThreadVariable(usize, Expr),
+    SetThreadVariable(usize, Expr, Place),
     /// Assigns to one of the action's own variables, which are numbered from 0.
     SetVariable(usize, Expr),
     If {

@@ -40,7 +40,7 @@ impl Stmt {
             Stmt::Aggregate { keys, value, .. } => {
                 keys.iter().chain(value).for_each(|expr| expr.collect_reads(reads));
             }
-            Stmt::SetThreadVariable(_, expr) | Stmt::SetVariable(_, expr) => {
+            Stmt::SetThreadVariable(_, expr, _) | Stmt::SetVariable(_, expr) => {
                 expr.collect_reads(reads)
             }
             Stmt::If { condition, then, otherwise, .. } => {

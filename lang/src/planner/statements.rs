@@ -141,7 +141,7 @@ impl Lowering<'_> {
         }
         match old {
             Expr::Variable(number) => Ok(Stmt::SetVariable(number, value)),
-            Expr::ThreadVariable(slot) => Ok(Stmt::SetThreadVariable(slot, value)),
+            Expr::ThreadVariable(slot) => Ok(Stmt::SetThreadVariable(slot, value, self.place(at))),
             _ => self.refuse(at, "runs only in the host"),
         }
     }

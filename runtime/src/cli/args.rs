@@ -8,6 +8,8 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueHint};
 use jscript_view::Format;
 
+use crate::trace::Budget;
+
 const EXAMPLES: &str = "\
 Examples:
   jscript ps                                          Find a JVM
@@ -120,9 +122,10 @@ pub struct RunArgs {
     /// Run every clause in the host
     #[arg(long)]
     pub no_pushdown: bool,
-    /// Disarm the hottest probes when tracing costs more than that, such as 2%
-    #[arg(long, value_name = "PERCENT", value_parser = share, conflicts_with = "dumps")]
-    pub budget: Option<f64>,
+    /// Disarm the hottest probes when tracing costs more than that, such as 2%, or `off`. Without it,
+    /// a JVM that was already running is cut back once tracing has cost over 25% for 10s
+    #[arg(long, value_name = "PERCENT", value_parser = budget, conflicts_with = "dumps")]
+    pub budget: Option<Budget>,
     /// The most memory that tracing may take inside the JVM
     #[arg(long, value_name = "SIZE", value_parser = size, default_value = "64MiB")]
     pub memory: usize,
@@ -173,12 +176,15 @@ fn size(text: &str) -> Result<usize, &'static str> {
 }
 
 /// A percentage, as a fraction of 1.
-fn share(text: &str) -> Result<f64, &'static str> {
+fn budget(text: &str) -> Result<Budget, &'static str> {
+    if text == "off" {
+        return Ok(Budget::Off);
+    }
     let percent = text.strip_suffix('%').and_then(|number| number.parse::<f64>().ok());
     let plausible = percent.filter(|&percent| percent > 0.0 && percent <= 100.0);
     plausible
-        .map(|percent| percent / 100.0)
-        .ok_or("give a percentage above 0 and up to 100, such as 2%")
+        .map(|percent| Budget::Share(percent / 100.0))
+        .ok_or("give a percentage above 0 and up to 100, such as 2%, or `off`")
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {

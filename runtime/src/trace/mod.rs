@@ -35,6 +35,13 @@ pub enum Target {
     Launch(Vec<OsString>),
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum Budget {
+    Off,
+    /// How much slower tracing may make the target, as a fraction of 1.
+    Share(f64),
+}
+
 /// How to trace it.
 #[derive(Debug)]
 pub struct Options {
@@ -43,8 +50,8 @@ pub struct Options {
     pub output: Option<PathBuf>,
     pub format: Option<Format>,
     pub lossless: bool,
-    /// The share of the target's time that tracing may take, as a fraction of 1.
-    pub budget: Option<f64>,
+    /// `None` if the user named none.
+    pub budget: Option<Budget>,
     /// The most bytes that tracing may take inside each JVM.
     pub memory: usize,
     pub listen: Option<SocketAddr>,

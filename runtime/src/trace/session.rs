@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::time::{Duration, Instant, SystemTime};
 
-use jscript_bus::control::Settings;
+use jscript_bus::control::{Settings, TimeBudget};
 use jscript_exec::Executor;
 use jscript_plan::{Field, Probe, Read, Value};
 use jscript_view::{Summary, counted};
@@ -11,7 +11,7 @@ use jscript_view::{Summary, counted};
 use super::connect::survivors;
 use super::signals::Signals;
 use super::timers::Timers;
-use super::{Options, Target};
+use super::{Budget, Options, Target};
 use crate::cli::{Failure, tell};
 use crate::metrics::{Exposition, Server};
 use crate::source::kernel::bpftrace;
@@ -58,14 +58,20 @@ impl Session {
     }
 
     async fn start(&mut self, options: &Options) -> Result<(), Failure> {
+        let is_launch = matches!(options.target, Target::Launch(_));
+        let budget = match options.budget {
+            Some(Budget::Share(share)) => Some(TimeBudget { share, grace: Duration::ZERO }),
+            Some(Budget::Off) => None,
+            None => (!is_launch).then_some(TimeBudget::GUARD),
+        };
         for jvm in &mut self.jvms {
             let settings = Settings {
                 pid: jvm.pid,
                 utc_offset: self.utc_offset,
                 cycle_counter: kernel_trusts_cycle_counter(),
-                is_launch: matches!(options.target, Target::Launch(_)),
+                is_launch,
                 lossless: options.lossless,
-                budget: options.budget,
+                budget,
                 memory: options.memory,
             };
             jvm.prepare(&self.executor, settings);

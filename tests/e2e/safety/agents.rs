@@ -49,13 +49,7 @@ fn a_seventeenth_trace_is_refused_until_one_ends() {
 #[test]
 fn a_class_that_refuses_and_an_agent_that_retransforms_leave_the_rest_traced() {
     let folder = TempDir::new().unwrap();
-    let manifest = "Premain-Class: safety.Meddler\nCan-Retransform-Classes: true\n";
-    fs::write(folder.path().join("manifest"), manifest).unwrap();
-    let mut pack = Jdk::any().command("jar");
-    Process::spawn(pack.args(["cfm", "agent.jar", "manifest"]).current_dir(&folder))
-        .wait()
-        .success();
-    let agent = format!("-javaagent:{}", folder.path().join("agent.jar").display());
+    let agent = java_agent("safety.Meddler", folder.path());
     for jdk in Jdk::all() {
         let mut jvm = jdk.target("safety.Meddler").flag(&agent).start();
         let script = counting("safety.Meddler$*, safety.Meddler.lambda*0, safety.Guests*");
@@ -139,4 +133,15 @@ fn a_launched_jvm_may_also_preload_the_agent() {
             assert_eq!(calls(&report.exact()), counts([("work.Shop.checkout", 1000)]));
         }
     }
+}
+
+/// The flag that makes a class on the class path an agent. Its jar goes in `folder`.
+pub fn java_agent(class: &str, folder: &std::path::Path) -> String {
+    let abilities = "Can-Retransform-Classes: true\nCan-Redefine-Classes: true";
+    fs::write(folder.join("manifest"), format!("Premain-Class: {class}\n{abilities}\n")).unwrap();
+    let mut pack = Jdk::any().command("jar");
+    Process::spawn(pack.args(["cfm", "agent.jar", "manifest"]).current_dir(folder))
+        .wait()
+        .success();
+    format!("-javaagent:{}", folder.join("agent.jar").display())
 }

@@ -169,7 +169,7 @@ fn stacks_are_walked_safely_while_another_trace_changes_their_classes() {
     for jdk in Jdk::each(&[8, 17, 21]) {
         let mut target = Poisoned::start(jdk.target("chaos.Busy").arg(1));
         let script = r#"method-entry("Busy.fib") { @[stack()] = count(); }"#;
-        let walking = target.jvm.trace(&["-e", script]);
+        let walking = target.jvm.trace(&["-e", script, "--budget", "off"]);
         for _ in 0..setting("JSCRIPT_CHAOS_OVERLAPS", 15) {
             target.jvm.trace(&["latency", "--for", "10ms"]).wait();
         }

@@ -4,6 +4,7 @@ mod agents;
 mod bytecode;
 mod chaos;
 mod faults;
+mod hot_swaps;
 mod jdk;
 mod leaf_calls;
 mod loaders;

@@ -4,11 +4,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::layout::{CHUNK_WORDS, CHUNKS};
+use crate::memory::release_pages;
+use crate::rows::chunk;
 use crate::{Budget, Bus, Tally, Word};
 
 const CHUNK_BYTES: usize = CHUNK_WORDS * size_of::<Word>();
 /// Chunks outside the budget that only overflow rows may take.
 const RESERVE: usize = 128;
+/// Free chunks beyond these give their memory back. No fewer, since the reserve was never charged.
+const KEPT_FREE: usize = RESERVE;
 
 pub struct Pool<'m> {
     pub bus: Bus<'m>,
@@ -19,9 +23,17 @@ pub struct Pool<'m> {
 #[derive(Default)]
 struct Chunks {
     free: Vec<u32>,
+    /// Free, and with no memory behind them.
+    released: Vec<u32>,
     made: usize,
     from_reserve: usize,
     recyclings: u64,
+}
+
+impl Chunks {
+    fn resident(&self) -> usize {
+        self.made - self.released.len()
+    }
 }
 
 impl<'m> Pool<'m> {
@@ -41,18 +53,28 @@ impl<'m> Pool<'m> {
     }
 
     fn make(&self, chunks: &mut Chunks, for_overflow: bool) -> Option<u32> {
-        if chunks.made - chunks.from_reserve == CHUNKS - RESERVE || !self.budget.take(CHUNK_BYTES) {
+        if chunks.resident() - chunks.from_reserve == CHUNKS - RESERVE
+            || !self.budget.take(CHUNK_BYTES)
+        {
             if !for_overflow || chunks.from_reserve == RESERVE {
                 return None;
             }
             chunks.from_reserve += 1;
         }
-        chunks.made += 1;
-        Some(chunks.made as u32 - 1)
+        chunks.released.pop().or_else(|| {
+            chunks.made += 1;
+            Some(chunks.made as u32 - 1)
+        })
     }
 
     pub fn recycle(&self, mut read: Vec<u32>) {
+        let wanted = KEPT_FREE.saturating_sub(self.lock().free.len());
+        let surplus = wanted.min(read.len())..;
+        let mut released: Vec<_> =
+            read.extract_if(surplus, |&mut index| release_pages(chunk(self.bus, index))).collect();
         let mut chunks = self.lock();
+        self.budget.give_back(released.len() * CHUNK_BYTES);
+        chunks.released.append(&mut released);
         chunks.free.append(&mut read);
         chunks.recyclings += 1;
         self.publish(&chunks);
@@ -68,9 +90,9 @@ impl<'m> Pool<'m> {
 
     /// Asks for collection once a third of the room is taken, which leaves the host time to act.
     fn publish(&self, chunks: &Chunks) {
-        let unmade = (CHUNKS - RESERVE).saturating_sub(chunks.made);
+        let unmade = (CHUNKS - RESERVE).saturating_sub(chunks.resident());
         let room = chunks.free.len() + unmade.min(self.budget.left() / CHUNK_BYTES);
-        let taken = chunks.made - chunks.free.len();
+        let taken = chunks.resident() - chunks.free.len();
         self.bus.tally(Tally::Chunks).store(chunks.made as u64, Relaxed);
         self.bus.tally(Tally::Crowded).store((2 * taken > room).into(), Relaxed);
     }

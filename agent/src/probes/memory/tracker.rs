@@ -103,8 +103,7 @@ impl Tracker {
         let held = self.bytes.fetch_add(self.bytes_of(&tracked), Relaxed);
         let mut objects = lock(&self.objects);
         objects.push(tracked);
-        // The other half of the bound on memory is for the tables.
-        let limit = trace.settings.memory / 2;
+        let limit = trace.bytes_for_objects;
         if held > limit && self.bytes.load(Relaxed) > limit {
             self.halve(trace, &mut objects);
         }
@@ -113,6 +112,7 @@ impl Tracker {
     fn bytes_of(&self, tracked: &Tracked) -> usize {
         let stacks = tracked.answers.iter().map(|answer| match answer {
             Datum::Stack(names) => size_of_val(&names[..]),
+            Datum::Value(value) => site::heap_bytes(value),
             _ => 0,
         });
         let tag = if self.remembered.iter().any(is_id) { TAG_BYTES } else { 0 };

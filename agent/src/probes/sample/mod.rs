@@ -19,6 +19,7 @@ use waits::Waits;
 
 /// After so many late rounds in a row, the user is told.
 const LATE_ROUNDS_TO_WARN: u32 = 10;
+const FIRST_DEPTH: usize = 64;
 
 pub(super) fn start(trace: &Trace, worker: &Worker) -> Result<(), String> {
     let interval = |rule: &jscript_plan::Rule| match rule.probe {
@@ -31,7 +32,8 @@ pub(super) fn start(trace: &Trace, worker: &Worker) -> Result<(), String> {
         let program = Program::of(&trace.plan, |probe| probe == Probe::Sample { every });
         let needs = Needs::of(&trace.plan, &program);
         worker.spawn(trace, c"jscript sampler", needs.waits, move |jni, bean, turns| {
-            let sampler = Sampler { program, needs, bean, known: FxHashMap::default() };
+            let sampler =
+                Sampler { program, needs, depth: FIRST_DEPTH, bean, known: FxHashMap::default() };
             sampler.run(jni, &turns, Duration::from_nanos(every));
         })?;
     }
@@ -67,6 +69,8 @@ impl Needs {
 struct Sampler<'b> {
     program: Program,
     needs: Needs,
+    /// More frames than any stack has had so far.
+    depth: usize,
     bean: Option<ThreadBean<'b>>,
     /// The threads of the last round, by id.
     known: FxHashMap<u64, Known>,
@@ -127,7 +131,7 @@ impl Sampler<'_> {
         }
         let candidates = self.survey(trace, jni, &of_process);
         let objects: Vec<_> = candidates.iter().map(|candidate| candidate.object).collect();
-        let mut stacks = trace.tool.stacks(&objects, self.needs.depth);
+        let mut stacks = self.stacks(trace, &objects);
         for (&object, (_, frames)) in
             objects.iter().zip(&mut stacks).filter(|(_, it)| it.0.is_carrying())
         {
@@ -154,6 +158,18 @@ impl Sampler<'_> {
                 };
                 site::fire(trace, jni, &mut known.thread, &self.program, &sample);
             }
+        }
+    }
+
+    /// The JVM sets aside room for as many frames as are asked for, so that grows only by need.
+    fn stacks(&mut self, trace: &Trace, threads: &[Ref]) -> Vec<(ThreadState, Vec<Frame>)> {
+        loop {
+            let depth = self.depth.min(self.needs.depth);
+            let stacks = trace.tool.stacks(threads, depth);
+            if depth == self.needs.depth || stacks.iter().all(|(_, frames)| frames.len() < depth) {
+                return stacks;
+            }
+            self.depth *= 2;
         }
     }
 

@@ -7,6 +7,7 @@ mod kotlin;
 mod parameters;
 mod pool;
 mod source_map;
+mod subroutines;
 pub(crate) mod text;
 
 use std::borrow::Cow;
@@ -85,6 +86,13 @@ impl<'a> ClassFile<'a> {
 
     pub fn interfaces(&self) -> Vec<Cow<'a, str>> {
         self.interfaces.iter().filter_map(|&index| self.class_name(index)).collect()
+    }
+
+    /// The class with other modifiers, which no JVM takes in place of the loaded one.
+    pub fn unacceptable(&self) -> Vec<u8> {
+        let mut bytes = self.bytes.to_vec();
+        bytes[self.pool.end + 1] ^= 1;
+        bytes
     }
 
     pub fn is_final(&self) -> bool {
@@ -176,6 +184,10 @@ impl<'a> Method<'a> {
         let raw_descriptor = pool.utf8(reader.u16()?)?;
         let descriptor = text::decode(raw_descriptor);
         Ok(Self { name, descriptor, access, raw_descriptor, attributes: Attributes::skip(reader)? })
+    }
+
+    pub fn is_public(&self) -> bool {
+        self.access & 0x0001 != 0
     }
 
     pub fn is_private(&self) -> bool {

@@ -15,6 +15,9 @@ pub(crate) const POOL_START: usize = 8;
 /// Index 0, and the one after a `long` or `double`.
 const NO_ENTRY: u32 = u32::MAX;
 
+/// A method handle, its method, that one's class, and its name.
+const DEEPEST_CONSTANT: usize = 4;
+
 const WRONG_CONSTANT: Error = Error::Malformed("a bad reference to the constant pool");
 
 pub(crate) struct Pool<'a> {
@@ -99,6 +102,31 @@ impl<'a> Pool<'a> {
         let class = entry.u16()?;
         let mut pair = self.entry(entry.u16()?, &[NAME_AND_TYPE])?;
         Ok(Member { class, name: self.utf8(pair.u16()?)?, descriptor: self.utf8(pair.u16()?)? })
+    }
+
+    /// Appends what the constant says, whatever the indexes of its parts.
+    pub fn spell(&self, index: u16, out: &mut Vec<u8>) -> Result<()> {
+        self.spell_within(index, DEEPEST_CONSTANT, out)
+    }
+
+    fn spell_within(&self, index: u16, depth: usize, out: &mut Vec<u8>) -> Result<()> {
+        let start = self.starts.get(usize::from(index)).ok_or(WRONG_CONSTANT)?;
+        let mut reader = Reader::at(self.class, *start as usize);
+        let tag = reader.u8()?;
+        let (own_bytes, parts) = match tag {
+            UTF8 => (usize::from(reader.clone().u16()?) + 2, 0),
+            3 | 4 => (4, 0),
+            5 | 6 => (8, 0),
+            9..=12 => (0, 2),
+            15 => (1, 1),
+            // Only the number of its bootstrap method, since the JVM does not tell their table.
+            17 | 18 => (2, 1),
+            _ => (0, 1),
+        };
+        out.push(tag);
+        out.extend(reader.take(own_bytes)?);
+        let depth = depth.checked_sub(1).ok_or(WRONG_CONSTANT)?;
+        (0..parts).try_for_each(|_| self.spell_within(reader.u16()?, depth, out))
     }
 
     /// Every text, with its index.

@@ -41,7 +41,7 @@ impl Allocation {
 }
 
 /// The constant pool of a loaded class, as JVMTI gives it: the entries alone.
-pub struct LoadedPool<'a>(Pool<'a>);
+pub struct LoadedPool<'a>(pub(super) Pool<'a>);
 
 impl<'a> LoadedPool<'a> {
     pub fn parse(entries: &'a [u8]) -> Result<Self> {

@@ -2,6 +2,7 @@
 
 mod allocations;
 mod body;
+mod comparison;
 pub(crate) mod flow;
 pub(crate) mod frames;
 mod instruction;

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
 use jscript_attach::Connection;
-use jscript_bus::control::{Match, Message, Request, Settings};
+use jscript_bus::control::{Match, Message, Request, Settings, TimeBudget};
 use jscript_bus::{Corrupt, Tally};
 use jscript_exec::Executor;
 use jscript_plan::{Plan, Read, Value};
@@ -85,7 +85,8 @@ impl Jvm {
 
     /// Starts the weaving, which [`Jvm::expect_success`] then awaits.
     pub fn prepare(&mut self, executor: &Executor, settings: Settings) {
-        self.warns_of_overhead = settings.budget.is_none();
+        self.notes.is_guarded = settings.budget == Some(TimeBudget::GUARD);
+        self.warns_of_overhead = settings.budget.is_none() || self.notes.is_guarded;
         self.request(&Request::Prepare(Box::new(executor.plan().clone()), settings));
     }
 

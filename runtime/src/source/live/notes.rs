@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Write, stderr};
 use std::time::{Duration, Instant};
 
-use jscript_bus::control::{Declaration, Note};
+use jscript_bus::control::{Declaration, Note, TimeBudget};
 use jscript_exec::Executor;
 use jscript_plan::java_signature;
 use jscript_view::{Skipped, counted, fmt_count};
@@ -21,6 +21,8 @@ pub struct Notes {
     pub prefix: String,
     pub skipped: Vec<Skipped>,
     pub disarmed: Vec<String>,
+    /// Whether the budget is the default one.
+    pub is_guarded: bool,
     /// Errors at the probe site that the executor has counted already.
     pub errors_shown: u64,
     progress_at: Option<Instant>,
@@ -34,8 +36,14 @@ impl Notes {
             Note::Skipped { name, reason } => self.skipped.push(Skipped { name, reason }),
             Note::Disarmed { name } => {
                 if self.disarmed.is_empty() {
+                    let TimeBudget { share, grace } = TimeBudget::GUARD;
+                    let guard = format!(
+                        " (by default {}% for {grace:?}; `--budget off` lifts it)",
+                        share * 100.0
+                    );
+                    let which = if self.is_guarded { &guard } else { "" };
                     self.warn(&format!(
-                        "tracing costs more than the budget; disarming {name} and other hot methods"
+                        "tracing costs more than the budget{which}; disarming {name} and other hot methods"
                     ));
                 }
                 self.disarmed.push(name);
