@@ -55,6 +55,12 @@ public final class JscriptHelper {
     /** The JIT does not fold a stable null. */
     private static final boolean HAS_LEAVES = LEAVES != null;
 
+    // The parts of a guard's choice.
+    private static final long CASE = 0x7f;
+    private static final long MUST_LEAVE = 0x80;
+    /** A gate with none of the bits that a thread can set. */
+    private static final int SHUT = 1 << 30;
+
     // What a frame signals.
     private static final int RETURN = 0;
     private static final int HANDLER = 1;
@@ -86,6 +92,8 @@ public final class JscriptHelper {
         readCycles();
         takeFull(0, 0, CYCLES);
         caught(0);
+        chosen(0, null);
+        left(0, 0);
         allocated(0, null);
         reached(0, 0, 0, 0, 0, 0, null, null, null, null);
     }
@@ -317,6 +325,37 @@ public final class JscriptHelper {
         reach(high, middle, low, gate, line, 0, 0, 0, 0, longs, objects, null, null);
     }
 
+    /** Asks a guard which of its method's cases this call is; 0 for none. The agent counts on this frame. */
+    @StandInNoInline
+    public static long choose(int high, int middle, int low, Object receiver) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            long slot = openSlot(trace, 0);
+            return slot == 0 ? 0 : chosen(handle(trace, middle, low, slot), receiver);
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & SEATS - 1)]++;
+            return 0;
+        }
+    }
+
+    /** The gate for the probes of one case. */
+    @StandInInline
+    public static int inCase(long choice, int which, int gate) {
+        return (choice & CASE) == which ? gate : SHUT;
+    }
+
+    /** The call that got this choice ends. */
+    @StandInInline
+    public static void leave(long choice, int high, int middle, int low) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            long slot = (choice & MUST_LEAVE) == 0 ? 0 : openSlot(trace, 0);
+            if (slot != 0) left(handle(trace, middle, low, slot), choice);
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & SEATS - 1)]++;
+        }
+    }
+
     /** Counts a new object, unless it is of a subclass of `own`. A null `own` spares the test. */
     @StandInInline
     public static void countMade(int high, int middle, int gate, int counter, Object object, Object own) {
@@ -518,6 +557,10 @@ public final class JscriptHelper {
     private static native long takeFull(long handle, long token, int way);
 
     private static native void caught(long token);
+
+    private static native long chosen(long handle, Object receiver);
+
+    private static native void left(long handle, long choice);
 
     private static native void allocated(long handle, Object object);
 

@@ -1,14 +1,13 @@
 //! Tells the weaver which of the helper's methods to call, and with what.
 
-use std::cell::{Cell, LazyCell};
-use std::sync::Arc;
+use std::cell::Cell;
 
-use jscript_plan::{PatternId, Root, TypeFacts, java_signature};
+use jscript_plan::{PatternId, Root, TypeFacts};
 use jscript_weaver::{Advice, Argument, Call, ClassFile, Local, Method, Point, Source, Wants};
 
-use super::facts::FileFacts;
-use super::obstacles::obstacle;
-use super::planning::{Declared, MethodPlan, NoRoom, delegation_mark, exception_input, reads_root};
+use super::matching::{Matched, match_methods};
+use super::planning::{MethodPlan, NoRoom, delegation_mark, exception_input, reads_root};
+use super::roles::ClassRoles;
 use super::skip;
 use crate::lock;
 use crate::probes::locks::concurrent::{self, Stage};
@@ -23,8 +22,10 @@ pub struct Adviser<'a> {
     trace: &'a Trace,
     file: &'a ClassFile<'a>,
     /// For each method of the file.
-    plans: Vec<Option<Arc<MethodPlan>>>,
+    matched: Vec<Option<Matched>>,
     current: usize,
+    /// The case of the current method that is being woven; 0 if it has no guard.
+    case: Cell<u8>,
     /// The `finally` handlers met so far in the current method.
     handlers: Cell<u64>,
 }
@@ -34,69 +35,34 @@ impl<'a> Adviser<'a> {
     pub fn new(
         trace: &'a Trace,
         file: &'a ClassFile<'a>,
-        class: &TypeFacts,
+        class: (&TypeFacts, &ClassRoles),
         patterns: &[PatternId],
     ) -> Option<Self> {
-        let wants_annotations =
-            class.in_jdk || patterns.iter().any(|&id| trace.patterns[id].needs_annotations());
-        // Taken once for the class, so that its data does not move between cores for each method.
-        let (mut planner, methods) = (None, FileFacts::new(file));
-        let class_name = LazyCell::new(|| trace.names.intern(class.name));
-        let plan = |method: &Method| {
-            let annotations =
-                if wants_annotations { methods.annotations(method) } else { Vec::new() };
-            let (name, descriptor) = (&*method.name, &*method.descriptor);
-            let facts = methods.of(method, &annotations);
-            let matches = |&id: &PatternId| {
-                !method.is_abstract() && trace.patterns[id].matches_method(class, &facts)
-            };
-            let patterns = &Some(patterns.iter().copied().filter(matches).collect::<Vec<_>>())
-                .filter(|ids| !ids.is_empty())?;
-            trace.classes.choices.iter().for_each(|choice| choice.try_on(class, &facts));
-            let source = trace.keeper.as_ref().and_then(|_| source_of(file, method));
-            let declared = |class| Declared {
-                source: source.as_deref(),
-                class,
-                name,
-                descriptor,
-                is_static: method.is_static(),
-                patterns,
-            };
-            let planned = match obstacle(class, &facts, method.access) {
-                Some(reason) => Err(reason),
-                None => class_name.as_ref().ok_or(NO_ROOM).and_then(|class| {
-                    let planner = planner.get_or_insert_with(|| lock(&trace.classes.planner));
-                    planner.method(trace, &declared(class)).map_err(|NoRoom| NO_ROOM)
-                }),
-            };
-            planned
-                .map_err(|reason| {
-                    skip(
-                        trace,
-                        format!("{}.{name}{}", class.name, java_signature(descriptor)),
-                        reason,
-                    )
-                })
-                .ok()?
-        };
-        let plans: Vec<_> = file.methods().iter().map(plan).collect();
-        drop(planner);
-        plans.iter().any(Option::is_some).then_some(Adviser {
+        let matched = match_methods(trace, file, class, patterns);
+        matched.iter().any(Option::is_some).then_some(Adviser {
             trace,
             file,
-            plans,
+            matched,
             current: 0,
+            case: Cell::new(0),
             handlers: Cell::new(0),
         })
     }
 
     /// How many of these methods of the file were not woven before.
     pub fn count_new(&self, woven: &[usize]) -> u64 {
-        woven
-            .iter()
-            .filter_map(|&at| self.plans[at].as_ref())
-            .filter(|plan| plan.method.count())
-            .count() as u64
+        let is_new = |Matched { plans, .. }: &&Matched| {
+            !plans[1..].iter().any(|(_, plan)| plan.method.is_woven()) && plans[0].1.method.count()
+        };
+        woven.iter().filter_map(|&at| self.matched[at].as_ref()).filter(is_new).count() as u64
+    }
+
+    /// A gate that is shut for calls of any case but the current one.
+    fn gate(&self, bits: u16) -> Argument {
+        match self.case.get() {
+            0 => Argument::Short(bits as i16),
+            case => Argument::InCase { case, value: bits as i16 },
+        }
     }
 
     /// The constants that name a call site and its brief shape.
@@ -124,7 +90,7 @@ impl<'a> Adviser<'a> {
 
     fn entry(&self, plan: &MethodPlan, site: Option<&CallSite>) -> Vec<Call> {
         let enter = plan.call.zip(site).map(|(id, site)| {
-            let gate = Argument::Short(plan.gate as i16);
+            let gate = self.gate(plan.gate);
             let (inputs, range) = (&site.entry.inputs, plan.range.map_or(-1, |range| range as i16));
             let is_few = !inputs.is_empty() && inputs.text_argument().is_none();
             let passed = match inputs.few_arguments().filter(|_| is_few) {
@@ -137,15 +103,12 @@ impl<'a> Adviser<'a> {
                 None if plan.awaits_tracer && inputs.is_empty() => "enterIfWatched",
                 None => "enter",
             };
-            Call { method, arguments: arguments.collect(), sets_token: true }
+            Call { method, arguments: arguments.collect(), sets_token: true, token: 0 }
         });
         // After `enter`, which may open a counter's gate.
         let counts = plan.counts.iter().map(|&(gate, counter)| {
             let [high, middle, _] = site_arguments(self.trace, 0);
-            call(
-                "count",
-                [high, middle, Argument::Short(gate as i16), Argument::Short(counter as i16)],
-            )
+            call("count", [high, middle, self.gate(gate), Argument::Short(counter as i16)])
         });
         enter.into_iter().chain(counts).collect()
     }
@@ -180,9 +143,7 @@ impl<'a> Adviser<'a> {
             site.map_err(|NoRoom| skip(self.trace, plan.method.full_name(), NO_ROOM)).ok()?;
         // An exception counts as shown even where no rule's predicate holds.
         let gate = rules.gate(&self.trace.plan).filter(|_| kind == PointKind::Line).unwrap_or(0);
-        let arguments = site_arguments(self.trace, site)
-            .into_iter()
-            .chain([Argument::Short(gate as i16), line]);
+        let arguments = site_arguments(self.trace, site).into_iter().chain([self.gate(gate), line]);
         Some(call("reach", arguments.chain(values)))
     }
 
@@ -221,11 +182,6 @@ impl<'a> Adviser<'a> {
     }
 }
 
-fn source_of<'a>(file: &ClassFile<'a>, method: &Method<'a>) -> Option<String> {
-    let line = file.first_line(method).map(|line| format!(":{line}"));
-    Some(format!("{}{}", file.source_file()?, line.unwrap_or_default()))
-}
-
 /// The three constants that name a site; see the helper class.
 pub(super) fn site_arguments(trace: &Trace, site: usize) -> [Argument; 3] {
     let both = u64::from(trace.seat.number) << 24 | site as u64;
@@ -233,7 +189,7 @@ pub(super) fn site_arguments(trace: &Trace, site: usize) -> [Argument; 3] {
 }
 
 pub(super) fn call(method: &'static str, arguments: impl IntoIterator<Item = Argument>) -> Call {
-    Call { method, arguments: arguments.into_iter().collect(), sets_token: false }
+    Call { method, arguments: arguments.into_iter().collect(), sets_token: false, token: 0 }
 }
 
 fn values(inputs: &Inputs) -> Vec<Argument> {
@@ -273,15 +229,39 @@ impl Advice for Adviser<'_> {
         // Methods are begun in the order of the file.
         self.current += self.file.methods()[self.current..].iter().position(is_it)?;
         self.handlers.set(0);
-        let inner = &self.plans[self.current].as_ref()?.inner;
-        Some(Wants {
-            lines: inner.as_ref().is_some_and(|inner| !inner.lines.is_empty()),
-            allocations: false,
-        })
+        let plans = &self.matched[self.current].as_ref()?.plans;
+        let mut inner = plans.iter().filter_map(|(_, plan)| plan.inner.as_ref());
+        Some(Wants { lines: inner.any(|inner| !inner.lines.is_empty()), allocations: false })
     }
 
     fn calls(&mut self, point: Point) -> Vec<Call> {
-        let Some(plan) = &self.plans[self.current] else { return Vec::new() };
+        let Some(Matched { plans, guard }) = &self.matched[self.current] else { return Vec::new() };
+        let Some(guard) = guard else { return self.calls_of(&plans[0].1, point) };
+        // Token 0 holds the guard's choice, and each case has the token of its number.
+        let (site, mut calls) = (site_arguments(self.trace, guard.id), Vec::new());
+        if let Point::Entry = point {
+            let receiver = Argument::Object(Some(Source::This));
+            calls.push(Call {
+                sets_token: true,
+                ..call("choose", site.iter().cloned().chain([receiver]))
+            });
+        }
+        for &(case, ref plan) in plans {
+            self.case.set(case);
+            calls.extend(
+                self.calls_of(plan, point).into_iter().map(|call| Call { token: case, ..call }),
+            );
+        }
+        self.case.set(0);
+        if guard.sees_exits && matches!(point, Point::Return | Point::Unwind) {
+            calls.push(with_token("leave", site));
+        }
+        calls
+    }
+}
+
+impl Adviser<'_> {
+    fn calls_of(&self, plan: &MethodPlan, point: Point) -> Vec<Call> {
         let site = plan.call.and_then(|id| self.trace.sites.call(id));
         let stopwatch = self.stopwatch(plan);
         let stop = || stopwatch.map(|id| with_token("stop", self.call_site(id)));

@@ -72,7 +72,7 @@ impl<'a> AllocationAdviser<'a> {
     fn job(&self, methods: &FileFacts<'a>, method: &Method<'a>, is_wanted: bool) -> Option<Job> {
         let (trace, allocations) = (self.trace, &self.trace.classes.allocations);
         let (name, descriptor) = (&*method.name, &*method.descriptor);
-        let annotations = methods.annotations(method);
+        let annotations = methods.annotations(method, None);
         // Kotlin's stubs make the objects that are defaults.
         let facts =
             MethodFacts { is_bridge: method.is_bridge(), ..methods.of(method, &annotations) };

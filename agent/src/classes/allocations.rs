@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::LoadedClass;
 use super::loaded::mentioned_types;
-use crate::jvm::{Capability, Jni};
+use crate::jvm::Jni;
 use crate::probes::memory::alloc::{Rules, patterns};
 use crate::site::Method;
 use crate::trace::Trace;
@@ -83,8 +83,6 @@ impl Allocations {
         if self.is_empty() {
             return;
         }
-        // Without it, every class of `makers` is transformed in order to find out.
-        let _ = trace.tool.add(Capability::Bytecodes);
         if Self::any(trace, &self.types, Pattern::needs_supertypes) {
             self.jdk.get_or_init(|| jni.frame(|jni| self.survey_jdk(trace, jni)));
         }

@@ -7,18 +7,23 @@ use jscript_plan::{Alternative, MethodFacts, Pattern, PatternId, TypeFacts};
 pub struct Choice {
     pub pattern: PatternId,
     pub alternative: Alternative,
+    /// Whether a rule for the pattern does.
+    pub reads_receiver: bool,
     has_matched: AtomicBool,
 }
 
 impl Choice {
-    pub fn all(patterns: &[Pattern], ids: &[PatternId]) -> Vec<Choice> {
-        let of = |&pattern: &PatternId| {
-            let has_matched = AtomicBool::default;
-            let choice =
-                move |alternative| Choice { pattern, alternative, has_matched: has_matched() };
-            patterns[pattern].alternatives().map(choice)
-        };
-        ids.iter().flat_map(of).collect()
+    pub fn all_of(
+        id: PatternId,
+        pattern: &Pattern,
+        reads_receiver: bool,
+    ) -> impl Iterator<Item = Choice> {
+        pattern.alternatives().map(move |alternative| Choice {
+            pattern: id,
+            alternative,
+            reads_receiver,
+            has_matched: AtomicBool::new(false),
+        })
     }
 
     pub fn has_matched(&self) -> bool {

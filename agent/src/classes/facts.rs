@@ -1,9 +1,12 @@
 //! What patterns need to know of the methods of a class file.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use jscript_plan::{MethodFacts, java_type_name};
 use jscript_weaver::{ClassFile, Method, kotlin_name};
+
+use super::roles::SharedRoles;
 
 pub struct FileFacts<'a> {
     file: &'a ClassFile<'a>,
@@ -15,8 +18,14 @@ impl<'a> FileFacts<'a> {
         FileFacts { file, is_kotlin: OnceCell::new() }
     }
 
-    pub fn annotations(&self, method: &Method<'a>) -> Vec<String> {
-        self.file.method_annotations(method).iter().map(|name| java_type_name(name)).collect()
+    pub fn annotations(
+        &self,
+        method: &Method<'a>,
+        roles: Option<&Arc<SharedRoles>>,
+    ) -> Vec<String> {
+        let own =
+            self.file.method_annotations(method).into_iter().map(|name| java_type_name(&name));
+        own.chain(roles.into_iter().flat_map(|roles| roles.annotations())).collect()
     }
 
     pub fn of<'m>(&self, method: &'m Method<'a>, annotations: &'m [String]) -> MethodFacts<'m> {

@@ -12,7 +12,7 @@ use rustc_hash::FxBuildHasher;
 use super::advice::Adviser;
 use super::allocation_advice::{AllocationAdviser, Both};
 use super::loaded::is_jdk_loader;
-use super::{LoadedClass, is_hidden, retransform, skip, sources};
+use super::{LoadedClass, is_hidden, retransform, roles, skip, sources};
 use crate::jvm::{HELPER_CLASS, Jni, Ref, Tool, asking};
 use crate::trace::{Flag, Trace};
 use crate::{lock, session, site, values};
@@ -62,7 +62,12 @@ fn with_probes(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> {
     let mut facts = TypeFacts { name: &name, in_jdk, supertypes: &supertypes, annotations: &[] };
     let possible = |&pattern: &PatternId| trace.patterns[pattern].may_match_methods_of(&facts);
     let patterns: Vec<_> = trace.classes.method_patterns.iter().copied().filter(possible).collect();
-    if patterns.is_empty() && !trace.classes.allocations.may_concern(trace, &facts) {
+    let key = class.redefined.map(|_| roles::ClassKey::new(&trace.tool, &name, class.loader));
+    let roles = key.and_then(|key| trace.classes.roles.read(key));
+    if patterns.is_empty()
+        && roles.is_none()
+        && !trace.classes.allocations.may_concern(trace, &facts)
+    {
         return None;
     }
     if class.redefined.is_none() {
@@ -72,9 +77,11 @@ fn with_probes(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> {
 
     let file =
         ClassFile::parse(class.bytes).map_err(|error| skip(trace, name.clone(), error)).ok()?;
-    let annotations: Vec<_> = file.annotations().iter().map(|name| java_type_name(name)).collect();
+    let roles = roles.unwrap_or_default();
+    let annotations = file.annotations().into_iter().map(|name| java_type_name(&name));
+    let annotations: Vec<_> = annotations.chain(roles.annotations.iter().cloned()).collect();
     facts.annotations = &annotations;
-    let mut adviser = Adviser::new(trace, &file, &facts, &patterns);
+    let mut adviser = Adviser::new(trace, &file, (&facts, &roles), &patterns);
     let mut allocations = AllocationAdviser::new(trace, &file, &facts);
     if adviser.is_none() && allocations.is_none() {
         return None;
@@ -170,6 +177,7 @@ pub fn prepared(trace: &Trace, jni: Jni, class: Ref) {
     if !trace.classes.is_weaving.load(Acquire) {
         return;
     }
+    roles::survey_linked(trace, jni, class);
     let Some(loaded) = describe(trace, jni, class) else { return };
     let identity = identity(&trace.tool, &loaded.name, loaded.loader);
     let was_seen = {
@@ -188,6 +196,6 @@ pub fn prepared(trace: &Trace, jni: Jni, class: Ref) {
     let matches = loaded.has_match(&trace.tool, &patterns)
         || trace.classes.allocations.may_be_in(trace, &loaded, was_seen);
     if matches && retransform::claim(trace, jni, &loaded) {
-        retransform::weave_just_linked(trace, jni, class);
+        retransform::weave_just_linked(trace, jni, &[class]);
     }
 }

@@ -7,6 +7,7 @@ use jscript_weaver::{ClassFile, LoadedPool};
 use super::choices::Choice;
 use super::facts::FileFacts;
 use super::obstacles::obstacle;
+use super::roles::{ClassKey, ClassRoles, Roles, Survey};
 use super::{LoadedClass, source, warnings};
 use crate::jvm::{Jni, Tool, calls};
 
@@ -16,16 +17,29 @@ const ACC_BRIDGE: u16 = 0x40;
 /// With a warning for each alternative that matches nothing. Changes nothing in the JVM.
 pub fn matching_methods(jni: Jni, tool: &Tool, pattern: &Pattern) -> (Vec<Match>, Vec<Note>) {
     let patterns = std::slice::from_ref(pattern);
-    let (mut matches, choices) = (Vec::new(), Choice::all(patterns, &[0]));
+    let choices: Vec<_> = Choice::all_of(0, pattern, false).collect();
+    let (mut matches, roles) = (Vec::new(), Roles::default());
+    if let Some(survey) = Survey::new(tool, &roles, (patterns, &choices), &|| true) {
+        survey.all_loaded(jni);
+        let skipped = survey.skipped.take().into_iter();
+        matches.extend(skipped.map(|(name, why)| Match {
+            name,
+            source: None,
+            obstacle: Some(why.into()),
+        }));
+    }
     for class in tool.loaded_classes(jni) {
         jni.frame(|jni| {
-            let loaded = LoadedClass::new(tool, jni, class, patterns);
-            if let Some(loaded) = loaded.filter(|loaded| loaded.has_match(tool, &[pattern])) {
-                add_matches(jni, tool, (pattern, &choices), &loaded, &mut matches);
+            let Some(loaded) = LoadedClass::new(tool, jni, class, patterns) else { return };
+            let roles = roles.read(ClassKey::new(tool, &loaded.name, loaded.loader));
+            if roles.is_some() || loaded.has_match(tool, &[pattern]) {
+                let roles = &roles.unwrap_or_default();
+                add_matches(jni, tool, (pattern, &choices), (&loaded, roles), &mut matches);
             }
         });
     }
     matches.sort_by(|a, b| (&a.name, &a.source).cmp(&(&b.name, &b.source)));
+    matches.dedup_by(|a, b| a.obstacle.is_some() && (&a.name, &a.source) == (&b.name, &b.source));
     (matches, warnings::about_idle_choices(tool, jni, choices.iter()))
 }
 
@@ -33,7 +47,7 @@ fn add_matches(
     jni: Jni,
     tool: &Tool,
     (pattern, choices): (&Pattern, &[Choice]),
-    loaded: &LoadedClass,
+    (loaded, roles): (&LoadedClass, &ClassRoles),
     matches: &mut Vec<Match>,
 ) {
     let is_kotlin = |pool: Vec<u8>| {
@@ -47,7 +61,8 @@ fn add_matches(
     let file = bytes.as_deref().and_then(|bytes| ClassFile::parse(bytes).ok());
     let in_file = file.as_ref().map(|file| (file.methods(), FileFacts::new(file)));
     let class_annotations = file.iter().flat_map(ClassFile::annotations);
-    let class_annotations: Vec<_> = class_annotations.map(|name| java_type_name(&name)).collect();
+    let class_annotations = class_annotations.map(|name| java_type_name(&name));
+    let class_annotations: Vec<_> = class_annotations.chain(roles.annotations.clone()).collect();
     let class = TypeFacts { annotations: &class_annotations, ..loaded.facts() };
     let source = source(tool, jni, loaded.class);
     for id in tool.methods(loaded.class) {
@@ -55,10 +70,11 @@ fn add_matches(
         else {
             continue;
         };
+        let roles = roles.of(&name, &descriptor);
         let declared = in_file.as_ref().and_then(|(methods, facts)| {
             let method =
                 methods.iter().find(|it| it.name == name && it.descriptor == descriptor)?;
-            Some((method, facts, facts.annotations(method)))
+            Some((method, facts, facts.annotations(method, roles)))
         });
         let method = match &declared {
             Some((method, facts, annotations)) => facts.of(method, annotations),
@@ -69,10 +85,15 @@ fn add_matches(
                 ..MethodFacts::default()
             },
         };
-        if access & ACC_ABSTRACT == 0 && pattern.matches_method(&class, &method) {
+        let names = roles.map(|roles| roles.names()).unwrap_or_default();
+        if !names.is_empty()
+            || access & ACC_ABSTRACT == 0 && pattern.matches_method(&class, &method)
+        {
+            let shown = names.into_iter().flatten().next();
+            let shown = shown.map_or(String::new(), |it| format!(" as {}.{}", it.class, it.method));
             choices.iter().for_each(|choice| choice.try_on(&class, &method));
             matches.push(Match {
-                name: format!("{}.{name}{}", loaded.name, java_signature(&descriptor)),
+                name: format!("{}.{name}{}{shown}", loaded.name, java_signature(&descriptor)),
                 source: source.clone(),
                 obstacle: obstacle(&class, &method, access).map(Into::into),
             });

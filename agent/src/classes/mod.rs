@@ -14,10 +14,12 @@ mod hook;
 mod hot_swaps;
 mod listing;
 mod loaded;
+mod matching;
 mod obstacles;
 mod parameters;
 mod planning;
 mod retransform;
+mod roles;
 mod source_maps;
 mod sources;
 mod warnings;
@@ -27,7 +29,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use jscript_bus::control::Note;
-use jscript_plan::{Pattern, PatternId, Plan, Probe};
+use jscript_plan::{Pattern, PatternId, Plan, Probe, Read, Root, Rule};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 pub use app::resolve_patterns;
@@ -36,6 +38,7 @@ pub use hot_swaps::HotSwaps;
 pub use listing::matching_methods;
 pub use loaded::{LoadedClass, is_hidden, is_jdk_loader, source};
 pub use retransform::{restore, reweave, weave_loaded, weave_postponed};
+pub use roles::{PROXY_MARK, choose, leave};
 pub use source_maps::source_line;
 pub use sources::tell_frame;
 
@@ -46,7 +49,9 @@ use crate::trace::Trace;
 pub struct Classes {
     /// The patterns that choose methods.
     method_patterns: Vec<PatternId>,
+    /// The alternatives of those that the script wrote.
     choices: Vec<choices::Choice>,
+    roles: roles::Roles,
     allocations: allocations::Allocations,
     is_weaving: AtomicBool,
     record: Mutex<Record>,
@@ -78,11 +83,21 @@ impl Classes {
     pub fn new(plan: &Plan, patterns: &[Pattern]) -> Self {
         let of_probes = plan.rules.iter().filter_map(|rule| woven_methods(rule.probe));
         let mut method_patterns: Vec<_> = of_probes.chain(plan.contexts.iter().copied()).collect();
+        method_patterns.sort_unstable();
+        method_patterns.dedup();
+        let choices_of = |&id: &PatternId| {
+            let rules = plan.rules.iter().filter(|rule| woven_methods(rule.probe) == Some(id));
+            let is_receiver =
+                |read: &Read| matches!(read, Read::Target { root: Root::Receiver, .. });
+            choices::Choice::all_of(id, &patterns[id], rules.flat_map(Rule::reads).any(is_receiver))
+        };
+        let choices = method_patterns.iter().flat_map(choices_of).collect();
         method_patterns.extend(crate::probes::locks::concurrent::pattern(plan));
         method_patterns.sort_unstable();
         method_patterns.dedup();
         Classes {
-            choices: choices::Choice::all(patterns, &method_patterns),
+            choices,
+            roles: Default::default(),
             method_patterns,
             allocations: allocations::Allocations::new(plan),
             is_weaving: Default::default(),

@@ -60,16 +60,20 @@ pub struct Planner {
     ranges: Vec<[u64; 2]>,
 }
 
-/// A method as its class file declares it.
+/// A method as its class file declares it, but under the name that results give it.
 pub struct Declared<'a> {
     pub class: &'a Name,
     pub name: &'a str,
     pub descriptor: &'a str,
     pub is_static: bool,
+    /// Which parameter is `args[0]`; -1 for its receiver.
+    pub first_argument: isize,
     /// Its file and first line.
     pub source: Option<&'a str>,
     /// The patterns that it matches.
     pub patterns: &'a [PatternId],
+    /// Those that its lines and handlers match.
+    pub inner_patterns: &'a [PatternId],
 }
 
 impl Declared<'_> {
@@ -106,10 +110,9 @@ impl Planner {
     ) -> Result<Option<Arc<MethodPlan>>, NoRoom> {
         let name =
             trace.names.intern(&[&declared.class.text, declared.name].join(".")).ok_or(NoRoom)?;
-        let key = (
-            name.id,
-            FxBuildHasher.hash_one((declared.descriptor, declared.is_static, declared.patterns)),
-        );
+        let shape = (declared.descriptor, declared.is_static, declared.first_argument);
+        let key =
+            (name.id, FxBuildHasher.hash_one((shape, declared.patterns, declared.inner_patterns)));
         if let Some(known) = self.methods.get(&key) {
             return Ok(Some(known.clone()).filter(|known| !known.method.is_disarmed()));
         }
@@ -139,16 +142,17 @@ impl Planner {
         is_by_name: &Cell<bool>,
     ) -> Result<Option<MethodPlan>, NoRoom> {
         let (plan, needs) = (&trace.plan, &trace.needs);
+        let is_on_calls =
+            |probe| matches!(probe, Probe::MethodEntry { .. } | Probe::MethodReturn { .. });
         let is_here = |probe| {
-            woven_methods(probe).is_some_and(|pattern| declared.patterns.contains(&pattern))
+            let here = if is_on_calls(probe) { declared.patterns } else { declared.inner_patterns };
+            woven_methods(probe).is_some_and(|pattern| here.contains(&pattern))
         };
         let named = |field| method.field(field).inspect(|_| is_by_name.set(true));
         let known = |field| named(field).map(|datum| datum.into_value(trace));
         let select = |is_kind: fn(Probe) -> bool| {
             Selection::new(plan, |probe| is_kind(probe) && is_here(probe), &known)
         };
-        let is_on_calls =
-            |probe| matches!(probe, Probe::MethodEntry { .. } | Probe::MethodReturn { .. });
         let mut entries = select(|probe| matches!(probe, Probe::MethodEntry { .. }));
         let returns = select(|probe| matches!(probe, Probe::MethodReturn { .. }));
         let is_of_lock =
@@ -365,9 +369,13 @@ fn call_inputs(trace: &Trace, rules: &Selection, declared: &Declared, exit: Exit
     };
     let (parameters, result) =
         declared.descriptor.trim_start_matches('(').rsplit_once(')').unwrap_or_default();
-    let arguments = split_descriptors(parameters)
+    let parameters = split_descriptors(parameters).enumerate();
+    let parameters = parameters.map(|(at, descriptor)| (Source::Parameter(at), descriptor));
+    let passed = [(Source::This, "L")].into_iter().chain(parameters);
+    let arguments = passed
+        .skip(1usize.saturating_add_signed(declared.first_argument))
         .enumerate()
-        .map(|(at, descriptor)| input(Root::Arg(at), Source::Parameter(at), descriptor));
+        .map(|(at, (source, descriptor))| input(Root::Arg(at), source, descriptor));
     let receiver = (!declared.is_static).then(|| input(Root::Receiver, Source::This, "L"));
     let retval =
         (exit == Exit::Return && result != "V").then(|| input(Root::Retval, Source::Top, result));

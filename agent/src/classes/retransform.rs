@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use jscript_bus::Tally;
 use jscript_bus::control::Note;
 
-use super::{LoadedClass, batches, hook, hot_swaps, skip, warnings};
+use super::{LoadedClass, batches, hook, hot_swaps, roles, skip, warnings};
 use crate::jvm::{Event, Frame, Jni, Ref, Vm, Weak, calls};
 use crate::lock;
 use crate::trace::{Flag, Trace};
@@ -47,6 +47,7 @@ pub fn weave_loaded(trace: &Trace, jni: Jni, is_wanted: impl Fn() -> bool) -> Re
         trace.classes.method_patterns.iter().map(|&id| &trace.patterns[id]).collect();
     jni.frame(|jni| {
         let running = warnings::running_methods(trace, jni);
+        roles::survey_loaded(trace, jni);
         let all = trace.tool.loaded_classes(jni);
         let batch = batches::size(all.len());
         let linked = all.into_iter().filter(|&class| trace.tool.is_prepared(class));
@@ -58,6 +59,7 @@ pub fn weave_loaded(trace: &Trace, jni: Jni, is_wanted: impl Fn() -> bool) -> Re
         };
         let matching = loaded.filter(|class| matches(class) && claim(trace, jni, class));
         batches::weave_all(trace, jni, &matching.collect::<Vec<_>>(), batch, &is_wanted);
+        roles::weave_changed(trace, jni);
         warnings::about_running_methods(trace, running);
         if Vm::can_be_debugged() && !lock(&trace.classes.record).woven.is_empty() {
             trace.note(Note::Remark(BREAKPOINTS.into()));
@@ -79,9 +81,9 @@ pub(super) fn claim(trace: &Trace, jni: Jni, loaded: &LoadedClass) -> bool {
     trace.tags.set(&trace.tool, loaded.class, Flag::CLAIMED)
 }
 
-/// Weaves a class before any of its code runs. A thread that links it in the course of redefining
+/// Weaves what a class needs before any of its code runs. A thread that links it in the course of redefining
 /// classes may hold its lock, and would wait for itself; the session's thread then steps in.
-pub(super) fn weave_just_linked(trace: &Trace, jni: Jni, class: Ref) {
+pub(super) fn weave_just_linked(trace: &Trace, jni: Jni, classes: &[Ref]) {
     let redefines = |frame: &Frame| {
         let name = || trace.tool.method_name(frame.method);
         frame.location < 0 && name().is_some_and(|(name, _)| REDEFINERS.contains(&&*name))
@@ -89,10 +91,10 @@ pub(super) fn weave_just_linked(trace: &Trace, jni: Jni, class: Ref) {
     if IS_RETRANSFORMING.get()
         || trace.sites.method_names.walk(trace, trace.tool.current_depth()).iter().any(redefines)
     {
-        let class = jni.weak(class);
-        lock(&trace.classes.record).postponed.extend(class);
+        let classes: Vec<_> = classes.iter().filter_map(|&class| jni.weak(class)).collect();
+        lock(&trace.classes.record).postponed.extend(classes);
     } else {
-        weave_batch(trace, &[class]);
+        weave_batch(trace, classes);
     }
 }
 

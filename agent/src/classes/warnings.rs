@@ -55,10 +55,8 @@ pub fn about_idle_patterns(trace: &Trace, jni: Jni) {
     if trace.settings.is_launch {
         return;
     }
-    // The pattern that finds locks is not the script's, and lists the methods of every JDK.
-    let of_locks = crate::probes::locks::concurrent::pattern(&trace.plan);
-    let written = trace.classes.choices.iter().filter(|choice| Some(choice.pattern) != of_locks);
-    about_idle_choices(&trace.tool, jni, written).into_iter().for_each(|note| trace.note(note));
+    let notes = about_idle_choices(&trace.tool, jni, trace.classes.choices.iter());
+    notes.into_iter().for_each(|note| trace.note(note));
 }
 
 /// One warning for each alternative that has matched no method.

@@ -13,6 +13,8 @@ use super::jni::jni;
 use super::reflect::ACC_STATIC;
 use super::{HELPER_CLASS, Jni, MethodId, Ref, Tool};
 
+const LARGEST_RESOURCE: usize = 16 << 20;
+
 /// What the JVM made, or else what it threw.
 type Answer<'a> = Result<Ref<'a>, Option<Ref<'a>>>;
 
@@ -30,10 +32,32 @@ impl<'a> Jni<'a> {
 
     /// Calls a method that has no parameters.
     fn ask(self, object: Ref, name: &CStr, signature: &CStr) -> Option<Ref<'a>> {
-        let class = self.class_of(object)?.raw();
-        let method = jni!(self, GetMethodID(class, name.as_ptr(), signature.as_ptr()));
-        let method = self.checked(method).ok()?;
+        let method = self.method_id(object, name, signature)?;
         self.answer(jni!(self, CallObjectMethodA(object.raw(), method, std::ptr::null()))).ok()
+    }
+
+    fn method_id(self, object: Ref, name: &CStr, signature: &CStr) -> Option<jni::sys::jmethodID> {
+        let class = self.class_of(object)?.raw();
+        self.checked(jni!(self, GetMethodID(class, name.as_ptr(), signature.as_ptr()))).ok()
+    }
+
+    fn read_to_end(self, stream: Ref) -> Option<Vec<u8>> {
+        const CHUNK: i32 = 1 << 13;
+        let read = self.method_id(stream, c"read", c"([B)I")?;
+        let (buffer, mut bytes) =
+            (self.answer(jni!(self, NewByteArray(CHUNK))).ok()?.raw(), Vec::new());
+        while bytes.len() < LARGEST_RESOURCE {
+            let len =
+                jni!(self, CallIntMethodA(stream.raw(), read, [jvalue { l: buffer }].as_ptr()));
+            self.checked(buffer).ok()?;
+            if !(1..=CHUNK).contains(&len) {
+                return Some(bytes);
+            }
+            let start = bytes.len();
+            bytes.resize(start + len as usize, 0u8);
+            jni!(self, GetByteArrayRegion(buffer, 0, len, bytes[start..].as_mut_ptr().cast()));
+        }
+        None
     }
 
     fn field_id(self, object: Ref, name: &CStr, signature: &CStr) -> Option<jni::sys::jfieldID> {
@@ -86,6 +110,25 @@ pub fn parameters(jni: Jni, class: Ref, method: MethodId, access: u16) -> Option
             Some(Parameter { name: name.filter(|name| !name.is_empty()), access })
         };
         jni.elements(list).map(read).collect()
+    })
+}
+
+/// A file, as the loader finds it.
+pub fn resource(jni: Jni, loader: Ref, path: &str) -> Option<Vec<u8>> {
+    jni.frame(|jni| {
+        let signature = c"(Ljava/lang/String;)Ljava/io/InputStream;";
+        let open = jni.method_id(loader, c"getResourceAsStream", signature)?;
+        let path: Vec<u16> = path.encode_utf16().collect();
+        let path = jni.answer(jni!(jni, NewString(path.as_ptr(), path.len() as i32))).ok()?;
+        let arguments = [jvalue { l: path.raw() }];
+        let stream = jni
+            .answer(jni!(jni, CallObjectMethodA(loader.raw(), open, arguments.as_ptr())))
+            .ok()?;
+        let bytes = jni.read_to_end(stream);
+        let close = jni.method_id(stream, c"close", c"()V")?;
+        jni!(jni, CallVoidMethodA(stream.raw(), close, std::ptr::null()));
+        jni.clear_exception();
+        bytes
     })
 }
 

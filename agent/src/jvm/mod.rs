@@ -18,6 +18,7 @@ mod os_threads;
 pub mod perf;
 mod reachable;
 mod reflect;
+mod subtypes;
 mod threads;
 mod timing_natives;
 mod tool;

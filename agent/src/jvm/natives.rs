@@ -8,9 +8,9 @@ use jscript_bus::{BUS_BYTES, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, RANGES_OFFSET}
 
 use super::{Jni, Ref, shielded};
 use crate::probes::{memory, method, point};
-use crate::session;
 use crate::site::{Handle, Passed, Thread};
 use crate::trace::{Trace, seats};
+use crate::{classes, session};
 
 pub const HELPER_CLASS: &str = concat!("java/lang/invoke/", env!("HELPER_NAME"));
 
@@ -138,6 +138,16 @@ native!("caught", |_, token: u64| -> () { probe(token, method::recover) });
 
 native_with_values!("reached", |jni, handle: u64, line: i32; passed| -> () {
     probe(handle, |trace, thread, handle| point::reach(trace, jni, thread, handle, line, passed))
+});
+
+native!("chosen", |jni, handle: u64, receiver: jobject| -> u64 {
+    probe(handle, |trace, thread, handle| {
+        classes::choose(trace, jni, thread, handle, jni.local(receiver))
+    })
+});
+
+native!("left", |_, handle: u64, choice: u64| -> () {
+    probe(handle, |_, thread, _| classes::leave(thread, choice))
 });
 
 native!("allocated", |jni, handle: u64, object: jobject| -> () {

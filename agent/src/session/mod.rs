@@ -209,6 +209,7 @@ fn new_tool() -> Result<Tool, String> {
     // Without one of these, what it would have told reads as null.
     for wanted in [
         Capability::SourceFiles,
+        Capability::Bytecodes,
         Capability::LineNumbers,
         Capability::CurrentThreadCpuTime,
         Capability::ConstantPool,

@@ -53,7 +53,8 @@ impl Method {
     }
 
     pub fn simple_name(&self) -> &str {
-        &self.name.text[self.class.text.len() + 1..]
+        let name = &self.name.text[self.class.text.len() + 1..];
+        name.strip_suffix(crate::classes::PROXY_MARK).unwrap_or(name)
     }
 
     /// The fields that are the same for every event in this method.

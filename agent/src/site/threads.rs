@@ -48,6 +48,8 @@ pub struct Rare {
     pub cpu_starts: Vec<(usize, u64)>,
     pub flight: Option<Flight>,
     pub lock_waits: LockWaits,
+    /// The traced proxy whose call has not reached its target yet, or 0.
+    pub proxy: u64,
     pub variables: Option<Charge>,
 }
 

@@ -71,8 +71,13 @@ pub enum Argument {
     /// An `int` that takes no constant-pool entry. HotSpot merges pools at every
     /// retransformation, so constants that differ between traces would grow them for ever.
     Short(i16),
-    /// A `long` local of the frame: 0 until a call sets it.
+    /// The `long` local of the frame that [`Call::token`] names: 0 until a call sets it.
     Token,
+    /// The `int` that the helper's `inCase(long, int, int)` makes of token 0 and these two.
+    InCase {
+        case: u8,
+        value: i16,
+    },
     /// An `int`: the source line most recently begun in this frame, or 0.
     Line,
     /// A primitive widened to `long`; `float` and `double` as the bits of the `double`.
@@ -93,12 +98,14 @@ pub struct Call {
     pub arguments: Vec<Argument>,
     /// Whether the method returns a `long`, the new token, rather than nothing.
     pub sets_token: bool,
+    /// Which of the frame's tokens it reads or sets.
+    pub token: u8,
 }
 
 impl Argument {
     pub(crate) fn sources(&self) -> &[Source] {
         match self {
-            Self::Short(_) | Self::Token | Self::Line | Self::OwnClass => &[],
+            Self::Short(_) | Self::InCase { .. } | Self::Token | Self::Line | Self::OwnClass => &[],
             Self::Long(source) | Self::Object(source) => source.as_slice(),
             Self::Longs(sources) | Self::Objects(sources) => sources,
         }
@@ -106,7 +113,7 @@ impl Argument {
 
     fn descriptor(&self) -> &'static str {
         match self {
-            Self::Short(_) | Self::Line => "I",
+            Self::Short(_) | Self::InCase { .. } | Self::Line => "I",
             Self::Token | Self::Long(_) => "J",
             Self::Object(_) | Self::OwnClass => "Ljava/lang/Object;",
             Self::Longs(_) => "[J",
@@ -126,6 +133,18 @@ impl Call {
         let mut descriptor = String::with_capacity(96) + "(";
         descriptor.extend(self.arguments.iter().map(Argument::descriptor));
         descriptor + if self.sets_token { ")J" } else { ")V" }
+    }
+
+    pub(crate) fn reads_token(&self, token: u8) -> bool {
+        self.arguments.iter().any(|argument| match argument {
+            Argument::Token => token == self.token,
+            Argument::InCase { .. } => token == 0,
+            _ => false,
+        })
+    }
+
+    pub(crate) fn uses_token(&self, token: u8) -> bool {
+        self.reads_token(token) || (self.sets_token && token == self.token)
     }
 
     pub(crate) fn sources(&self) -> impl Iterator<Item = Source> {

@@ -2,6 +2,8 @@
 
 mod kotlin;
 mod names;
+mod roles;
+mod spring;
 
 use jscript_harness::{Counts, Jvm, Report};
 

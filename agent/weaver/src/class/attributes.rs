@@ -47,13 +47,34 @@ impl<'a> Attributes<'a> {
     }
 
     /// The internal names of the run-time annotations. Like the JVM, it tolerates broken ones.
+    /// One that is repeated comes after its container.
     pub fn annotations(&self, pool: &Pool<'a>) -> Vec<String> {
+        let read = |reader: &mut Reader| {
+            let repeated = repeated_in(reader.clone(), pool);
+            Ok([Some(annotation(reader, 0)?), repeated])
+        };
         let types = self
             .find(pool, b"RuntimeVisibleAnnotations")
-            .and_then(|found| Reader::new(found.body).list(|reader| annotation(reader, 0)).ok());
+            .and_then(|found| Reader::new(found.body).list(read).ok());
         let name = |index| pool.utf8(index).ok()?.strip_prefix(b"L")?.strip_suffix(b";");
-        types.into_iter().flatten().filter_map(name).map(|name| text::decode(name).into()).collect()
+        types
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flatten()
+            .filter_map(name)
+            .map(|name| text::decode(name).into())
+            .collect()
     }
+}
+
+/// The type of the annotations in one whose only element, `value`, is a list of them.
+fn repeated_in(mut container: Reader, pool: &Pool) -> Option<u16> {
+    let [_, elements, name] = [(); 3].map(|()| container.u16().ok());
+    let is_list =
+        elements == Some(1) && pool.utf8(name?).ok()? == b"value" && container.u8().ok()? == b'[';
+    (is_list && container.u16().ok()? > 0 && container.u8().ok()? == b'@')
+        .then(|| container.u16().ok())?
 }
 
 /// Reads past an annotation and returns the index of its type.

@@ -39,6 +39,8 @@ pub(super) struct Emitter<'e, 'a> {
     at_entry: bool,
     /// The kind of [`Source::Top`] at the current point.
     top: Option<Kind>,
+    /// The slot of the current call's token.
+    token: usize,
     extra_stack: usize,
 }
 
@@ -50,7 +52,17 @@ impl<'e, 'a> Emitter<'e, 'a> {
         pool: &'e mut Additions<'a>,
     ) -> Self {
         let out = Assembler { code: Vec::with_capacity(USUAL_CODE), max_locals: 0 };
-        Self { body, locals, helper, pool, out, at_entry: true, top: None, extra_stack: 2 }
+        Self {
+            body,
+            locals,
+            helper,
+            pool,
+            out,
+            at_entry: true,
+            top: None,
+            token: 0,
+            extra_stack: 2,
+        }
     }
 
     pub fn snippets(mut self, survey: &Survey) -> Result<Snippets> {
@@ -89,11 +101,12 @@ impl<'e, 'a> Emitter<'e, 'a> {
     }
 
     fn entry(&mut self, calls: &[Call]) -> Result<()> {
-        let reads_token = |call: &Call| call.arguments.contains(&Argument::Token);
-        let first_use = calls.iter().find(|call| call.sets_token || reads_token(call));
-        if let Some(token) = self.locals.token.filter(|_| first_use.is_none_or(reads_token)) {
-            self.out.op(LCONST_0);
-            self.out.store(Kind::Long, token);
+        for &(token, slot) in &self.locals.tokens {
+            let first_use = calls.iter().find(|call| call.uses_token(token));
+            if first_use.is_none_or(|call| call.reads_token(token)) {
+                self.out.op(LCONST_0);
+                self.out.store(Kind::Long, slot);
+            }
         }
         self.set_line(0);
         for &(source, copy) in &self.locals.copies {
@@ -168,6 +181,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
     }
 
     fn call(&mut self, call: &Call) -> Result<()> {
+        self.token = self.locals.token(call.token);
         let width: usize = call.arguments.iter().map(Argument::width).sum();
         self.extra_stack = self.extra_stack.max(width + WORKING_STACK);
         let uses_of_top = call.sources().filter(|&source| source == Source::Top).count();
@@ -191,8 +205,8 @@ impl<'e, 'a> Emitter<'e, 'a> {
         }
         let method = self.pool.method(self.helper, call.method, &call.descriptor())?;
         self.out.op_with(INVOKESTATIC, method);
-        if let Some(token) = self.locals.token.filter(|_| call.sets_token) {
-            self.out.store(Kind::Long, token);
+        if call.sets_token {
+            self.out.store(Kind::Long, self.token);
         }
         Ok(())
     }
@@ -215,7 +229,13 @@ impl<'e, 'a> Emitter<'e, 'a> {
     fn argument(&mut self, argument: &Argument) -> Result<()> {
         match argument {
             Argument::Short(value) => self.out.short(*value),
-            Argument::Token => self.out.load(Kind::Long, self.locals.token.unwrap_or_default()),
+            Argument::Token => self.out.load(Kind::Long, self.token),
+            Argument::InCase { case, value } => {
+                self.out.load(Kind::Long, self.locals.token(0));
+                self.out.short((*case).into());
+                self.out.short(*value);
+                self.out.op_with(INVOKESTATIC, self.pool.method(self.helper, "inCase", "(JII)I")?);
+            }
             Argument::Line => self.out.load(Kind::Int, self.locals.line.unwrap_or_default()),
             Argument::Long(source) => self.value(*source, Kind::Long)?,
             Argument::Object(source) => self.value(*source, Kind::Object)?,

@@ -6,7 +6,8 @@ use crate::code::Body;
 use crate::{Argument, Kind, Source};
 
 pub(super) struct Locals {
-    pub token: Option<usize>,
+    /// Each token that is used, and its slot.
+    pub tokens: Vec<(u8, usize)>,
     pub line: Option<usize>,
     /// The slots that keep `this` and parameters as they were passed.
     pub copies: Vec<(Source, usize)>,
@@ -20,10 +21,13 @@ impl Locals {
     pub fn allot(body: &Body, survey: &Survey) -> Self {
         let end = body.code.max_locals;
         let mut locals =
-            Self { token: None, line: None, copies: Vec::new(), kinds: Vec::new(), end };
+            Self { tokens: Vec::new(), line: None, copies: Vec::new(), kinds: Vec::new(), end };
         let calls = || survey.entry.iter().chain(survey.later_calls());
-        if calls().any(|call| call.sets_token || call.arguments.contains(&Argument::Token)) {
-            locals.token = Some(locals.add(Kind::Long));
+        for token in 0..=calls().map(|call| call.token).max().unwrap_or(0) {
+            if calls().any(|call| call.uses_token(token)) {
+                let slot = locals.add(Kind::Long);
+                locals.tokens.push((token, slot));
+            }
         }
         if calls().any(|call| call.arguments.contains(&Argument::Line)) {
             locals.line = Some(locals.add(Kind::Int));
@@ -41,6 +45,10 @@ impl Locals {
         self.kinds.push(kind);
         self.end += kind.width();
         self.end - kind.width()
+    }
+
+    pub fn token(&self, token: u8) -> usize {
+        self.tokens.iter().find(|(known, _)| *known == token).map_or(0, |(_, slot)| *slot)
     }
 
     pub fn copy_of(&self, source: Source) -> Option<usize> {

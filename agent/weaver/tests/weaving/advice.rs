@@ -6,7 +6,7 @@ pub const SILENT: &str = "weaving/Silent";
 pub const LOG: &str = "weaving/Log";
 
 fn call(method: &'static str, arguments: Vec<Argument>) -> Call {
-    Call { method, arguments, sets_token: method == "enter" }
+    Call { method, arguments, sets_token: method == "enter", token: 0 }
 }
 
 /// One array for the primitives and one for the objects.

@@ -82,6 +82,11 @@ impl Pattern {
         self.terms().any(|term| matches!(term, Term::Annotated(_)))
     }
 
+    /// Whether it includes or excludes by this annotation.
+    pub fn asks_for(&self, annotation: &str) -> bool {
+        self.terms().any(|it| matches!(it, Term::Annotated(name) if name.matches_type(annotation)))
+    }
+
     pub fn uses_app(&self) -> bool {
         self.terms().any(|term| matches!(term, Term::App))
     }
@@ -126,24 +131,17 @@ impl Pattern {
         )
     }
 
-    /// Takes any method of a subtype for an override if its name fits. Where the supertypes'
-    /// methods are known, [`Pattern::matches_method_given`] is exact.
+    /// Takes any method of a subtype for an override if its name fits.
     pub fn matches_method(&self, class: &TypeFacts, method: &MethodFacts) -> bool {
-        self.matches_method_given(class, method, &|_| true)
+        let fits = |term: &Term| self.fits(term, class, method);
+        self.selects(|term| term.reaches(class) && term.admits(method) && fits(term), fits)
     }
 
-    /// `has_it(supertype)` tells whether that type has a method of this one's name.
-    pub fn matches_method_given(
-        &self,
-        class: &TypeFacts,
-        method: &MethodFacts,
-        has_it: &dyn Fn(&str) -> bool,
-    ) -> bool {
-        let fits = |term: &Term| match term {
+    fn fits(&self, term: &Term, class: &TypeFacts, method: &MethodFacts) -> bool {
+        match term {
             Term::Named(name) => name.matches_method(class.name, method),
             Term::Subtypes(name) => {
-                let inherited =
-                    |owner: &String| name.matches_method(owner, method) && has_it(owner);
+                let inherited = |owner: &String| name.matches_method(owner, method);
                 name.matches_method(class.name, method)
                     || (method.can_override() && class.supertypes.iter().any(inherited))
             }
@@ -151,8 +149,7 @@ impl Pattern {
                 class.annotations.iter().chain(method.annotations).any(|a| name.matches_type(a))
             }
             Term::App => self.is_app(class) && !generated::is_helper_method(method.name),
-        };
-        self.selects(|term| term.reaches(class) && term.admits(method) && fits(term), fits)
+        }
     }
 
     pub fn matches_type(&self, class: &TypeFacts) -> bool {
@@ -205,7 +202,7 @@ impl Term {
         if method.name == "<clinit>" {
             self.name().is_some_and(Name::spells_class_initialiser)
         } else {
-            !method.is_bridge || self.name().is_some_and(Name::spells_bridge)
+            !method.is_bridge || matches!(self, Term::Named(name) if name.spells_bridge())
         }
     }
 }

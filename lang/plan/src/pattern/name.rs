@@ -65,6 +65,25 @@ impl Name {
         class.rfind('.').is_some_and(|dot| self.text.starts_with(&class[..=dot]))
     }
 
+    /// Whether it names this class without a wildcard, with or without a member after it.
+    pub fn spells_class(&self, class: &str) -> bool {
+        let spells = |text: &str| !text.contains('*') && self.names_class(text, class);
+        spells(&self.text) || self.split().0.is_some_and(spells)
+    }
+
+    /// Whether a wildcard, if it has one, stands for members of one class only.
+    pub fn is_narrow(&self) -> bool {
+        let is_class = |owner: &str| {
+            let simple = owner.rsplit('.').next().unwrap_or(owner);
+            !owner.contains('*') && simple.starts_with(char::is_uppercase)
+        };
+        !self.text.contains('*') || self.split().0.is_some_and(is_class)
+    }
+
+    pub fn picks_members_of(&self, class: &str) -> bool {
+        !self.matches_type(class) && self.split().1 != "*"
+    }
+
     pub fn spells_class_initialiser(&self) -> bool {
         self.split().1 == "<clinit>"
     }

@@ -91,7 +91,6 @@ fn a_plus_reaches_overrides_and_subtypes() {
     assert!(execute.needs_supertypes() && execute.may_match_methods_of(&driver));
     assert!(execute.matches_method(&driver, &method("executeQuery")));
     assert!(!execute.matches_method(&driver, &method("close")));
-    assert!(!execute.matches_method_given(&driver, &method("executeInternal"), &|_| false));
     assert!(!execute.matches_method(&TypeFacts { in_jdk: true, ..driver }, &method("execute")));
     assert!(!execute.may_match_methods_of(&class("org.h2.Parser")));
     assert!(pattern("+Statement").matches_type(&driver));

@@ -158,9 +158,12 @@ impl<'a> Subject<'a> for Sample<'a> {
             Field::Size => Datum::of(self.size as i64),
             Field::Weight => Datum::of(self.weight),
             Field::Site => Datum::of(site().as_ref().map(|(name, _)| &*name.text)),
-            Field::Line => {
-                Datum::of(site().as_ref().and_then(|&(_, at)| trace.tool.line(at)).map(i64::from))
-            }
+            Field::Line => Datum::of(
+                site()
+                    .as_ref()
+                    .and_then(|&(_, at)| crate::classes::source_line(trace, jni, at))
+                    .map(i64::from),
+            ),
             _ => return None,
         })
     }

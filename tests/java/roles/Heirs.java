@@ -1,0 +1,79 @@
+package roles;
+
+import java.util.ArrayList;
+import work.Driver;
+
+/** Methods that are reached through bridges or inherited. With an argument, nothing is linked before the first round. */
+public final class Heirs {
+    interface Handler<T> {
+        int handle(T item);
+    }
+
+    interface Sized {
+        int size();
+    }
+
+    interface Unused {
+        void wanted();
+    }
+
+    /** It is no handler. */
+    static class Base {
+        public int handle(String item) {
+            return 1;
+        }
+    }
+
+    static class Heir extends Base implements Handler<String> {}
+
+    static final class Grandchild extends Heir {}
+
+    static final class Sibling extends Base {}
+
+    static class Own implements Handler<String> {
+        @Override
+        public int handle(String item) {
+            return 2;
+        }
+    }
+
+    static final class Polite extends Own {
+        @Override
+        public int handle(String item) {
+            return super.handle(item);
+        }
+    }
+
+    static class Raw {
+        public int handle(Object item) {
+            return 3;
+        }
+    }
+
+    static final class RawHeir extends Raw implements Handler<Object> {}
+
+    @SuppressWarnings("serial")
+    static final class Bag extends ArrayList<String> implements Sized {}
+
+    /** Apart, so that starting does not link the classes above. */
+    interface Calls {
+        static long call(int times, Handler<? super String> handler) {
+            long sum = 0;
+            for (int time = 0; time < times; time++) sum += handler.handle("x");
+            return sum;
+        }
+    }
+
+    static long round() {
+        long sum = Calls.call(1, new Heir()) + Calls.call(2, new Grandchild()) + new Heir().handle("x");
+        sum += Calls.call(8, new Own()) + new Own().handle("x") + Calls.call(16, new Polite());
+        sum += Calls.call(32, new RawHeir()) + new Bag().size();
+        // None of these is a handler's.
+        return sum + new Base().handle("x") + new Sibling().handle("x") + new Sibling().handle("x") + new Raw().handle("x");
+    }
+
+    public static void main(String[] args) throws Exception {
+        if (args.length == 0) round();
+        Driver.serve(args.length == 0 ? Heirs.class : Calls.class, Heirs::round);
+    }
+}
