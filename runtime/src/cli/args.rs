@@ -116,6 +116,9 @@ pub struct RunArgs {
     /// text, json, csv, dot, svg, folded, pprof, html or perfetto
     #[arg(long)]
     pub format: Option<Format>,
+    /// Put the source from this folder or source jar into the HTML page; may be repeated
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::AnyPath)]
+    pub source: Vec<PathBuf>,
     /// Make the target wait rather than drop an event
     #[arg(long)]
     pub lossless: bool,

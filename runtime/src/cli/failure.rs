@@ -45,9 +45,9 @@ impl From<jscript_attach::Error> for Failure {
 
 impl From<jscript_view::Error> for Failure {
     fn from(error: jscript_view::Error) -> Self {
-        use jscript_view::Error::{Closed, Format, Open};
+        use jscript_view::Error::{Closed, Format, Open, Source};
         match error {
-            Format(_) | Open { .. } => Self::usage(error),
+            Format(_) | Open { .. } | Source { .. } => Self::usage(error),
             Closed => Self::Closed,
             _ => Self::target(error),
         }

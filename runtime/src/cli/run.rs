@@ -13,6 +13,7 @@ pub fn run(args: RunArgs) -> Result<ExitCode, Failure> {
         duration,
         output,
         format,
+        source,
         lossless,
         no_pushdown,
         budget,
@@ -25,7 +26,7 @@ pub fn run(args: RunArgs) -> Result<ExitCode, Failure> {
     let target = resolve(target)?;
     trace::run(
         program,
-        Options { target, duration, output, format, lossless, budget, memory, listen },
+        Options { target, duration, output, format, source, lossless, budget, memory, listen },
     )
 }
 

@@ -49,6 +49,8 @@ pub struct Options {
     pub duration: Option<Duration>,
     pub output: Option<PathBuf>,
     pub format: Option<Format>,
+    /// Folders and jars with the source that a page is to show.
+    pub source: Vec<PathBuf>,
     pub lossless: bool,
     /// `None` if the user named none.
     pub budget: Option<Budget>,
@@ -61,11 +63,12 @@ pub fn run(program: Program, options: Options) -> Result<ExitCode, Failure> {
     crate::source::kernel::check(program.plan())?;
     block_on(async {
         let mut signals = Signals::listen().map_err(Failure::target)?;
-        let output = Output::open(
+        let mut output = Output::open(
             options.output.as_deref(),
             options.format,
             &jscript_exec::views(&program),
         )?;
+        output.embed_source(&options.source)?;
         let server = listen(options.listen, &program).await?;
         let executor = Executor::new(program, output);
         if let Target::Dumps(paths) = &options.target {

@@ -19,24 +19,37 @@ pub struct Shown {
     pub times: u64,
 }
 
+#[derive(Clone, Copy)]
+enum Kind {
+    Dot,
+    Svg,
+    Folded,
+    Pprof,
+    Html,
+}
+
 pub struct Document {
-    format: Format,
+    kind: Kind,
     pub shown: Vec<Shown>,
 }
 
 impl Document {
     pub fn for_format(format: Format) -> Option<Self> {
-        let whole = matches!(
-            format,
-            Format::Dot | Format::Svg | Format::Folded | Format::Pprof | Format::Html
-        );
-        whole.then(|| Document { format, shown: Vec::new() })
+        let kind = match format {
+            Format::Dot => Kind::Dot,
+            Format::Svg => Kind::Svg,
+            Format::Folded => Kind::Folded,
+            Format::Pprof => Kind::Pprof,
+            Format::Html => Kind::Html,
+            Format::Text | Format::Json | Format::Csv | Format::Perfetto => return None,
+        };
+        Some(Document { kind, shown: Vec::new() })
     }
 
     /// Takes a view, in place of an earlier showing of the same. False if there is no room for it.
     pub fn add(&mut self, view: View, data: &Aggregation, options: &Options) -> bool {
         // A profile is the data itself, whichever view it was given to. Two would add up wrongly.
-        let is_profile = matches!(self.format, Format::Folded | Format::Pprof);
+        let is_profile = matches!(self.kind, Kind::Folded | Kind::Pprof);
         let same = |old: &&mut Shown| {
             (&old.data.name, old.data.one_off) == (&data.name, data.one_off)
                 && (is_profile
@@ -66,24 +79,28 @@ impl Document {
         true
     }
 
-    pub fn render(&self) -> io::Result<Vec<u8>> {
+    /// `page` renders HTML, which holds more than the views.
+    pub fn render(&self, page: impl FnOnce() -> io::Result<Vec<u8>>) -> io::Result<Vec<u8>> {
         // Even a run that showed nothing leaves a file that its readers can open.
         let data = Aggregation::new("", Function::Count, None, Vec::new());
         let nothing = [Shown { view: View::Flame, data, options: Options::default(), times: 0 }];
         let shown = if self.shown.is_empty() { &nothing[..] } else { &self.shown };
         let mut out = Vec::new();
-        let mut pictures = Vec::new();
-        for Shown { view, data, options, .. } in shown {
-            match self.format {
-                Format::Svg => pictures.push(draw(*view, data, options)?),
-                Format::Dot => out.write_all(&dot::source(*view, data, options))?,
-                Format::Pprof => flame::pprof::write(&mut out, data, options)?,
-                _ => flame::folded(&mut out, data, options)?,
+        let mut each = |write: fn(&mut Vec<u8>, &Shown) -> io::Result<()>| {
+            shown.iter().try_for_each(|it| write(&mut out, it))
+        };
+        match self.kind {
+            Kind::Dot => {
+                each(|out, it| out.write_all(&dot::source(it.view, &it.data, &it.options)))
             }
-        }
-        if self.format == Format::Svg {
-            svg::write(&mut out, &pictures)?;
-        }
+            Kind::Folded => each(|out, it| flame::folded(out, &it.data, &it.options)),
+            Kind::Pprof => each(|out, it| flame::pprof::write(out, &it.data, &it.options)),
+            Kind::Svg => {
+                let pictures = shown.iter().map(|it| draw(it.view, &it.data, &it.options));
+                svg::write(&mut out, &pictures.collect::<io::Result<Vec<_>>>()?)
+            }
+            Kind::Html => return page(),
+        }?;
         Ok(out)
     }
 }
@@ -92,6 +109,9 @@ pub fn draw(view: View, data: &Aggregation, options: &Options) -> io::Result<Pic
     match view {
         View::Cloud => Ok(cloud::svg::draw(data, options)),
         View::Flame => Ok(flame::svg::draw(data, options)),
-        _ => graphviz::draw(&dot::source(view, data, options)),
+        View::Tree | View::Graph => graphviz::draw(&dot::source(view, data, options)),
+        View::Table | View::Timeline => {
+            Err(io::Error::other(format!("{}() is no picture", view.name())))
+        }
     }
 }

@@ -8,6 +8,9 @@ pub enum Error {
     /// The output cannot be opened. Nothing has been traced yet.
     #[error("cannot write to {path}: {cause}")]
     Open { path: String, cause: io::Error },
+    /// A `--source` cannot be used. Nothing has been traced yet.
+    #[error("cannot use --source {path}: {cause}; give a folder of source files, or a source jar")]
+    Source { path: String, cause: io::Error },
     /// Whoever read the output has stopped, as `| head` does. This ends a trace, but is no fault.
     #[error("the output was closed")]
     Closed,

@@ -33,6 +33,7 @@ mod names;
 mod options;
 mod output;
 mod scale;
+mod sources;
 mod summary;
 mod svg;
 mod table;

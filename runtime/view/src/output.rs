@@ -1,12 +1,14 @@
 //! Sends each view to the output, or to standard error if it cannot fill the chosen format.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use crate::Format::{Csv, Dot, Folded, Html, Json, Perfetto, Pprof, Svg, Text};
 use crate::destination::Destination;
 use crate::document::{Document, Shown};
 use crate::graph::{self, dot, graphviz};
-use crate::html::Page;
+use crate::html::{Listings, Page};
+use crate::sources::Sources;
 use crate::timeline::{columns::Trace, export};
 use crate::{Aggregation, Error, Format, Methods, Options, Summary, Timeline, View};
 use crate::{cloud, flame, json, printable, table, tree};
@@ -29,6 +31,7 @@ pub struct Output {
     /// The options that `timeline()` was given, once it has been shown.
     timeline_options: Option<Options>,
     methods: Methods,
+    sources: Option<Sources>,
 }
 
 impl Output {
@@ -39,15 +42,13 @@ impl Output {
         format: Option<Format>,
         views: &[View],
     ) -> Result<Self, Error> {
-        let format = match (format, path) {
-            (None, Some(path)) => Format::of_file(path)?,
-            _ => format,
+        let format = match path.filter(|_| format.is_none()) {
+            Some(path) => Format::of_file(path)?,
+            None => format,
         };
-        let format = format.or(views.contains(&View::Timeline).then_some(Format::Html));
+        let format = format.or(views.contains(&View::Timeline).then_some(Html));
         format.map_or(Ok(()), |format| format.check(views))?;
-        if format == Some(Format::Svg)
-            && views.iter().any(|it| matches!(it, View::Tree | View::Graph))
-        {
+        if format == Some(Svg) && views.iter().any(|it| matches!(it, View::Tree | View::Graph)) {
             graphviz::check()?;
         }
         let document = format.and_then(Document::for_format);
@@ -60,7 +61,20 @@ impl Output {
             timeline: Timeline::default(),
             timeline_options: None,
             methods: Methods::default(),
+            sources: None,
         })
+    }
+
+    /// Has a page show the source of what it names, from these folders and jars.
+    pub fn embed_source(&mut self, roots: &[PathBuf]) -> Result<(), Error> {
+        if roots.is_empty() {
+            return Ok(());
+        }
+        if self.format != Some(Html) {
+            return Err(Error::Format("only a page shows --source: add -o FILE.html".into()));
+        }
+        self.sources = Some(Sources::open(roots)?);
+        Ok(())
     }
 
     /// The format that was chosen, by name or by the file's extension.
@@ -72,19 +86,19 @@ impl Output {
     pub fn print(&mut self, text: &str) -> Result<(), Error> {
         let line = |out: &mut dyn Write| writeln!(out, "{}", printable(text));
         match self.format {
-            None | Some(Format::Text) => {
+            None | Some(Text) => {
                 self.started = true;
                 self.destination.write(line)
             }
-            Some(Format::Json) => self.destination.write(|out| json::print(out, text)),
-            Some(Format::Html) if self.printed.len() < MOST_PRINTED_BYTES => {
+            Some(Json) => self.destination.write(|out| json::print(out, text)),
+            Some(Html) if self.printed.len() < MOST_PRINTED_BYTES => {
                 self.printed.extend([&*printable(text), "\n"]);
                 if self.printed.len() >= MOST_PRINTED_BYTES {
                     self.printed += "… the rest went to standard error.";
                 }
                 Ok(())
             }
-            Some(_) => self.aside(line),
+            Some(Csv | Dot | Svg | Folded | Pprof | Html | Perfetto) => self.aside(line),
         }
     }
 
@@ -95,26 +109,28 @@ impl Output {
             return Ok(());
         }
         let format = self.format.unwrap_or(view.formats()[0]);
-        let fits = view.formats().contains(&format)
-            && self.document.as_mut().is_none_or(|document| document.add(view, data, options));
+        let fills = view.formats().contains(&format);
+        if fills && self.document.as_mut().is_some_and(|it| it.add(view, data, options)) {
+            // Its note is told once, at the end.
+            return Ok(());
+        }
+        let streams = fills && self.document.is_none();
         let mut remark = None;
         let text = |out: &mut dyn Write| as_text(out, view, data, options).map(|it| remark = it);
         match format {
-            Format::Text => self.stream(options, text),
-            _ if !fits => self.aside(text),
-            // Its note is told once, at the end.
-            _ if self.document.is_some() => return Ok(()),
-            Format::Json => {
+            Text => self.stream(options, text),
+            Json if streams => {
                 self.methods.note_keys(data);
                 self.destination.write(|out| json::aggregation(out, data, options))
             }
-            Format::Csv => {
+            Csv if streams => {
                 self.stream(options, |out| table::csv(out, data, options).map(|it| remark = it))
             }
-            Format::Dot => {
+            Dot if streams => {
                 self.stream(options, |out| out.write_all(&dot::source(view, data, options)))
             }
-            _ => self.destination.write(|out| flame::folded(out, data, options)),
+            Folded if streams => self.destination.write(|out| flame::folded(out, data, options)),
+            Json | Csv | Dot | Svg | Folded | Pprof | Html | Perfetto => self.aside(text),
         }?;
         [&options.note, &remark].into_iter().flatten().try_for_each(|line| self.tell(line))
     }
@@ -129,11 +145,11 @@ impl Output {
         let text = |out: &mut dyn Write| table::columns::text(out, columns, options);
         let mut remark = None;
         match self.format {
-            None | Some(Format::Text) => self.stream(options, text),
-            Some(Format::Csv) => self.stream(options, |out| {
+            None | Some(Text) => self.stream(options, text),
+            Some(Csv) => self.stream(options, |out| {
                 table::columns::csv(out, columns, options).map(|it| remark = it)
             }),
-            Some(format) if View::Table.formats().contains(&format) => {
+            Some(Json | Html) => {
                 let headings = table::columns::headings(columns, options);
                 let mut note = options.note.clone();
                 return columns.iter().zip(headings).try_for_each(|(data, heading)| {
@@ -142,7 +158,7 @@ impl Output {
                     self.show(View::Table, data, &options)
                 });
             }
-            Some(_) => self.aside(text),
+            Some(Dot | Svg | Folded | Pprof | Perfetto) => self.aside(text),
         }?;
         [&options.note, &remark].into_iter().flatten().try_for_each(|line| self.tell(line))
     }
@@ -169,34 +185,37 @@ impl Output {
         let trace = Trace::new(std::mem::take(&mut self.timeline));
         let timeline = options.as_ref().map(|options| (&trace, options));
         match self.format {
-            Some(Format::Json) => self.destination.write(|out| {
+            Some(Json) => self.destination.write(|out| {
                 timeline.map_or(Ok(()), |(trace, _)| export::json_lines(out, trace))?;
                 trace.calls.methods.iter().for_each(|method| self.methods.note(&method.name));
                 json::methods(out, &self.methods)?;
                 json::summary(out, summary)
             })?,
-            Some(Format::Perfetto) => {
-                self.destination.write(|out| export::perfetto(out, &trace))?
-            }
-            Some(Format::Html) => {}
-            _ if timeline.is_none() => {}
-            _ => {
-                self.tell("timeline() needs -o FILE.html, -o FILE.perfetto.json or --format json.")?
+            Some(Perfetto) => self.destination.write(|out| export::perfetto(out, &trace))?,
+            Some(Html) => {}
+            None | Some(Text | Csv | Dot | Svg | Folded | Pprof) => {
+                if timeline.is_some() {
+                    self.tell(
+                        "timeline() needs -o FILE.html, -o FILE.perfetto.json or --format json.",
+                    )?;
+                }
             }
         }
         if let Some(document) = self.document.take() {
             let printed = std::mem::take(&mut self.printed);
-            let page = Page { shown: &document.shown, timeline, printed: &printed, summary };
-            let is_page = self.format == Some(Format::Html);
-            self.write_document(&document, || {
-                if is_page { page.render() } else { document.render() }
-            })?;
+            let shown = &document.shown;
+            let source =
+                self.sources.take().map(|it| Listings::new(it, &self.methods, shown, &trace));
+            let page =
+                Page { shown, timeline, printed: &printed, summary, source: source.as_ref() };
+            self.write_document(&document, || document.render(|| page.render()))?;
+            source.iter().flat_map(|it| &it.warnings).try_for_each(|line| self.tell(line))?;
         }
         self.destination.commit()
     }
 
     /// For results that may be wrong: they go beside an existing file, to the place returned.
-    pub fn spare_existing_file(&mut self) -> Option<std::path::PathBuf> {
+    pub fn spare_existing_file(&mut self) -> Option<PathBuf> {
         self.destination.spare_existing()
     }
 
@@ -236,11 +255,9 @@ impl Output {
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Error> {
         const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
-        let before = match std::mem::replace(&mut self.started, true) {
-            _ if options.refresh && self.destination.is_terminal() => CLEAR_SCREEN,
-            true => "\n",
-            false => "",
-        };
+        let apart = if std::mem::replace(&mut self.started, true) { "\n" } else { "" };
+        let clears = options.refresh && self.destination.is_terminal();
+        let before = if clears { CLEAR_SCREEN } else { apart };
         self.destination.write(|out| out.write_all(before.as_bytes()).and_then(|()| write(out)))
     }
 

@@ -22,7 +22,7 @@ fn shop_is_exact_and_its_views_follow_selections_and_slices() {
     let round = page.point(1);
     assert!(page.tooltip(round).contains("work.Shop.round()SourceShop.java:"));
     page.drag(round, round);
-    assert_eq!(page.texts(".tree .selected td.name"), ["work.Shop.round"]);
+    assert_eq!(page.names(".tree .selected"), ["work.Shop.round"]);
 
     // From the call tree to the others.
     let before = page.pixels();
@@ -36,7 +36,7 @@ fn shop_is_exact_and_its_views_follow_selections_and_slices() {
         [("Shop$Pricing.total", 900), ("Shop$Pricing.price", 1800), ("Shop$Pricing.discount", 200)];
     assert!(page.text("#measured").starts_with("2,900 calls"));
     page.press("compare");
-    assert_eq!(page.column(".tree td.name", ".tree td.first"), truth);
+    assert_eq!(page.counts(".tree", "other-calls"), truth);
     page.press("compare");
     let mut sliced = page.calls();
     sliced.retain(|_, calls| *calls > 0);
@@ -44,7 +44,7 @@ fn shop_is_exact_and_its_views_follow_selections_and_slices() {
 
     page.press("rename");
     page.fill(".chip input", "<b>prices</b>");
-    page.click("h1", "");
+    page.keys("Enter");
     assert_eq!(page.texts(".chip .name"), ["Everything", "<b>prices</b>"]);
     page.press("exclude");
     let mut rest = truth.clone();
@@ -81,7 +81,7 @@ fn click_is_merged_into_a_small_page_and_stays_exact() {
     let middle = page.point(2);
     page.press("Whole run");
     let whole = page.pixels();
-    page.zoom(middle, 1500.0);
+    page.wheel(middle, -1500);
     assert_ne!(page.pixels(), whole);
     page.press("Whole run");
     assert_eq!(page.pixels(), whole);
@@ -100,7 +100,7 @@ fn a_jdbc_program_shows_its_phases() {
     let mut phases: Vec<String> = (1..100)
         .filter_map(|percent| {
             let point = (middle * f64::from(percent) / 50.0, y);
-            page.mouse("mouseMoved", point, serde_json::json!({}));
+            page.hover(point);
             page.texts("#tooltip:not([hidden]) h3").pop()
         })
         .filter(|name| ["Report.connect", "Report.query", "Report.list"].contains(&name.as_str()))
@@ -130,11 +130,12 @@ fn five_thousand_classes_can_be_searched() {
     output.finish(&Summary::default()).unwrap();
 
     let Some(mut page) = Page::open(results.path()) else { return };
-    assert!(page.text(".tree .more").ends_with("49,900"));
+    assert!(page.text(".tree td.more").ends_with("49,900"));
     page.filter("class", "Class4999");
     assert_eq!(page.texts(".tree .selected").len(), 10);
+    assert!(page.shows(".tree .selected") && page.shows(".methods .selected"));
     page.filter("task", "1-10000");
     page.press("Make slice");
     let expected = ["wide.Class4999.method0", "wide.Class4999.method1"];
-    assert_eq!(page.texts(".tree td.name"), expected);
+    assert_eq!(page.names(".tree"), expected);
 }

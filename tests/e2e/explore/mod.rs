@@ -1,14 +1,19 @@
-//! `keep()`, `timeline()` and the HTML page, which is driven in headless Chromium.
+//! `keep()`, `timeline()` and the HTML page, which is driven in headless Chromium and Firefox.
 
+mod bank;
 mod calls;
 mod exports;
+mod keyboard;
 mod objects;
 mod page;
+mod search;
+mod slices;
+mod source;
 mod views;
 
 use std::path::{Path, PathBuf};
 
-use jscript_harness::Jvm;
+use jscript_harness::{Jdk, Jvm};
 use tempfile::TempDir;
 
 /// A file for results, which goes when this does.
@@ -34,6 +39,14 @@ impl Results {
         let said = if ends { trace.process.wait() } else { trace.interrupt() }.success().stderr;
         assert!(!said.contains("dropped") && !said.contains(" lost"), "{said}");
         results
+    }
+
+    /// The three tasks of `explore.Bank`, each with 127 calls and that many of `tick`.
+    #[track_caller]
+    fn of_bank(ticks: u32, more: &[&str]) -> Self {
+        let mut jvm = Jdk::any().target("explore.Bank").arg(ticks).start();
+        let args = ["explore", "root=Bank.serve", "classes=explore.*", "times=3"];
+        Results::of_round(&mut jvm, &[&args, more].concat(), "bank.html")
     }
 
     fn path(&self) -> &Path {

@@ -16,9 +16,19 @@ pub struct Page(Browser);
 
 impl Page {
     pub fn open(file: &Path) -> Option<Page> {
-        let mut browser = Browser::start()?;
+        Some(Page::in_browser(Browser::chromium()?, file))
+    }
+
+    /// In Chromium, and then in Firefox.
+    pub fn in_each_browser(file: &Path) -> impl Iterator<Item = Page> {
+        let browsers =
+            [Browser::chromium, Browser::firefox].into_iter().filter_map(|start| start());
+        browsers.map(|browser| Page::in_browser(browser, file))
+    }
+
+    fn in_browser(mut browser: Browser, file: &Path) -> Page {
         browser.open(file);
-        Some(Page(browser))
+        Page(browser)
     }
 
     pub fn text(&mut self, selector: &str) -> String {
@@ -33,20 +43,63 @@ impl Page {
         self.fill(&format!("input[name={field}]"), text);
     }
 
+    pub fn search(&mut self, text: &str) {
+        self.fill("#search", text);
+    }
+
+    /// What the side panel says under a heading.
+    #[track_caller]
+    pub fn fact(&mut self, name: &str) -> String {
+        let at = self.texts("#details dt").iter().position(|it| it == name);
+        let at = at.unwrap_or_else(|| panic!("no {name} in {}", self.text("#details")));
+        self.texts("#details dd").swap_remove(at)
+    }
+
+    /// The full names in the rows that a selector matches.
+    pub fn names(&mut self, rows: &str) -> Vec<String> {
+        let cells = json!(format!("{rows} td [title]"));
+        let titles =
+            self.eval(&format!("[...document.querySelectorAll({cells})].map(it => it.title)"));
+        serde_json::from_value(titles).unwrap()
+    }
+
+    /// The numbers in a column of a table, by the rows' full names. A dash counts as 0.
+    pub fn counts(&mut self, table: &str, column: &str) -> Counts {
+        let numbers = self.numbers(&format!("{table} td.{column}"));
+        self.names(table).into_iter().zip(numbers).collect()
+    }
+
+    pub fn numbers(&mut self, cells: &str) -> Vec<i64> {
+        let number =
+            |text: String| if text == "–" { 0 } else { text.replace(',', "").parse().unwrap() };
+        self.texts(cells).into_iter().map(number).collect()
+    }
+
+    /// Whether an element that matches is where the reader can see it.
+    pub fn shows(&mut self, selector: &str) -> bool {
+        let script = format!(
+            "[...document.querySelectorAll({})].some(it => {{
+                const box = it.getBoundingClientRect();
+                return it.contains(document.elementFromPoint(box.x + 4, box.y + box.height / 2));
+            }})",
+            json!(selector)
+        );
+        self.eval(&script) == true
+    }
+
     /// The numbers in one column of a table, by the text in another.
     pub fn column(&mut self, names: &str, numbers: &str) -> Counts {
-        let numbers =
-            self.texts(numbers).into_iter().map(|it| it.replace(',', "").parse().unwrap_or(0));
+        let numbers = self.numbers(numbers);
         self.texts(names).into_iter().zip(numbers).collect()
     }
 
     /// The calls of each method in the current slice.
     pub fn calls(&mut self) -> Counts {
         self.press("Bottom-up");
-        while !self.texts(".more").is_empty() {
-            self.press("Show more");
+        while !self.texts(".tree .more").is_empty() {
+            self.click(".tree button", "Show more");
         }
-        self.column(".tree td.name", ".tree td.calls")
+        self.counts(".tree", "calls")
     }
 
     /// The middle of the first lane's one task, at a depth from 1.
@@ -64,14 +117,28 @@ impl Page {
         self.drag((x + from * width, y + RULER / 2.0), (x + to * width, y + RULER / 2.0));
     }
 
-    pub fn zoom(&mut self, at: (f64, f64), wheel: f64) {
-        self.mouse("mouseWheel", at, json!({"deltaX": 0, "deltaY": -wheel}));
-        self.await_drawing();
+    /// Points near the two ends of the stripe with that name, at a depth of the first lane.
+    #[track_caller]
+    pub fn ends_of(&mut self, name: &str, y: f64) -> [(f64, f64); 2] {
+        let script = format!(
+            "(() => {{
+                const canvas = document.querySelector('#execution canvas');
+                const {{left, right}} = canvas.getBoundingClientRect();
+                const all = Array.from({{length: right - left}}, (_, x) => left + x).filter(clientX => {{
+                    canvas.dispatchEvent(new PointerEvent('pointermove', {{clientX, clientY: {y}}}));
+                    return document.querySelector('#tooltip:not([hidden]) h3')?.textContent === {};
+                }});
+                return [all[0], all.at(-1)];
+            }})()",
+            json!(name)
+        );
+        let ends: [f64; 2] =
+            serde_json::from_value(self.eval(&script)).expect("the stripe is in view");
+        ends.map(|x| (x, y))
     }
 
     pub fn tooltip(&mut self, at: (f64, f64)) -> String {
-        self.mouse("mouseMoved", at, json!({}));
-        self.await_drawing();
+        self.hover(at);
         self.text("#tooltip:not([hidden])")
     }
 

@@ -40,13 +40,14 @@ fn markup_stays_text() {
         }"#;
     let mut jvm = Jdk::any().target("explore.Markup").start();
     let results = Results::of_round(&mut jvm, &["-e", script], "markup.html");
-    let Some(mut page) = Page::open(results.path()) else { return };
-    let call = page.point(1);
-    assert!(page.tooltip(call).contains(&format!("Thread{MARKUP}Task")));
-    assert_eq!([page.text("h1"), page.text("#warnings")], [MARKUP; 2]);
-    for tab in ["@words", "@words tree", "@words cloud", "Printed"] {
-        page.press(tab);
-        assert!(page.text("[role=tabpanel]").contains(MARKUP), "{tab}");
-        assert_eq!(page.texts("img").len(), 0);
-    }
+    Page::in_each_browser(results.path()).for_each(|mut page| {
+        let call = page.point(1);
+        assert!(page.tooltip(call).contains(&format!("Thread{MARKUP}Task")));
+        assert_eq!([page.text("h1"), page.text("#notes pre")], [MARKUP; 2]);
+        for tab in ["@words", "@words tree", "@words cloud", "Printed"] {
+            page.press(tab);
+            assert!(page.text("[role=tabpanel]").contains(MARKUP), "{tab}");
+            assert_eq!(page.texts("img").len(), 0);
+        }
+    });
 }

@@ -1,82 +1,95 @@
-//! Headless Chromium, driven over its DevTools pipe.
+//! One tab of a headless browser, worked with the mouse and the keyboard.
 
-use std::io::{BufRead, BufReader, Write};
+mod chromium;
+mod firefox;
+
 use std::path::Path;
-use std::process::{Child, ChildStdin, Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use crate::{PATIENCE, tool};
-
-const FLAGS: &str = "--headless --remote-debugging-pipe --window-size=1360,900 --disable-gpu \
-    --disable-quic --no-first-run --disable-background-networking --disable-component-update \
-    --disable-sync --disable-dev-shm-usage";
-
-/// One tab. Any console message, uncaught error or request for more than the page is a panic.
-pub struct Browser {
-    child: Child,
-    commands: ChildStdin,
-    messages: Receiver<Value>,
-    last_id: u64,
-    session: Value,
-    url: String,
-    _profile: TempDir,
+#[derive(Clone, Copy, PartialEq)]
+enum Pointer {
+    Move,
+    Down,
+    Up,
+    Wheel(i32),
 }
 
+/// `held` is `Shift` or `Control`.
+trait Driver {
+    fn navigate(&mut self, url: &str);
+    fn eval(&mut self, expression: &str) -> Value;
+    fn point(&mut self, held: Option<&str>, steps: &[(Pointer, (f64, f64))]);
+    fn key(&mut self, held: Option<&str>, key: &str);
+}
+
+/// The code of a key that types no letter, for DevTools and for WebDriver.
+fn named_key(key: &str) -> Option<(u8, char)> {
+    Some(match key {
+        "Backspace" => (8, '\u{e003}'),
+        "Tab" => (9, '\u{e004}'),
+        "Enter" => (13, '\u{e006}'),
+        "Shift" => (16, '\u{e008}'),
+        "Control" => (17, '\u{e009}'),
+        "Escape" => (27, '\u{e00c}'),
+        "PageDown" => (34, '\u{e00f}'),
+        "End" => (35, '\u{e010}'),
+        "ArrowLeft" => (37, '\u{e012}'),
+        "ArrowUp" => (38, '\u{e013}'),
+        "ArrowRight" => (39, '\u{e014}'),
+        "ArrowDown" => (40, '\u{e015}'),
+        _ => return None,
+    })
+}
+
+/// A browser's absence is reported by [`crate::cannot_run`].
+pub struct Browser(Box<dyn Driver>);
+
 impl Browser {
-    /// Chromium's absence is reported by [`crate::cannot_run`].
-    pub fn start() -> Option<Self> {
-        let profile = TempDir::new().expect("a temporary folder");
-        let mut child = Command::new("sh")
-            // Chromium reads commands from descriptor 3 and answers on 4.
-            .args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#])
-            .arg(tool("chromium")?)
-            .args(FLAGS.split_whitespace())
-            .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"))
-            .arg(format!("--user-data-dir={}", profile.path().display()))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .expect("sh starts");
-        let commands = child.stdin.take().expect("piped");
-        let answers = BufReader::new(child.stdout.take().expect("piped"));
-        let (sender, messages) = mpsc::channel();
-        std::thread::spawn(move || {
-            let texts = answers.split(0).map_while(Result::ok);
-            texts.flat_map(|text| serde_json::from_slice(&text)).try_for_each(|it| sender.send(it))
-        });
-        let (session, url) = Default::default();
-        let mut browser =
-            Browser { child, commands, messages, last_id: 0, session, url, _profile: profile };
-        let tab = browser.call("Target.createTarget", json!({"url": "about:blank"}));
-        let attach = json!({"targetId": tab["targetId"], "flatten": true});
-        browser.session = browser.call("Target.attachToTarget", attach)["sessionId"].take();
-        for domain in ["Runtime", "Log", "Network"] {
-            browser.call(&format!("{domain}.enable"), json!({}));
-        }
-        Some(browser)
+    pub fn chromium() -> Option<Self> {
+        Some(Browser(Box::new(chromium::Chromium::start()?)))
     }
 
-    /// Returns once the page has loaded and has been drawn.
+    pub fn firefox() -> Option<Self> {
+        Some(Browser(Box::new(firefox::Firefox::start()?)))
+    }
+
     #[track_caller]
     pub fn open(&mut self, file: &Path) {
-        self.url = format!("file://{}", file.display());
-        self.call("Page.navigate", json!({"url": self.url}));
-        let loaded =
-            format!("location.href === {} && document.readyState === 'complete'", json!(self.url));
-        crate::wait_until("the page to load", || self.eval(&loaded) == true);
+        self.follow(&format!("file://{}", file.display()));
+    }
+
+    /// Loads a link afresh. Returns once the page has been drawn.
+    #[track_caller]
+    pub fn follow(&mut self, link: &str) {
+        for url in ["about:blank", link] {
+            self.0.navigate(url);
+            self.await_true(&format!(
+                "location.href === {} && document.readyState === 'complete'",
+                json!(url)
+            ));
+        }
+        self.await_drawing();
+    }
+
+    /// Presses the browser's Back button.
+    #[track_caller]
+    pub fn back(&mut self) {
+        self.eval(
+            "new Promise(done => (addEventListener('popstate', () => done()), history.back()))",
+        );
         self.await_drawing();
     }
 
     /// The value of a JavaScript expression, once any promise has settled.
     #[track_caller]
     pub fn eval(&mut self, expression: &str) -> Value {
-        let params = json!({"expression": expression, "returnByValue": true, "awaitPromise": true});
-        let mut answer = self.call("Runtime.evaluate", params);
-        assert!(answer["exceptionDetails"].is_null(), "{expression}: {}", answer["result"]);
-        answer["result"]["value"].take()
+        self.0.eval(expression)
+    }
+
+    #[track_caller]
+    pub fn await_true(&mut self, expression: &str) {
+        crate::wait_until(expression, || self.eval(expression) == true);
     }
 
     /// The text of each element that a CSS selector matches.
@@ -94,49 +107,70 @@ impl Browser {
     pub fn find(&mut self, selector: &str, text: &str) -> [f64; 4] {
         let (selector, text) = (json!(selector), json!(text));
         let script = format!(
-            "{{ const it = [...document.querySelectorAll({selector})].find(it => it.textContent.includes({text}));
+            "(() => {{
+                const it = [...document.querySelectorAll({selector})].find(it => it.textContent.includes({text}));
                 it.scrollIntoView({{block: 'center'}});
                 const {{x, y, width, height}} = it.getBoundingClientRect();
-                [x, y, width, height] }}"
+                return [x, y, width, height];
+            }})()"
         );
         serde_json::from_value(self.eval(&script)).expect("a rectangle")
     }
 
+    /// Where to click on such an element.
     #[track_caller]
-    pub fn click(&mut self, selector: &str, text: &str) {
+    pub fn place(&mut self, selector: &str, text: &str) -> (f64, f64) {
         let [x, y, width, height] = self.find(selector, text);
-        let point = (x + (width / 2.0).min(100.0), y + height / 2.0);
-        self.drag(point, point);
+        (x + (width / 2.0).min(100.0), y + height / 2.0)
     }
 
     #[track_caller]
+    pub fn click(&mut self, selector: &str, text: &str) {
+        let point = self.place(selector, text);
+        self.drag(point, point);
+    }
+
+    /// Clicks with `Shift` or `Control` held.
+    pub fn click_with(&mut self, held: &str, at: (f64, f64)) {
+        self.point(Some(held), &[Pointer::Move, Pointer::Down, Pointer::Up].map(|step| (step, at)));
+    }
+
+    pub fn double_click(&mut self, at: (f64, f64)) {
+        use Pointer::*;
+        self.point(None, &[Move, Down, Up, Down, Up].map(|step| (step, at)));
+    }
+
     pub fn drag(&mut self, from: (f64, f64), to: (f64, f64)) {
-        for (kind, point) in [
-            ("mouseMoved", from),
-            ("mousePressed", from),
-            ("mouseMoved", to),
-            ("mouseReleased", to),
-        ] {
-            self.mouse(kind, point, json!({"button": "left", "clickCount": 1}));
+        use Pointer::*;
+        self.point(None, &[(Move, from), (Down, from), (Move, to), (Up, to)]);
+    }
+
+    pub fn hover(&mut self, at: (f64, f64)) {
+        self.point(None, &[(Pointer::Move, at)]);
+    }
+
+    pub fn wheel(&mut self, at: (f64, f64), down: i32) {
+        self.point(None, &[(Pointer::Wheel(down), at)]);
+    }
+
+    /// Presses keys such as `a`, `Enter` or `Shift+Tab`, which spaces part.
+    pub fn keys(&mut self, keys: &str) {
+        for key in keys.split(' ') {
+            let (held, key) =
+                key.split_once('+').map_or((None, key), |(held, key)| (Some(held), key));
+            self.0.key(held, key);
         }
         self.await_drawing();
     }
 
-    /// `params` are those of the protocol's `Input.dispatchMouseEvent`.
-    #[track_caller]
-    pub fn mouse(&mut self, kind: &str, (x, y): (f64, f64), mut params: Value) {
-        (params["type"], params["x"], params["y"]) = (json!(kind), json!(x), json!(y));
-        self.call("Input.dispatchMouseEvent", params);
-    }
-
-    /// Types into a field, in place of what it holds.
+    /// Pastes into a field, in place of what it holds.
     #[track_caller]
     pub fn fill(&mut self, selector: &str, text: &str) {
+        let (selector, text) = (json!(selector), json!(text));
         self.eval(&format!(
-            "{{ const it = document.querySelector({}); it.focus(); it.select() }}",
-            json!(selector)
+            "[document.querySelector({selector})].map(it =>
+                (it.focus(), it.select(), document.execCommand('insertText', false, {text})))"
         ));
-        self.call("Input.insertText", json!({"text": text}));
         self.await_drawing();
     }
 
@@ -145,47 +179,8 @@ impl Browser {
         self.eval("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))");
     }
 
-    #[track_caller]
-    fn call(&mut self, method: &str, params: Value) -> Value {
-        self.last_id += 1;
-        let mut command = json!({"id": self.last_id, "method": method, "params": params});
-        if !self.session.is_null() {
-            command["sessionId"] = self.session.clone();
-        }
-        self.commands
-            .write_all(format!("{command}\0").as_bytes())
-            .expect("Chromium reads commands");
-        loop {
-            let mut message = self.messages.recv_timeout(PATIENCE).expect("Chromium answers");
-            match message["method"].as_str() {
-                Some("Runtime.exceptionThrown" | "Runtime.consoleAPICalled") => {
-                    panic!("the page wrote to the console: {message}")
-                }
-                // The browser's own remarks on speed depend on the machine's load.
-                Some("Log.entryAdded") if message["params"]["entry"]["level"] == "error" => {
-                    panic!("the page caused an error: {message}")
-                }
-                Some("Network.requestWillBeSent") => {
-                    let url = message["params"]["request"]["url"].as_str().unwrap_or_default();
-                    assert!(
-                        url == self.url || url.starts_with("data:"),
-                        "the page asked for {url}"
-                    );
-                }
-                None if message["id"] == self.last_id => {
-                    assert!(message["error"].is_null(), "{method}: {message}");
-                    return message["result"].take();
-                }
-                _ => {}
-            }
-        }
-    }
-}
-
-impl Drop for Browser {
-    fn drop(&mut self) {
-        // Its other processes end when this one does.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+    fn point(&mut self, held: Option<&str>, steps: &[(Pointer, (f64, f64))]) {
+        self.0.point(held, steps);
+        self.await_drawing();
     }
 }

@@ -1,7 +1,7 @@
 // A colour for each class, the same in every view.
 
-/** @import { Calls } from "./model/calls.js" */
-import { classOf } from "./format.js";
+/** @import { Calls } from "#page/model/calls.js" */
+import { classOf } from "#page/format.js";
 
 /** Neighbours differ most. Red is left to waits and exceptions. */
 const HUES = [212, 36, 150, 272, 186, 322, 84, 236, 54, 168, 296, 18];

@@ -2,10 +2,13 @@
 
 export interface PageData {
   title: string;
+  note: string | null;
   /** What the results leave out. */
   warnings: string[];
   trace: TraceData | null;
   views: ViewData[];
+  /** Only with `--source`. */
+  source: SourceData | null;
 }
 
 export interface Method {
@@ -69,7 +72,7 @@ export interface Instance {
   /** More than one if objects of one type and site were merged. */
   count?: number;
   bytes?: number;
-  /** Absent for an object that is older than the trace. */
+  /** Absent for an object that was not seen being made. */
   made?: { lane: number; at: number; site: number };
   fate?: "collected" | "survived";
   /** The last step of the chain that holds it. */
@@ -84,17 +87,41 @@ export interface Step {
   /** The field of the previous object that refers to this one. */
   field: number;
   type: number;
-  age: "root" | "old" | "new";
+  /** An object that was not followed may be of any age. */
+  role: "root" | "unfollowed" | "new";
 }
 
 export type Unit = "ns" | "bytes" | "count";
 
-interface Titled {
-  title: string;
-  note: string | null;
+/** Text stands for what a double cannot hold: a huge integer, or no finite number. */
+export type Figure = number | string;
+
+/** Rows, in columns. */
+export interface TableData {
+  numbers: { heading: string; unit: Unit; values: Figure[] }[];
+  /** The one of `numbers` that orders the rows at first. */
+  main: number;
+  /** Each value is an index into `nodes`. */
+  keys: { heading: string; values: number[] }[];
+  /** A key is a name; in a path, one that follows an earlier node. Otherwise `parent` is -1. */
+  nodes: { name: number[]; parent: number[] };
+  names: string[];
+  /** Which of `keys` are a method and a line in it. */
+  place: [number, number] | null;
+  /** For each row of a histogram, its bars' labels and counts. Otherwise empty. */
+  bars: [string, number][][];
+  /** Where rows are a graph's boxes: the ends of each arrow, and what passes along it. */
+  edges: { unit: Unit; list: [number, number, number][] } | null;
 }
 
-export interface TreeData extends Titled {
+interface Shown {
+  title: string;
+  note: string | null;
+  /** All the data, whatever the picture leaves out. */
+  table: TableData | null;
+}
+
+export interface TreeData extends Shown {
   kind: "tree" | "flame";
   unit: Unit;
   /** Whether `calls.merged` counts something other than `calls.time` does. */
@@ -102,29 +129,28 @@ export interface TreeData extends Titled {
   calls: CallsData;
 }
 
-export interface TableData extends Titled {
+export interface RowsData extends Shown {
   kind: "table";
-  headings: string[];
-  /** How many columns, from the left, hold numbers. */
-  numbers: number;
-  rows: TableRow[];
+  /** How many rows to show at first. */
+  limit: number | null;
 }
 
-export interface TableRow {
-  cells: string[];
-  /** Of the largest row's value. */
-  share: number;
-  bars: [string, number][];
-}
-
-export interface PictureData extends Titled {
+export interface PictureData extends Shown {
   kind: "picture";
   svg: string;
 }
 
-export interface TextData extends Titled {
+export interface TextData extends Shown {
   kind: "text";
   text: string;
 }
 
-export type ViewData = TreeData | TableData | PictureData | TextData;
+export type ViewData = TreeData | RowsData | PictureData | TextData;
+
+export interface SourceData {
+  files: { path: string; lines: string[] }[];
+  /** A method's name, its index in `files`, and its first line if its class told. */
+  methods: [string, number, number | null][];
+  /** Each value is a file, a line and the figure on it. */
+  figures: { heading: string; unit: Unit; values: [number, number, Figure][] }[];
+}

@@ -1,8 +1,10 @@
 // Numbers and names as a person reads them.
 
-/** @import { Unit } from "./data.js" */
+/** @import { Figure, Unit } from "#page/data.js" */
 
 const TIME_UNITS = ["ns", "µs", "ms", "s"];
+const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const LARGE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 
 /** @param {number} value @param {number} step @param {string[]} units */
 function scaled(value, step, units) {
@@ -24,12 +26,18 @@ export function formatSize(bytes) {
 
 /** @param {number} count */
 export function formatCount(count) {
-  return Math.round(count).toLocaleString("en-US");
+  return WHOLE.format(count);
 }
 
-/** @param {number} value @param {Unit} unit */
+/** @param {number} value */
+function formatPlain(value) {
+  return Math.abs(value) >= 1 ? LARGE.format(value) : String(Number(value.toPrecision(3)));
+}
+
+/** @param {Figure} value @param {Unit} unit */
 export function formatValue(value, unit) {
-  return { ns: formatTime, bytes: formatSize, count: formatCount }[unit](value);
+  if (typeof value === "string") return value;
+  return { ns: formatTime, bytes: formatSize, count: formatPlain }[unit](value);
 }
 
 /** @param {number} part @param {number} whole */
@@ -47,7 +55,7 @@ export function formatMoment(nanos, step) {
 
 /** @param {number} count @param {string} noun */
 export function counted(count, noun) {
-  const ending = Math.round(count) === 1 ? "" : noun.endsWith("s") ? "es" : "s";
+  const ending = Math.round(count) === 1 ? "" : /(s|ch)$/.test(noun) ? "es" : "s";
   return `${formatCount(count)} ${noun}${ending}`;
 }
 
@@ -66,4 +74,15 @@ export function shortMethod(method) {
   const type = classOf(method);
   const member = method.slice(type.length);
   return member === ".<init>" ? `new ${shortType(type)}` : shortType(type) + member;
+}
+
+/** `a.b` of a method or a class in it. Other text has none. @param {string} name */
+export function packageOf(name) {
+  return /^([a-z]\w*\.)+(?=[A-Z$])/.exec(name)?.[0].slice(0, -1) ?? "";
+}
+
+/** For what may be a method, a class or any other text. @param {string} name */
+export function shortName(name) {
+  const prefix = packageOf(name);
+  return name.slice(prefix ? prefix.length + 1 : 0).replace(/^(\S+)\.<init>$/, "new $1");
 }

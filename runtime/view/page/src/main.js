@@ -1,20 +1,17 @@
-// Puts together the views that the data can fill.
+// Lays out the page: the pictures on the left; the table, the selection and its source on the right.
 
-/** @import { PageData, TraceData, ViewData } from "./data.js" */
-/** @import { View } from "./store.js" */
-import { onThemeChange, rankClasses } from "./colours.js";
-import { button, el, fill, hideTooltip } from "./dom.js";
-import { counted, formatShare } from "./format.js";
-import { Calls } from "./model/calls.js";
-import { Trace } from "./model/trace.js";
-import { Store } from "./store.js";
-import { detailsView } from "./views/details.js";
-import { Execution } from "./views/execution.js";
-import { instancesView } from "./views/instances.js";
-import { profileView } from "./views/profile.js";
-import { referencesView } from "./views/references.js";
-import { pictureView, tableView, textView } from "./views/results.js";
-import { slicesView } from "./views/slices.js";
+/** @import { PageData, TraceData } from "#page/data.js" */
+import { onThemeChange, rankClasses } from "#page/colours.js";
+import { el, fill, hideTooltip } from "#page/dom.js";
+import { Rows } from "#page/model/rows.js";
+import { Trace } from "#page/model/trace.js";
+import { Store } from "#page/store.js";
+import { detailsView } from "#page/views/details.js";
+import { Execution } from "#page/views/execution.js";
+import { headerView, notesView } from "#page/views/header.js";
+import { slicesView } from "#page/views/slices.js";
+import { sourceView } from "#page/views/source.js";
+import { scriptTab, tabsView, traceTabs } from "#page/views/tabs.js";
 
 /** @type {TraceData} */
 const NO_TRACE = {
@@ -29,103 +26,49 @@ const NO_TRACE = {
   steps: [],
 };
 
-/** A view is made when its tab is first opened. @typedef {[string, () => View]} Tab */
-
-/** @param {Store} store @param {ViewData} data @returns {View} */
-function scriptView(store, data) {
-  if (data.kind === "table") return tableView(store, data);
-  if (data.kind === "picture") return pictureView(store, data);
-  if (data.kind === "text") return textView(data);
-  const calls = new Calls(data.calls);
-  rankClasses(calls);
-  return profileView(store, calls, data);
-}
-
-/** @param {Tab[]} tabs @returns {View} */
-function tabsView(tabs) {
-  /** @type {View[]} */
-  const made = [];
-  let current = 0;
-  const body = el("div", { className: "stack", role: "tabpanel" });
-  const buttons = tabs.map(([title], index) => {
-    const tab = button(title, () => {
-      current = index;
-      update();
-    });
-    return Object.assign(tab, { role: "tab" });
-  });
-  function update() {
-    const view = (made[current] ??= tabs[current][1]());
-    buttons.forEach((tab, index) => (tab.ariaSelected = String(index === current)));
-    if (body.firstChild !== view.element) fill(body, [view.element]);
-    view.update();
-  }
-  return {
-    element: el("section", "stack", el("nav", { role: "tablist" }, ...buttons), body),
-    update,
-  };
-}
-
-/** @param {Trace} trace */
-function summaryOf({ calls, data, taskCount }) {
-  const merged = calls.data.merged.reduce((sum, count) => sum + count, 0);
-  const all = calls.data.merged.reduce((sum, count) => sum + (count || 1), 0);
-  const objects = data.instances.reduce((sum, { count = 1 }) => sum + count, 0);
-  const parts = [
-    taskCount && counted(taskCount, "task"),
-    data.lanes.length && counted(data.lanes.length, "thread"),
-    all && counted(all, "call") + (merged ? ` (${formatShare(merged, all)} merged)` : ""),
-    objects && counted(objects, "object"),
-    data.marks.length && counted(data.marks.length, all ? "other event" : "event"),
-  ];
-  return parts.filter(Boolean).join(" · ");
-}
-
-/** @param {PageData} page */
-function show(page) {
+/** @param {string} text */
+function show(text) {
+  /** @type {PageData} */
+  const page = JSON.parse(text);
   document.title = page.title;
   const trace = new Trace(page.trace ?? NO_TRACE);
-  const store = new Store(trace);
+  const store = new Store(trace, text);
   const { calls, data } = trace;
   rankClasses(calls);
 
-  /** @type {Tab[]} */
-  const tabs = [];
-  if (calls.length > 0) tabs.push(["Call tree", () => profileView(store, calls)]);
-  if (data.instances.length > 0) {
-    tabs.push(
-      ["Histogram", () => instancesView(store)],
-      ["References", () => referencesView(store)],
-    );
-  }
-  for (const view of page.views) tabs.push([view.title, () => scriptView(store, view)]);
-
+  const results = page.views.map((view) => ({ view, rows: view.table && new Rows(view.table) }));
+  const tabs = [...traceTabs(store), ...results.map((result) => scriptTab(store, result))];
+  const header = headerView(store, page, tabs);
   const slices = calls.length > 0 ? slicesView(store) : null;
   const execution = calls.length + data.marks.length > 0 ? new Execution(store) : null;
-  const tabbed = tabs.length > 0 ? tabsView(tabs) : null;
-  const details = execution || data.instances.length > 0 ? detailsView(store) : null;
+  const tabbed = tabs.length > 0 ? tabsView(store, tabs) : null;
+  const details = detailsView(store, results);
+  const source = page.source && sourceView(store, page.source);
+  const notes = notesView(page);
+  const hasSide = Boolean(page.trace || source || tabs.some(({ table }) => table));
   const nothing = page.trace ? "No event was kept." : "The script showed nothing.";
+  const side = el("aside", source ? "wide" : "", tabbed?.side, details.element, source?.element);
   fill(document.body, [
-    el("header", {}, el("h1", {}, page.title), el("span", { id: "summary" }, summaryOf(trace))),
-    page.warnings.length > 0 && el("pre", { id: "warnings" }, page.warnings.join("\n")),
+    header.element,
     slices?.element,
-    execution?.element,
     el(
       "main",
       {},
-      tabbed?.element,
-      details?.element,
-      !tabbed && !execution && el("p", "empty", nothing),
+      el("div", "stack", execution?.element, tabbed?.element ?? el("p", "empty", nothing)),
+      tabbed && hasSide && side,
     ),
+    notes,
   ]);
 
   store.onChange = () => {
     hideTooltip();
-    for (const view of [slices, execution, tabbed, details]) view?.update();
+    // The panels on the right go first: the table's room depends on theirs.
+    for (const view of [header, slices, details, source, execution, tabbed]) view?.update();
   };
-  store.onChange();
+  store.restore();
+  addEventListener("popstate", () => store.restore());
   onThemeChange(store.onChange);
   addEventListener("keydown", ({ key }) => key === "Escape" && store.select(null));
 }
 
-show(JSON.parse(document.getElementById("data")?.textContent ?? ""));
+show(document.getElementById("data")?.textContent ?? "");

@@ -1,106 +1,125 @@
-// What the views share: the selection and the slices.
+// What the views share: the search, the selection and the slices.
 
-/** @import { Mark } from "./data.js" */
-/** @import { Calls } from "./model/calls.js" */
-/** @import { Range, Slice } from "./model/measure.js" */
-/** @import { Trace } from "./model/trace.js" */
-import { classOf, counted, formatTime, shortMethod, shortType } from "./format.js";
-import { measure } from "./model/measure.js";
-
-/**
- * @typedef {object} Selection
- * @property {string} label
- * @property {Set<string>} names methods and classes, by which a script's own views are linked
- * @property {Uint8Array} mask over the trace's calls
- * @property {Uint8Array} instances over the trace's objects
- * @property {number} [call] if it is one call
- * @property {number} [instance] if it is one object
- * @property {Range} [range]
- * @property {Mark} [mark]
- */
+/** @import { Calls } from "#page/model/calls.js" */
+/** @import { Measure } from "#page/model/measure.js" */
+/** @import { Search } from "#page/model/search.js" */
+/** @import { Query, Selection } from "#page/model/selection.js" */
+/** @import { Slice } from "#page/model/slices.js" */
+/** @import { Range } from "#page/model/times.js" */
+/** @import { Trace } from "#page/model/trace.js" */
+import { Address } from "#page/address.js";
+import { classOf } from "#page/format.js";
+import { searchFor } from "#page/model/search.js";
+import { resolve } from "#page/model/selection.js";
+import { EVERYTHING, Measures, unusedName } from "#page/model/slices.js";
 
 /** A part of the page. `update` runs after each change, if the part can be seen.
  * @typedef {{element: HTMLElement, update: () => void}} View */
 
+/** All that a link shares. */
+const START = {
+  search: "",
+  selected: /** @type {Query | null} */ (null),
+  slices: [EVERYTHING],
+  current: 0,
+  /** The slice that the current one is compared with. */
+  other: /** @type {number | null} */ (null),
+  callees: true,
+  tab: 0,
+  /** Which button is pressed in each row of choices, by the row's name. */
+  choices: /** @type {Record<string, string>} */ ({}),
+  folded: false,
+  zoom: /** @type {Range | null} */ (null),
+};
+
+/** @typedef {typeof START} State */
+
 export class Store {
-  /** @param {Trace} trace */
-  constructor(trace) {
+  /** @param {Trace} trace @param {string} data all of the page's, as text */
+  constructor(trace, data) {
     this.trace = trace;
+    this.address = new Address(START, data);
+    this.measures = new Measures(trace);
+    this.state = START;
+    /** @type {Search | null} */
+    this.search = null;
     /** @type {Selection | null} */
     this.selection = null;
-    /** @type {Slice[]} */
-    this.slices = [{ name: "Everything", excluded: false }];
-    this.current = this.slices[0];
-    /** What the current slice is compared with. @type {Slice | null} */
-    this.other = null;
-    this.measured = measure(trace.calls);
-    /** @type {typeof this.measured | null} */
+    this.measured = this.measures.of([], []);
+    /** @type {Measure | null} */
     this.compared = null;
+    /** Whether the page was opened by a link that does not fit it. */
+    this.isLinkStale = false;
     this.onChange = () => {};
   }
 
-  /** @param {Selection | null} selection */
-  select(selection) {
-    this.selection = selection;
-    this.onChange();
+  get current() {
+    return this.state.slices[this.state.current];
   }
 
-  /** @param {string} label @param {(call: number) => unknown} test @param {Partial<Selection>} more */
-  selectCalls(label, test, more = {}) {
-    const { calls } = this.trace;
-    const mask = calls.mask(test);
-    const methods = new Uint8Array(calls.data.methods.length);
-    calls.data.method.forEach((method, call) => (methods[method] |= mask[call]));
-    const names = new Set(
-      calls.data.methods.filter((_, id) => methods[id]).map(({ name }) => name),
-    );
-    const instances = this.trace.instancesOf(mask, more.range && [more.range]);
-    this.select({ label, names, mask, instances, ...more });
+  get other() {
+    return this.state.slices[this.state.other ?? -1];
   }
 
-  /** @param {number} call @param {boolean} toggle adds it to the selection, or takes it out */
-  selectCall(call, toggle = false) {
-    const before = toggle && this.selection?.mask.slice();
-    if (before) {
-      before[call] ^= 1;
-      const count = before.reduce((sum, bit, each) => sum + bit * this.trace.calls.count(each), 0);
-      this.selectCalls(counted(count, "call"), (each) => before[each]);
-    } else {
-      const label = shortMethod(this.trace.calls.method(call).name);
-      this.selectCalls(label, (each) => each === call, { call });
+  /** Takes the state from the address. */
+  restore() {
+    try {
+      this.isLinkStale = false;
+      this.apply(this.address.read());
+    } catch {
+      this.isLinkStale = true;
+      this.apply(START);
     }
   }
 
-  /** @param {string} name of a method, a class or anything else that a view shows */
-  selectName(name) {
-    const { calls, data } = this.trace;
-    const fits = calls.data.methods.map((it) => it.name === name || classOf(it.name) === name);
-    const ofType = Uint8Array.from(data.instances, ({ type }) => Number(data.names[type] === name));
-    const isType = ofType.includes(1) || /\.[A-Z][^.]*$/.test(name);
-    this.selectCalls(
-      isType ? shortType(name) : shortMethod(name),
-      (call) => fits[calls.data.method[call]] || ofType[this.trace.receiver(call)],
-      { names: new Set([name]), ...(isType && { instances: ofType }) },
-    );
+  /** @param {Partial<State>} changes @param {string} [gesture] see {@link Address.write} */
+  change(changes, gesture) {
+    this.isLinkStale = false;
+    this.apply({ ...this.state, ...changes });
+    this.address.write(this.state, gesture);
   }
 
-  /** @param {number} instance */
-  selectInstance(instance) {
-    const instances = new Uint8Array(this.trace.data.instances.length);
-    instances[instance] = 1;
-    const label = this.trace.instanceName(instance);
-    this.selectCalls(label, (call) => this.trace.receiver(call) === instance, {
-      instance,
-      instances,
-    });
+  /** For what a view has drawn already, and is no step of its own. @param {Partial<State>} changes */
+  note(changes) {
+    this.state = { ...this.state, ...changes };
+    this.address.amend(this.state);
   }
 
-  /** @param {Range} range @param {Partial<Selection>} more */
-  selectRange(range, more = {}) {
-    const { start, time } = this.trace.calls.layout;
-    const overlaps = (/** @type {number} */ call) =>
-      start[call] < range[1] && start[call] + time[call] > range[0];
-    this.selectCalls(`${formatTime(range[1] - range[0])} of the run`, overlaps, { range, ...more });
+  /** @param {State} state */
+  apply(state) {
+    const { search, selected, slices, current, other } = state;
+    if (search !== this.state.search) this.search = searchFor(search);
+    if (selected !== this.state.selected)
+      this.selection = selected && resolve(this.trace, selected);
+    this.state = state;
+    this.measured = this.measures.of(slices[current].parts, slices);
+    this.compared = other === null ? null : this.measures.of(slices[other].parts, slices);
+    this.onChange();
+  }
+
+  /** @param {Query | null} selected @param {string} [gesture] */
+  select(selected, gesture) {
+    this.change({ selected }, gesture);
+  }
+
+  /** Adds to the selection, or takes out what was added. @param {Query} query */
+  toggle(query) {
+    const { selected } = this.state;
+    const before =
+      !selected || this.selection?.times ? [] : "any" in selected ? selected.any : [selected];
+    const rest = before.filter((each) => JSON.stringify(each) !== JSON.stringify(query));
+    const any = rest.length < before.length ? rest : [...before, query];
+    this.select(any.length > 1 ? { any } : (any[0] ?? null));
+  }
+
+  /** @template {string} Choice @param {string} row @param {Choice[]} choices the default first */
+  chosen(row, choices) {
+    return choices.find((each) => each === this.state.choices[row]) ?? choices[0];
+  }
+
+  /** @param {string} row @param {string} choice */
+  choose(row, choice) {
+    this.change({ choices: { ...this.state.choices, [row]: choice } });
   }
 
   /** Whether the selection names this method, or its class. @param {string} name */
@@ -111,32 +130,50 @@ export class Store {
 
   /** The selection among the trace's calls, or among those of a script's tree. @param {Calls} calls */
   selectedIn(calls) {
-    if (calls === this.trace.calls) return this.selection?.mask;
-    const fits = calls.data.methods.map(({ name }) => this.isNamed(name));
-    return this.selection ? calls.mask((call) => fits[calls.data.method[call]]) : undefined;
+    if (!this.selection || calls === this.trace.calls) return this.selection?.mask;
+    return calls.named((name) => this.isNamed(name));
   }
 
-  /** Makes a slice of the selection, and measures over it. @param {boolean} withCallees */
-  slice(withCallees) {
-    if (!this.selection) return;
-    const { label: name, mask, range } = this.selection;
-    const part = range
-      ? { range }
-      : { mask: withCallees ? this.trace.calls.withCallees(mask) : mask };
-    this.current = { name, excluded: false, ...part };
-    this.slices.push(this.current);
-    this.selection = null;
-    this.remeasure();
+  /**
+   * The slice that the selection would make, and the one that it lies in: the current one, or
+   * everything if it is outside that. The side panel tells of the same. Null if it has no calls.
+   */
+  proposal() {
+    const { selected, callees, slices } = this.state;
+    if (!selected || !this.selection) return null;
+    const { mask, label, times } = this.selection;
+    for (const within of new Set([this.current, slices[0]])) {
+      const parts = [...within.parts, { query: selected, callees }];
+      const [around, measured] = [within.parts, parts].map((it) => this.measures.of(it, slices));
+      if (!measured.present.some((bit, call) => bit & mask[call])) continue;
+      const name = unusedName(within === slices[0] ? label : `${label} in ${within.name}`, slices);
+      // A call that a range cuts counts with its part alone.
+      return {
+        slice: { name, parts },
+        measured,
+        within,
+        around,
+        counted: times ? measured : around,
+      };
+    }
+    return null;
   }
 
-  /** To be called after any change to the slices. */
-  remeasure() {
-    const usable = this.slices.filter((slice) => !slice.excluded);
-    if (!usable.includes(this.current)) this.current = this.slices[0];
-    if (!usable.some((slice) => slice === this.other && slice !== this.current)) this.other = null;
-    const excluded = this.slices.filter((slice) => slice.excluded);
-    this.measured = measure(this.trace.calls, this.current, excluded);
-    this.compared = this.other && measure(this.trace.calls, this.other, excluded);
-    this.onChange();
+  /** Makes a slice of the selection, and measures over it. */
+  slice() {
+    const slice = this.proposal()?.slice;
+    if (slice) this.setSlices([...this.state.slices, slice], slice, this.other, { selected: null });
+  }
+
+  /**
+   * @param {Slice[]} slices @param {Slice} [current] @param {Slice} [other]
+   * @param {Partial<State>} more
+   */
+  setSlices(slices, current, other, more = {}) {
+    const usable = (/** @type {Slice | undefined} */ slice) =>
+      slice && !slice.excluded ? slices.indexOf(slice) : -1;
+    const [first, second] = [Math.max(0, usable(current)), usable(other)];
+    const compared = second < 0 || second === first ? null : second;
+    this.change({ slices, current: first, other: compared, ...more });
   }
 }

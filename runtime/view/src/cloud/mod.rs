@@ -67,6 +67,11 @@ impl Cloud {
     }
 }
 
+/// Every word with its weight, heaviest first.
+pub fn words(data: &Aggregation, options: &Options) -> Vec<(String, f64)> {
+    Cloud::new(data, &Options { limit: Some(usize::MAX), ..options.clone() }, usize::MAX).words
+}
+
 /// Writes `word:count` lines. They have no room for a remark on what was left out, so that is
 /// returned.
 pub fn text(

@@ -53,14 +53,18 @@ pub struct Flow {
 impl Graph {
     /// The graph that a view draws: for `tree()`, a name has a box for each of its paths.
     pub fn new(view: View, data: &Aggregation, options: &Options) -> Self {
-        let has_path = |key: &[Key]| key.iter().any(|key| matches!(key, Key::Path(_)));
-        let pairs = data.keys.len() >= 2 && !data.unordered_rows().any(|row| has_path(row.key));
-        let mut graph = match view {
-            View::Graph if pairs => Graph::of_pairs(data, options),
-            _ => Graph::of_tree(&Tree::new(data, options.weight), view == View::Graph),
-        };
+        let mut graph = Graph::unpruned(view, data, options);
         graph.prune(options.limit.unwrap_or(DEFAULT_LIMIT));
         graph
+    }
+
+    pub fn unpruned(view: View, data: &Aggregation, options: &Options) -> Self {
+        let has_path = |key: &[Key]| key.iter().any(|key| matches!(key, Key::Path(_)));
+        let pairs = data.keys.len() >= 2 && !data.unordered_rows().any(|row| has_path(row.key));
+        match view {
+            View::Graph if pairs => Graph::of_pairs(data, options),
+            _ => Graph::of_tree(&Tree::new(data, options.weight), view == View::Graph),
+        }
     }
 
     fn empty(scale: Scale) -> Self {
@@ -72,7 +76,7 @@ impl Graph {
         self.vertices.len() - 1
     }
 
-    fn of_tree(tree: &Tree, merge_names: bool) -> Self {
+    pub fn of_tree(tree: &Tree, merge_names: bool) -> Self {
         let mut graph = Graph::empty(tree.scale);
         graph.whole = tree.weight(ROOT);
         graph.remarks.push(tree.closing_line());

@@ -1,24 +1,23 @@
 //! A script's aggregations, in the shapes that `page/src/data.d.ts` describes.
 
-use jscript_plan::{Function, Key, Unit};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::aggregation::key_text;
+use super::table::{Table, unit_name};
 use crate::document::{Shown, draw};
-use crate::scale::share;
+use crate::graph::Graph;
 use crate::timeline::columns::Calls;
 use crate::tree::Tree;
-use crate::units::{counted, fmt_number};
-use crate::{Aggregation, Method, Options, View, graph, svg, table};
+use crate::units::counted;
+use crate::{Aggregation, Method, Options, View, graph, svg};
 
-const MOST_ROWS: usize = 50_000;
 const MOST_PATHS: usize = 300_000;
 
 #[derive(Serialize)]
 pub struct ViewData {
-    title: String,
+    pub title: String,
     note: Option<String>,
+    table: Option<Table>,
     #[serde(flatten)]
     body: Body,
 }
@@ -28,7 +27,7 @@ pub struct ViewData {
 enum Body {
     Tree(TreeData),
     Flame(TreeData),
-    Table { headings: Vec<String>, numbers: usize, rows: Vec<TableRow> },
+    Table { limit: Option<usize> },
     Picture { svg: String },
     Text { text: String },
 }
@@ -41,42 +40,43 @@ struct TreeData {
     calls: Calls,
 }
 
-#[derive(Serialize)]
-struct TableRow {
-    cells: Vec<String>,
-    share: f64,
-    bars: Vec<(String, u64)>,
-}
-
 impl ViewData {
     pub fn new(Shown { view, data, options, .. }: &Shown) -> Self {
         let mut notes: Vec<String> = options.note.iter().cloned().collect();
-        let body = match view {
-            View::Tree => Body::Tree(tree(data, options, &mut notes)),
-            View::Flame => Body::Flame(tree(data, options, &mut notes)),
-            View::Table | View::Timeline => rows(data, options, &mut notes),
-            View::Graph | View::Cloud => picture(*view, data, options).unwrap_or_else(|error| {
-                notes.push(format!("Install Graphviz to have this drawn ({error})."));
-                let mut text = Vec::new();
-                let _ = graph::text::write(&mut text, data, options);
-                Body::Text { text: String::from_utf8_lossy(&text).into() }
-            }),
+        let (body, table) = match view {
+            View::Tree | View::Flame => {
+                let tree = Tree::new(data, options.weight);
+                let body = if *view == View::Tree { Body::Tree } else { Body::Flame };
+                let table = Table::of_boxes(data, &Graph::of_tree(&tree, true));
+                (body(paths(data, &tree, &mut notes)), table)
+            }
+            View::Table | View::Timeline => {
+                (Body::Table { limit: options.limit }, Table::of_rows(data))
+            }
+            View::Graph => {
+                let table = Table::of_boxes(data, &Graph::unpruned(*view, data, options));
+                (picture(*view, data, options, &mut notes), table)
+            }
+            View::Cloud => {
+                (picture(*view, data, options, &mut notes), Table::of_words(data, options))
+            }
         };
         let title = match (&options.title, view) {
             (Some(title), _) => title.clone(),
             (None, View::Table) => options.title_for(data),
             (None, view) => format!("{} {}", options.title_for(data), view.name()),
         };
-        ViewData { title, note: Some(notes.join(" ")).filter(|note| !note.is_empty()), body }
+        let note = Some(notes.join("\n")).filter(|note| !note.is_empty());
+        ViewData { title, note, table: Some(table), body }
     }
 
     pub fn printed(text: &str) -> Self {
-        ViewData { title: "Printed".into(), note: None, body: Body::Text { text: text.into() } }
+        let body = Body::Text { text: text.into() };
+        ViewData { title: "Printed".into(), note: None, table: None, body }
     }
 }
 
-fn tree(data: &Aggregation, options: &Options, notes: &mut Vec<String>) -> TreeData {
-    let tree = Tree::new(data, options.weight);
+fn paths(data: &Aggregation, tree: &Tree, notes: &mut Vec<String>) -> TreeData {
     let kept = tree.heaviest(MOST_PATHS);
     let mut calls = Calls::default();
     let mut methods = FxHashMap::default();
@@ -93,47 +93,24 @@ fn tree(data: &Aggregation, options: &Options, notes: &mut Vec<String>) -> TreeD
     let left_out = tree.nodes.len() - 1 - calls.depth.len();
     if left_out > 0 {
         let paths = counted(left_out as u64, "light path");
-        notes.push(format!("The values of {paths} count as their callers' own."));
+        notes.push(format!(
+            "The tree counts the values of {paths} as their callers' own; the table does not."
+        ));
     }
-    let unit = match tree.scale.unit.filter(|_| !tree.scale.by_events()) {
-        Some(Unit::Nanoseconds) => "ns",
-        Some(Unit::Bytes) => "bytes",
-        None => "count",
-    };
+    let unit = unit_name(tree.scale.unit.filter(|_| !tree.scale.by_events()));
     TreeData { unit, has_calls: data.inclusive, calls }
 }
 
-fn rows(data: &Aggregation, options: &Options, notes: &mut Vec<String>) -> Body {
-    let all = data.rows();
-    let shown = &all[..all.len().min(options.limit.unwrap_or(MOST_ROWS))];
-    if shown.len() < all.len() {
-        notes
-            .push(format!("Without {}.", counted((all.len() - shown.len()) as u64, "smaller row")));
-    }
-    let largest = all.first().map_or(0.0, |row| row.measure.value(data.function).as_f64());
-    let key_cell = |key: &Key| match key {
-        Key::Path(path) => path.names().join("\n"),
-        other => key_text(other),
-    };
-    let rows = shown.iter().map(|row| {
-        let numbers = table::numbers(data, row.measure).into_iter();
-        let numbers = numbers.map(|(number, unit)| fmt_number(number, unit));
-        TableRow {
-            cells: numbers.chain(row.key.iter().map(key_cell)).collect(),
-            share: share(row.measure.value(data.function).as_f64(), largest),
-            bars: match data.function {
-                Function::Histogram(scale) => table::bars::list(row.measure, scale, data.unit),
-                _ => Vec::new(),
-            },
-        }
-    });
-    let numbers = table::headings(data.function);
-    let headings = numbers.iter().map(|&heading| heading.into()).chain(data.keys.clone()).collect();
-    Body::Table { headings, numbers: numbers.len(), rows: rows.collect() }
-}
-
-fn picture(view: View, data: &Aggregation, options: &Options) -> std::io::Result<Body> {
+fn picture(view: View, data: &Aggregation, options: &Options, notes: &mut Vec<String>) -> Body {
+    // The page has its own places for these.
+    let bare = Options { title: Some(String::new()), note: None, ..options.clone() };
     let mut text = Vec::new();
-    svg::write(&mut text, &[draw(view, data, options)?])?;
-    Ok(Body::Picture { svg: String::from_utf8_lossy(&text).into() })
+    match draw(view, data, &bare).and_then(|picture| svg::write(&mut text, &[picture])) {
+        Ok(()) => Body::Picture { svg: String::from_utf8_lossy(&text).into() },
+        Err(error) => {
+            notes.insert(0, format!("Install Graphviz to have this drawn ({error})."));
+            let _ = graph::text::write(&mut text, data, options);
+            Body::Text { text: String::from_utf8_lossy(&text).into() }
+        }
+    }
 }

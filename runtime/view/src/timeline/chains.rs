@@ -26,9 +26,10 @@ impl Names {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Age {
+enum Role {
     Root,
-    Old,
+    /// Of any age: older than the trace, or not seen being made.
+    Unfollowed,
     New,
 }
 
@@ -38,7 +39,7 @@ pub struct Step {
     field: u32,
     #[serde(rename = "type")]
     class: u32,
-    age: Age,
+    role: Role,
 }
 
 #[derive(Default)]
@@ -65,14 +66,14 @@ impl Chains {
             let Link { mut via, class, is_new, linked_by } = Link::parse(text);
             if index == 0 && !via.is_empty() {
                 let (field, class) = (names.id(""), names.id(std::mem::take(&mut via)));
-                previous = Some(self.id(Step { previous, field, class, age: Age::Root }));
+                previous = Some(self.id(Step { previous, field, class, role: Role::Root }));
             }
             let field = match linked_by {
                 "" => names.id(via),
                 _ => names.id(&format!("{via} … {linked_by}")),
             };
-            let age = if is_new { Age::New } else { Age::Old };
-            let step = Step { previous, field, class: names.id(class), age };
+            let role = if is_new { Role::New } else { Role::Unfollowed };
+            let step = Step { previous, field, class: names.id(class), role };
             let is_full = self.steps.len() >= MOST_STEPS && !self.index.contains_key(&step);
             if is_full || index >= LONGEST_CHAIN {
                 let (field, class) = (names.id(""), names.id("… and further"));

@@ -10,6 +10,7 @@ use super::marks::Mark;
 use super::objects::Instance;
 use super::placing::{Place, place};
 use super::{Method, Span, Timeline};
+use crate::Aggregation;
 
 #[derive(Default, Serialize)]
 pub struct Calls {
@@ -41,6 +42,9 @@ pub struct Trace {
     /// The calls that were still running when the trace ended, in order.
     pub unfinished: Vec<usize>,
     pub marks: Vec<Mark>,
+    /// Marks, counted by method and line.
+    #[serde(skip)]
+    pub lines: Vec<Aggregation>,
     names: Vec<String>,
     instances: Vec<Instance>,
     steps: Vec<Step>,
@@ -48,7 +52,7 @@ pub struct Trace {
 
 impl Trace {
     pub fn new(timeline: Timeline) -> Self {
-        let Timeline { methods, lanes, marks, mut objects, .. } = timeline;
+        let Timeline { methods, lanes, mut marks, mut objects, .. } = timeline;
         let receivers: FxHashSet<_> = lanes
             .iter()
             .flat_map(|lane| lane.spans.iter().filter_map(|span| Some((lane.pid, span.receiver?))))
@@ -56,6 +60,7 @@ impl Trace {
         let (instances, instance_of) = objects.take(&receivers);
         let mut trace = Trace {
             calls: Calls { methods, ..Calls::default() },
+            lines: std::mem::take(&mut marks.lines).into_values().collect(),
             marks: marks.finish(),
             names: objects.names.list,
             steps: objects.chains.steps,
@@ -121,6 +126,13 @@ impl Trace {
                 self.lanes.len() - 1
             }));
         }
+    }
+
+    /// The texts that may name a method or a class.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let methods = self.calls.methods.iter().map(|method| &method.name);
+        let of_marks = self.marks.iter().flat_map(|mark| &mark.details).map(|(_, text)| text);
+        methods.chain(&self.names).chain(of_marks).map(String::as_str)
     }
 
     /// Each call's index, with its lane's.

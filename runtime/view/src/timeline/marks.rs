@@ -1,11 +1,13 @@
 //! Kept events that are neither calls nor about objects: pauses, waits, deadlocks and the rest.
 
-use jscript_plan::{Field, Probe, Read, Value};
+use std::collections::BTreeMap;
+
+use jscript_plan::{Field, Function, Key, Probe, Read, Value};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Event;
-use crate::{fmt_count, fmt_size, fmt_time, names};
+use crate::{Aggregation, fmt_count, fmt_size, fmt_time, names};
 
 /// Further marks of a kind are merged, by thread and label.
 const MOST_OF_A_KIND: usize = 5000;
@@ -54,11 +56,14 @@ pub struct Marks {
     /// Each lane's last sample, which the next one lengthens if nothing has changed.
     last_sample: FxHashMap<Option<usize>, usize>,
     merged: FxHashMap<MergeKey, Merged>,
+    /// For each kind that has lines, its events on each. Merging would lose them.
+    pub(super) lines: BTreeMap<&'static str, Aggregation>,
 }
 
 impl Marks {
     pub(super) fn keep(&mut self, event: &Event) -> bool {
         let mark = describe(event);
+        self.count_line(mark.kind, event);
         if let Probe::Sample { every } = event.probe
             && let Some(last) = self.last_sample.get(&mark.lane).map(|&it| &mut self.single[it])
             && (&last.label, &last.details) == (&mark.label, &mark.details)
@@ -90,6 +95,19 @@ impl Marks {
         merged.count += 1;
         merged.total = merged.total.saturating_add(mark.time);
         true
+    }
+
+    fn count_line(&mut self, kind: &'static str, event: &Event) {
+        let method = [Field::Name, Field::Site].iter().find_map(|&it| event.field(it).as_text());
+        if let (Some(method), &Value::Int(line)) = (method, event.field(Field::Line)) {
+            let (name, keys) =
+                (|| format!("{kind} events"), || ["name", "line"].map(Into::into).into());
+            let counts = self
+                .lines
+                .entry(kind)
+                .or_insert_with(|| Aggregation::new(&name(), Function::Count, None, keys()));
+            counts.record(vec![Key::Text(method.into()), Key::Int(line)], None);
+        }
     }
 
     /// In the order in which they began.

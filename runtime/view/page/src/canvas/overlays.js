@@ -1,19 +1,12 @@
 // What is drawn over the lanes: the ruler, pauses, waits and ranges.
 
-/** @import { Mark } from "../data.js" */
-/** @import { Range } from "../model/measure.js" */
-/** @import { Surface } from "./surface.js" */
-import { formatMoment } from "../format.js";
-import { ROW_HEIGHT, drawLabel } from "./stripes.js";
+/** @import { Mark } from "#page/data.js" */
+/** @import { Range } from "#page/model/times.js" */
+/** @import { Surface } from "#page/canvas/surface.js" */
+import { formatMoment } from "#page/format.js";
+import { ROW_HEIGHT, drawLabel, pixelsOf } from "#page/canvas/stripes.js";
 
 export const RULER_HEIGHT = 22;
-
-/** The pixels that a range covers: at least two, and not far off the canvas.
- * @param {Surface} surface @param {Range} range */
-export function pixelsOf(surface, range) {
-  const [left, right] = range.map((at) => Math.max(-9, Math.min(surface.width + 9, surface.x(at))));
-  return { left, width: Math.max(2, right - left) };
-}
 
 /** @param {Surface} surface */
 export function drawRuler(surface) {

@@ -1,8 +1,9 @@
 // Draws one row of calls, in a time that depends on its width and not on their number.
 
-/** @import { Layout } from "../model/calls.js" */
-/** @import { Surface } from "./surface.js" */
-import { firstEndingAfter } from "../model/calls.js";
+/** @import { Layout } from "#page/model/calls.js" */
+/** @import { Range } from "#page/model/times.js" */
+/** @import { Surface } from "#page/canvas/surface.js" */
+import { firstEndingAfter, rangeIn } from "#page/model/calls.js";
 
 export const ROW_HEIGHT = 17;
 const NARROWEST_LABEL = 34;
@@ -29,6 +30,13 @@ function hatch({ context, colours: { paper } }) {
     hatches.set(paper, context.createPattern(tile, "repeat") ?? paper);
   }
   return hatches.get(paper) ?? paper;
+}
+
+/** The pixels that a range covers: at least two, and not far off the canvas.
+ * @param {Surface} surface @param {Range} range */
+export function pixelsOf(surface, range) {
+  const [left, right] = range.map((at) => Math.max(-9, Math.min(surface.width + 9, surface.x(at))));
+  return { left, width: Math.max(2, right - left) };
 }
 
 /** Writes as much of `text` as fits.
@@ -104,4 +112,34 @@ export function veil({ context, colours, width, height }, left = 0, right = widt
   Object.assign(context, { fillStyle: colours.paper, globalAlpha: 0.68 });
   context.fillRect(left, 0, right - left, height);
   context.globalAlpha = 1;
+}
+
+/** @param {Surface} surface @param {Omit<Layout, "rows">} layout @param {number} stripe @param {number} y */
+export function outline(surface, layout, stripe, y) {
+  const { left, width } = pixelsOf(surface, rangeIn(layout, stripe));
+  Object.assign(surface.context, { strokeStyle: surface.colours.ink, lineWidth: 2 });
+  surface.context.strokeRect(left, y, width - 1, ROW_HEIGHT - 1);
+}
+
+/** The first stripe of a row that is not to the left or the right of what can be seen.
+ * @param {Surface} surface @param {Omit<Layout, "rows">} layout @param {number[]} row */
+export function firstInView({ from, to }, layout, row = []) {
+  const stripe = row[firstEndingAfter(layout, row, from)];
+  return layout.start[stripe] < to ? stripe : undefined;
+}
+
+/**
+ * Where an arrow key leads from a stripe: to a neighbour, its caller or its first callee.
+ * @param {Omit<Layout, "rows">} layout @param {number[][]} rows @param {number} depth
+ * @param {number} stripe @param {string} key @returns {number | undefined}
+ */
+export function stepFrom(layout, rows, depth, stripe, key) {
+  const across = { ArrowRight: 1, ArrowLeft: -1 }[key];
+  if (across) return rows[depth][rows[depth].indexOf(stripe) + across] ?? stripe;
+  const down = { ArrowDown: 1, ArrowUp: -1 }[key];
+  if (!down) return undefined;
+  const [from, to] = rangeIn(layout, stripe);
+  const row = rows[depth + down] ?? [];
+  const next = row[firstEndingAfter(layout, row, from)];
+  return layout.start[next] <= to ? next : stripe;
 }

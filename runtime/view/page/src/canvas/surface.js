@@ -1,9 +1,10 @@
 // A canvas that zooms and pans sideways, and scrolls down. It draws only what can be seen.
 
-/** @import { Child } from "../dom.js" */
-/** @import { Range } from "../model/measure.js" */
-import { theme } from "../colours.js";
-import { el, hideTooltip, showTooltip } from "../dom.js";
+/** @import { Child } from "#page/dom.js" */
+/** @import { Range } from "#page/model/times.js" */
+import { ROW_HEIGHT } from "#page/canvas/stripes.js";
+import { theme } from "#page/colours.js";
+import { el, hideTooltip, showTooltip } from "#page/dom.js";
 
 /**
  * `at` is on the horizontal axis, `y` is from the top of the canvas.
@@ -16,6 +17,8 @@ import { el, hideTooltip, showTooltip } from "../dom.js";
  * @property {(point: Point) => Child[]} describe
  * @property {(point: Point, event: MouseEvent) => void} click
  * @property {(point: Point) => Range | undefined} rangeAt what a double click zooms to
+ * @property {(event: KeyboardEvent) => boolean} press whether it took the key
+ * @property {() => void} [moved] after the reader has zoomed or panned
  * @property {(range: Range) => void} [sweep] takes a range that was dragged out
  * @property {number} [rulerHeight] a drag that starts this high up sweeps
  */
@@ -27,7 +30,7 @@ export class Surface {
   /** @param {string} label @param {Scene} scene */
   constructor(label, scene) {
     this.scene = scene;
-    this.canvas = el("canvas", { tabIndex: 0, role: "img", ariaLabel: label });
+    this.canvas = el("canvas", { tabIndex: 0, role: "application", ariaLabel: label });
     this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
     this.content = el("div", {}, this.canvas);
     this.element = el("div", { className: "surface", onscroll: () => this.redraw() }, this.content);
@@ -70,15 +73,41 @@ export class Surface {
     this.redraw();
   }
 
+  /** The same at the reader's wish. @param {Range} range */
+  moveTo(range, margin = 0) {
+    this.show(range, margin);
+    this.scene.moved?.();
+  }
+
+  /** Unless some of it can be seen. @param {Range} range */
+  panTo([from, to]) {
+    if (to >= this.from && from <= this.to) return;
+    const span = Math.max(to - from, this.to - this.from);
+    this.moveTo([(from + to - span) / 2, (from + to + span) / 2]);
+  }
+
+  /** Unless the row can be seen. @param {number} y from the content's top */
+  scrollTo(y) {
+    if (!this.showsRow(y)) this.element.scrollTop = y - this.element.clientHeight / 2;
+  }
+
+  /** @param {number} y from the content's top */
+  showsRow(y) {
+    const { scrollTop, clientHeight } = this.element;
+    return (
+      scrollTop + (this.scene.rulerHeight ?? 0) <= y && y + ROW_HEIGHT <= scrollTop + clientHeight
+    );
+  }
+
   /** @param {number} factor */
   zoom(factor, around = (this.from + this.to) / 2) {
     factor = Math.max(factor, NARROWEST / (this.to - this.from));
-    this.show([around - (around - this.from) * factor, around + (this.to - around) * factor]);
+    this.moveTo([around - (around - this.from) * factor, around + (this.to - around) * factor]);
   }
 
   /** @param {number} pixels */
   pan(pixels) {
-    this.show([this.from + pixels * this.pixel, this.to + pixels * this.pixel]);
+    this.moveTo([this.from + pixels * this.pixel, this.to + pixels * this.pixel]);
   }
 
   redraw() {
@@ -134,7 +163,8 @@ export class Surface {
       drag = this.sweeping = null;
     };
     canvas.onpointerleave = hideTooltip;
-    canvas.ondblclick = (event) => this.show(scene.rangeAt(this.point(event)) ?? this.extent, 0.02);
+    canvas.ondblclick = (event) =>
+      this.moveTo(scene.rangeAt(this.point(event)) ?? this.extent, 0.02);
     canvas.onwheel = (event) => {
       event.preventDefault();
       hideTooltip();
@@ -148,10 +178,14 @@ export class Surface {
       "+": () => this.zoom(0.5),
       "=": () => this.zoom(0.5),
       "-": () => this.zoom(2),
-      0: () => this.show(this.extent),
+      0: () => this.moveTo(this.extent),
       ArrowLeft: () => this.pan(-this.width / 5),
       ArrowRight: () => this.pan(this.width / 5),
     };
-    canvas.onkeydown = (event) => keys[event.key]?.();
+    canvas.onkeydown = (event) => {
+      if (event.ctrlKey || event.altKey || event.metaKey) return;
+      if (scene.press(event)) event.preventDefault();
+      else keys[event.key]?.();
+    };
   }
 }

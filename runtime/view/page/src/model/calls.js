@@ -1,6 +1,7 @@
 // The calls of a trace or of a tree, in columns: there may be half a million.
 
-/** @import { CallsData } from "../data.js" */
+/** @import { CallsData } from "#page/data.js" */
+/** @import { Range } from "#page/model/times.js" */
 
 /**
  * Where calls lie in time. `rows[lane][depth]` lists them from left to right.
@@ -79,6 +80,12 @@ export class Calls {
     return mask;
   }
 
+  /** @param {(name: string) => boolean} test */
+  named(test) {
+    const fits = this.data.methods.map(({ name }) => test(name));
+    return this.mask((call) => fits[this.data.method[call]]);
+  }
+
   /** @param {Uint8Array} mask */
   withCallees(mask) {
     const wider = mask.slice();
@@ -87,6 +94,11 @@ export class Calls {
     }
     return wider;
   }
+}
+
+/** @param {Omit<Layout, "rows">} layout @param {number} stripe @returns {Range} */
+export function rangeIn({ start, time }, stripe) {
+  return [start[stripe], start[stripe] + time[stripe]];
 }
 
 /**

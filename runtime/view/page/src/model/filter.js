@@ -1,27 +1,26 @@
 // Chooses calls by class, method, thread, duration and task.
 
-/** @import { Trace } from "./trace.js" */
-import { classOf } from "../format.js";
+/** @import { Method } from "#page/data.js" */
+/** @import { Trace } from "#page/model/trace.js" */
+import { classOf } from "#page/format.js";
+import { spellings, wildcards } from "#page/model/search.js";
 
 /** @typedef {(call: number) => boolean} Test */
 
 /** @type {Record<string, number>} */
 const NANOS = { ns: 1, us: 1e3, µs: 1e3, ms: 1e6, s: 1e9 };
 
-/** A glob for a whole name, or for its end after a dot or a `$`. @param {string} text */
+/** Globs for a whole name, or for its end after a dot or a `$`. @param {string} text */
 function glob(text) {
-  const alternatives = text.split(",").map((each) =>
-    each
-      .trim()
-      .replace(/[^\w*]/g, "\\$&")
-      .replace(/\*+/g, ".*"),
-  );
-  return new RegExp(`(^|[.$])(${alternatives.join("|")})$`, "is");
+  // A signature's commas part nothing.
+  const alternatives = text.split(/,(?![^(]*\))/).map((each) => wildcards(each.trim()));
+  const pattern = new RegExp(`(^|[.$])(${alternatives.join("|")})$`, "is");
+  return (/** @type {string} */ name) => spellings(name).some((each) => pattern.test(each));
 }
 
-/** @param {Trace} trace @param {(name: string) => boolean} test @returns {Test} */
-function byName({ calls }, test) {
-  const fits = calls.data.methods.map(({ name }) => test(name));
+/** @param {Trace} trace @param {(method: Method) => boolean} test @returns {Test} */
+function byMethod({ calls }, test) {
+  const fits = calls.data.methods.map(test);
   return (call) => fits[calls.data.method[call]];
 }
 
@@ -33,22 +32,25 @@ export const FILTERS = {
   class: {
     example: "Shop, *Dao",
     read(text, trace) {
-      const pattern = glob(text);
-      return byName(trace, (name) => pattern.test(classOf(name)));
+      const fits = glob(text);
+      return byMethod(trace, ({ name }) => fits(classOf(name)));
     },
   },
   method: {
     example: "get*, Shop.add",
     read(text, trace) {
-      const pattern = glob(text);
-      return byName(trace, (name) => pattern.test(name));
+      const fits = glob(text);
+      return byMethod(trace, ({ name, signature = "" }) => fits(name) || fits(name + signature));
     },
   },
   thread: {
     example: "worker-*",
-    read(text, { data, calls }) {
-      const fits = data.lanes.map(({ name }) => glob(text).test(name));
-      return (call) => fits[calls.lane[call]];
+    read(text, trace) {
+      const fits = glob(text);
+      const lanes = trace.data.lanes.map(
+        ({ name }, lane) => fits(name) || fits(trace.laneName(lane)),
+      );
+      return (call) => lanes[trace.calls.lane[call]];
     },
   },
   duration: {

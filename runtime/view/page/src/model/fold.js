@@ -1,6 +1,9 @@
 // Folds a run of the same call pattern into one pattern that is as long as the run.
 
-/** @import { Calls, Layout } from "./calls.js" */
+/** @import { Calls, Layout } from "#page/model/calls.js" */
+/** @import { Range } from "#page/model/times.js" */
+import { rangeIn } from "#page/model/calls.js";
+import { TimeSet } from "#page/model/times.js";
 
 const LONGEST_PATTERN = 64;
 const FEWEST_REPEATS = 3;
@@ -8,6 +11,7 @@ const FEWEST_REPEATS = 3;
 /**
  * @typedef {object} Folded
  * @property {Layout} layout
+ * @property {Float64Array} gap before each stripe
  * @property {Float64Array} count how many calls each stripe stands for
  * @property {Int32Array} into the stripe that shows each call
  */
@@ -71,5 +75,33 @@ export function fold(calls) {
     }
   }
   into.forEach((twin, call) => (into[call] = into[twin]));
-  return { layout: calls.arrange(gap, time, hidden), count, into };
+  return { layout: calls.arrange(gap, time, hidden), gap, count, into };
+}
+
+/**
+ * For each lane, the real times that a range of the folded layout shows: a piece of each repeat.
+ * @param {Calls} calls @param {Folded} folded @param {Range} range
+ */
+export function unfold(calls, { layout, gap, into }, [from, to]) {
+  const real = calls.layout;
+  /** @type {Range[][]} */
+  const pieces = Array.from({ length: calls.laneCount }, () => []);
+  /** Takes the part of a real stretch that the range has of the folded one.
+   * @param {number} call @param {Range} stretch @param {Range} shown */
+  function take(call, [start, end], [left, right]) {
+    if (end <= start || right <= from || left >= to) return;
+    const at = (/** @type {number} */ edge) =>
+      Math.round(start + ((edge - left) * (end - start)) / (right - left));
+    pieces[calls.lane[call]].push([at(Math.max(left, from)), at(Math.min(right, to))]);
+  }
+  // All of a lane's time lies either just before a call, or after a call's last callee.
+  for (let call = 0; call < calls.length; call++) {
+    const [start, shownAt] = [real.start[call], layout.start[into[call]]];
+    take(call, [start - calls.data.gap[call], start], [shownAt - gap[into[call]], shownAt]);
+    const last = calls.children(call).at(-1) ?? -1;
+    const [end, shownTo] = [start + real.time[call], shownAt + layout.time[into[call]]];
+    if (last < 0) take(call, [start, end], [shownAt, shownTo]);
+    else take(call, [rangeIn(real, last)[1], end], [rangeIn(layout, into[last])[1], shownTo]);
+  }
+  return pieces.map((ranges) => TimeSet.of(ranges));
 }

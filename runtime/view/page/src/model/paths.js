@@ -1,7 +1,7 @@
 // The calling-context tree: calls grouped by the names that lead to them.
 
-/** @import { Calls } from "./calls.js" */
-/** @import { Measure } from "./measure.js" */
+/** @import { Calls } from "#page/model/calls.js" */
+/** @import { Measure } from "#page/model/measure.js" */
 
 /** @typedef {Pick<Measure, "calls" | "self" | "total">} Totals by path */
 
@@ -45,6 +45,14 @@ export class Paths {
       total[this.parent[path]] += total[path];
     }
     return { calls, self, total };
+  }
+
+  /** Some paths, and all that lead to them or from them. @param {Uint8Array} some */
+  through(some) {
+    const marked = some.slice();
+    for (let path = 1; path < marked.length; path++) marked[path] |= marked[this.parent[path]];
+    for (let path = marked.length - 1; path > 0; path--) marked[this.parent[path]] |= marked[path];
+    return marked;
   }
 
   /** The paths that some of these calls lie on, and all that lead to them. @param {Uint8Array} mask */

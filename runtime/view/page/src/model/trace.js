@@ -1,18 +1,32 @@
 // What keep() kept: calls in lanes and tasks, marks, and objects.
 
-/** @import { Instance, TraceData } from "../data.js" */
-/** @import { Measure, Range } from "./measure.js" */
-import { shortType } from "../format.js";
-import { Calls, stripeAt } from "./calls.js";
-import { covers } from "./measure.js";
+/** @import { Instance, TraceData } from "#page/data.js" */
+/** @import { Folded } from "#page/model/fold.js" */
+/** @import { Measure } from "#page/model/measure.js" */
+/** @import { TimeSet } from "#page/model/times.js" */
+import { classOf, shortType } from "#page/format.js";
+import { Calls, firstEndingAfter, stripeAt } from "#page/model/calls.js";
+import { fold } from "#page/model/fold.js";
+import { Paths } from "#page/model/paths.js";
 
 export class Trace {
+  /** @type {Folded | undefined} */
+  #folded;
+  /** @type {Paths | undefined} */
+  #paths;
+  /** @type {Map<string, number[]> | undefined} */
+  #merged;
+
   /** @param {TraceData} data */
   constructor(data) {
     this.data = data;
     const laneSizes = data.lanes.map((lane) => lane.entries);
     const calls = (this.calls = new Calls(data.calls, laneSizes));
     const { start, rows } = calls.layout;
+
+    this.hasManyJvms = data.lanes.some(({ pid }) => pid !== data.lanes[0].pid);
+    /** By method. */
+    this.classes = data.calls.methods.map(({ name }) => classOf(name));
 
     /** The outermost calls, in the order in which they began. */
     this.tasks = rows.flatMap((lane) => lane[0] ?? []).sort((a, b) => start[a] - start[b]);
@@ -36,17 +50,68 @@ export class Trace {
     });
   }
 
-  /** Among merged calls, only the nearest exact one is known. @param {NonNullable<Instance["made"]>} made */
+  get folded() {
+    return (this.#folded ??= fold(this.calls));
+  }
+
+  get paths() {
+    return (this.#paths ??= new Paths(this.calls));
+  }
+
+  /** A lane's merged calls of a method. @param {number} lane @param {string} name */
+  mergedCalls(lane, name) {
+    if (!this.#merged) {
+      const lists = (this.#merged = new Map());
+      this.calls.data.merged.forEach((merged, call) => {
+        if (!merged) return;
+        const key = `${this.calls.lane[call]} ${this.calls.method(call).name}`;
+        if (!lists.get(key)?.push(call)) lists.set(key, [call]);
+      });
+    }
+    return this.#merged.get(`${lane} ${name}`) ?? [];
+  }
+
+  /** Among merged calls, it is the nearest one of the right method.
+   * @param {NonNullable<Instance["made"]>} made */
   callThatMade({ lane, at, site }) {
     const { calls } = this;
+    const name = this.data.names[site];
     let [innermost, atSite] = [-1, -1];
     for (const row of calls.layout.rows[lane]) {
       const call = stripeAt(calls.layout, row, at);
       if (call < 0 || calls.data.merged[call]) break;
       innermost = call;
-      if (calls.method(call).name === this.data.names[site]) atSite = call;
+      if (calls.method(call).name === name) atSite = call;
     }
-    return atSite >= 0 ? atSite : innermost;
+    if (atSite >= 0) return atSite;
+    const merged = this.mergedCalls(lane, name);
+    const next = firstEndingAfter(calls.layout, merged, at);
+    const end = innermost < 0 ? calls.length : calls.end[innermost];
+    const isInside = (/** @type {number} */ call) => innermost < call && call < end;
+    return [merged[next], merged[next - 1]].find(isInside) ?? innermost;
+  }
+
+  /** Every view counts a call for the class that declares its method. @param {number} call */
+  classOf(call) {
+    return this.classes[this.calls.data.method[call]];
+  }
+
+  /** The calls whose method, thread or exception fits. @param {(name: string) => boolean} fits */
+  matching(fits) {
+    const { calls, data } = this;
+    const named = calls.named(fits);
+    const lanes = data.lanes.map((_, lane) => fits(this.laneName(lane)));
+    return calls.mask(
+      (call) =>
+        named[call] || lanes[calls.lane[call]] || (call in data.thrown && fits(data.thrown[call])),
+    );
+  }
+
+  /** As the execution view heads it. @param {number} lane */
+  laneName(lane) {
+    const { name, pid, tid } = this.data.lanes[lane];
+    const parts = [name, tid !== null && `#${tid}`, this.hasManyJvms && `pid ${pid}`];
+    return parts.filter(Boolean).join(" ");
   }
 
   /** @param {number} call @returns {number} an instance, or -1 */
@@ -66,20 +131,15 @@ export class Trace {
     return `${shortType(this.typeOf(instance))} #${this.serial[instance]}${last}`;
   }
 
-  /** @param {number} call @returns {Range} */
-  rangeOf(call) {
-    const { start, time } = this.calls.layout;
-    return [start[call], start[call] + time[call]];
-  }
-
   /**
    * The objects that these calls ran on or made.
-   * @param {Uint8Array} mask @param {Range[]} ranges when they must have been made
+   * @param {Uint8Array} mask @param {(call: number) => TimeSet} [timesOf] when they were made
    */
-  instancesOf(mask, ranges = [[-Infinity, Infinity]]) {
-    const used = Uint8Array.from(this.data.instances, ({ made }, instance) =>
-      Number(Boolean(made && mask[this.creator[instance]] && covers(ranges, made.at))),
-    );
+  instancesOf(mask, timesOf) {
+    const used = Uint8Array.from(this.data.instances, ({ made }, instance) => {
+      const call = this.creator[instance];
+      return Number(Boolean(made && mask[call] && (timesOf?.(call).has(made.at) ?? true)));
+    });
     this.data.receivers.forEach((instance, call) => {
       if (instance >= 0 && mask[call]) used[instance] = 1;
     });
@@ -87,8 +147,20 @@ export class Trace {
   }
 
   /** @param {Measure} measured */
-  instancesIn({ whole, present, ranges }) {
+  instancesIn({ whole, present, timesOf }) {
     if (whole) return new Uint8Array(this.data.instances.length).fill(1);
-    return this.instancesOf(present, ranges);
+    return this.instancesOf(present, timesOf);
+  }
+
+  /** The objects with a step that fits on a chain to them or from them.
+   * @param {(step: number) => boolean} fits */
+  instancesThrough(fits) {
+    const { instances, steps } = this.data;
+    /** @type {boolean[]} */
+    const passes = [];
+    steps.forEach(({ previous }, step) => passes.push(fits(step) || passes[previous ?? -1]));
+    return Uint8Array.from(instances, ({ heldBy = -1, holds = [] }) =>
+      Number(passes[heldBy] || holds.some(([step]) => passes[step])),
+    );
   }
 }

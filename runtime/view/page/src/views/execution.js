@@ -1,27 +1,25 @@
 // Execution: a lane for each thread, and a stripe for each call.
 
-/** @import { Point } from "../canvas/surface.js" */
-/** @import { Folded } from "../model/fold.js" */
-/** @import { Range } from "../model/measure.js" */
-/** @import { Store } from "../store.js" */
-import { RULER_HEIGHT, drawBand, drawMarks, drawRuler, pixelsOf } from "../canvas/overlays.js";
-import { ROW_HEIGHT, drawRow, veil } from "../canvas/stripes.js";
-import { Surface } from "../canvas/surface.js";
-import { classColour } from "../colours.js";
-import { button, checkbox, el, factList } from "../dom.js";
-import { classOf, counted, formatCount, formatTime, shortMethod } from "../format.js";
-import { stripeAt } from "../model/calls.js";
-import { fold } from "../model/fold.js";
-import { callFacts, markFacts } from "./facts.js";
-
-const LANE_HEADING = 22;
-const TASKS_LISTED = 500;
+/** @import { Point } from "#page/canvas/surface.js" */
+/** @import { Query } from "#page/model/selection.js" */
+/** @import { Range } from "#page/model/times.js" */
+/** @import { Store } from "#page/store.js" */
+import { Lanes } from "#page/canvas/lanes.js";
+import { RULER_HEIGHT, drawBand, drawRuler } from "#page/canvas/overlays.js";
+import { firstInView, outline, pixelsOf, stepFrom, veil } from "#page/canvas/stripes.js";
+import { Surface } from "#page/canvas/surface.js";
+import { el, factList } from "#page/dom.js";
+import { counted, formatTime, shortMethod } from "#page/format.js";
+import { rangeIn } from "#page/model/calls.js";
+import { windowOf } from "#page/model/slices.js";
+import { executionToolbar } from "#page/views/execution-toolbar.js";
+import { callFacts, markFacts } from "#page/views/facts.js";
 
 /** @param {Range[]} ranges @returns {Range} */
-function hull(ranges) {
+function hull(ranges, margin = 0) {
   const from = ranges.reduce((least, [start]) => Math.min(least, start), ranges[0]?.[0] ?? 0);
-  const to = ranges.reduce((most, [, end]) => Math.max(most, end), from + 100);
-  return [from - (to - from) / 100, to + (to - from) / 100];
+  const to = ranges.reduce((most, [, end]) => Math.max(most, end), from + (margin && 100));
+  return [from - (to - from) * margin, to + (to - from) * margin];
 }
 
 export class Execution {
@@ -29,226 +27,196 @@ export class Execution {
   constructor(store) {
     this.store = store;
     const { calls, data, tasks } = (this.trace = store.trace);
-    this.layout = calls.layout;
-    /** @type {Folded | null} */
-    this.folded = null;
+    this.lanes = new Lanes(this.trace);
     /** The rows of stripes that stand out, if some do. @type {number[][][] | null} */
     this.lit = null;
-    this.labels = calls.data.methods.map(({ name }) => shortMethod(name));
-    this.unfinished = new Set(data.unfinished);
-    /** By method. @type {string[]} */
-    this.colours = [];
-
-    const manyJvms = data.lanes.some(({ pid }) => pid !== data.lanes[0].pid);
-    const marked = new Set(data.marks.map(({ lane }) => lane));
-    let y = RULER_HEIGHT + (marked.has(null) ? ROW_HEIGHT : 0);
-    this.lanes = data.lanes.map(({ name, pid, tid }, lane) => {
-      const heading = [name, tid !== null && `#${tid}`, manyJvms && `pid ${pid}`]
-        .filter(Boolean)
-        .join("  ");
-      const top = y;
-      const callsTop = top + LANE_HEADING + (marked.has(lane) ? ROW_HEIGHT : 0);
-      y = callsTop + calls.layout.rows[lane].length * ROW_HEIGHT + 5;
-      return { heading, top, callsTop, bottom: y };
-    });
-
-    /** @type {Surface} */
-    this.surface = new Surface("Calls over time, in a lane for each thread", this);
+    /** What was last shown of the state. @type {{zoom?: Range | null, subject?: unknown}} */
+    this.seen = {};
     this.rulerHeight = RULER_HEIGHT;
-    const taskRanges = tasks.map((task) => this.trace.rangeOf(task));
+    /** @type {Surface} */
+    this.surface = new Surface(
+      "Calls over time. Enter selects one, and the arrow keys another.",
+      this,
+    );
+    const taskRanges = tasks.map((task) => rangeIn(calls.layout, task));
     /** @type {Range[]} */
     const markRanges = data.marks.map(({ start, time }) => [start, start + time]);
-    this.surface.extent = hull([...taskRanges, ...markRanges]);
-    this.surface.show(tasks.length > 0 ? hull(taskRanges) : this.surface.extent);
-    this.surface.setContentHeight(y);
-    this.element = el("section", { id: "execution" }, this.toolbar(), this.surface.element);
-    this.element.style.height = `min(46vh, ${Math.max(y, 110) + 60}px)`;
+    this.surface.extent = hull([...taskRanges, ...markRanges], 0.01);
+    this.home = tasks.length > 0 ? hull(taskRanges, 0.01) : this.surface.extent;
+    this.surface.setContentHeight(this.lanes.height);
+    this.toolbar = executionToolbar(store, this.surface, this.lanes);
+    this.element = el("section", { id: "execution" }, this.toolbar.element, this.surface.element);
+    this.element.style.height = `min(42vh, ${Math.max(this.lanes.height, 110) + 60}px)`;
   }
 
-  toolbar() {
-    const { trace, surface } = this;
-    const options = trace.tasks.slice(0, TASKS_LISTED).map((task) => {
-      const time = formatTime(trace.calls.data.time[task]);
-      const label = this.labels[trace.calls.data.method[task]];
-      return new Option(`${trace.task[task]}: ${label}, ${time}`, `${task}`);
-    });
-    const menu = el(
-      "select",
-      { ariaLabel: "Go to a task" },
-      new Option("Go to task…", ""),
-      ...options,
-    );
-    menu.onchange = () => {
-      const task = Number(menu.value);
-      menu.value = "";
-      surface.show(trace.rangeOf(task), 0.02);
-      surface.element.scrollTop = this.lanes[trace.calls.lane[task]].top - this.lanes[0].top;
-    };
-    const anyMerged = trace.calls.data.merged.some(Boolean);
-    return el(
-      "div",
-      "toolbar",
-      el("h2", {}, "Execution"),
-      button("Whole run", () => surface.show(surface.extent)),
-      options.length > 0 && menu,
-      checkbox("Fold repeats", false, (folds) => {
-        this.folded = folds ? fold(trace.calls) : null;
-        this.layout = (this.folded ?? trace.calls).layout;
-        this.update();
-      }),
-      anyMerged && el("span", "key", el("i", "swatch hatched"), "merged calls"),
-      el("span", "hint", "Wheel zooms · drag pans · drag on the ruler selects a range"),
-    );
+  /** The selected stripe, and where the selection began if Shift has extended it. */
+  get ends() {
+    const { selected } = this.store.state;
+    const calls = !selected
+      ? []
+      : "call" in selected
+        ? [selected.call]
+        : "between" in selected
+          ? selected.between
+          : [];
+    return calls.map((call) => this.lanes.stripeOf(call));
+  }
+
+  /** The selected range, if it is one of the layout that is shown. @returns {Range | undefined} */
+  get range() {
+    const { selection, state } = this.store;
+    const { selected } = state;
+    if (selection?.mark) return [selection.mark.start, selection.mark.start + selection.mark.time];
+    const fits = selected && "range" in selected && Boolean(selected.folded) === state.folded;
+    return fits ? selected.range : undefined;
   }
 
   update() {
-    const { selection, measured } = this.store;
-    const { calls } = this.trace;
-    this.colours = calls.data.methods.map(({ name }) => classColour(classOf(name)));
-    const mask = selection && selection.call === undefined && !selection.range && selection.mask;
+    const { lanes, trace } = this;
+    const { selection, search, measured, state } = this.store;
+    lanes.folded = state.folded ? trace.folded : null;
+    lanes.colours = [];
+    this.toolbar.update();
+    // What a link or Back has zoomed to is not left for the selection.
+    const mayPan = !state.zoom || this.seen.zoom === state.zoom;
+    if (this.seen.zoom !== state.zoom)
+      this.surface.show((this.seen.zoom = state.zoom) ?? this.home);
+    const isMarkedOtherwise = selection?.call !== undefined || this.range;
+    const mask = selection
+      ? !isMarkedOtherwise && selection.mask
+      : search && trace.matching(search);
     this.lit = null;
     if (mask || !measured.whole) {
-      const lit = new Uint8Array(calls.length);
-      measured.present.forEach((present, call) => {
-        if (present && (!mask || mask[call])) lit[this.folded?.into[call] ?? call] = 1;
-      });
-      this.lit = this.layout.rows.map((rows) => rows.map((row) => row.filter((call) => lit[call])));
+      const lit = new Uint8Array(trace.calls.length);
+      // A selection shows even where it is outside the slice.
+      (mask || measured.present).forEach((bit, call) => (lit[lanes.stripeOf(call)] |= bit));
+      this.lit = lanes.layout.rows.map((rows) =>
+        rows.map((row) => row.filter((call) => lit[call])),
+      );
     }
+    if (this.seen.subject !== (selection ?? search)) this.reveal(mask ? this.lit : null, mayPan);
+    this.seen.subject = selection ?? search;
     this.surface.redraw();
   }
 
+  /** @param {number[][][] | null} lit @param {boolean} mayPan */
+  reveal(lit, mayPan) {
+    const { surface, lanes, range } = this;
+    const mark = this.store.selection?.mark;
+    if (range && mayPan) surface.panTo(range);
+    if (mark) surface.scrollTo(lanes.markTop(mark.lane));
+    if (range) return;
+    const rows = lit?.flat() ?? [];
+    const inView = rows.flatMap((row) => firstInView(surface, lanes.layout, row) ?? []);
+    const seen = inView.find((stripe) => surface.showsRow(lanes.callTop(stripe)));
+    const stripe = this.ends.at(-1) ?? seen ?? inView[0] ?? rows.find((row) => row.length)?.[0];
+    if (stripe === undefined) return;
+    if (mayPan) surface.panTo(rangeIn(lanes.layout, stripe));
+    surface.scrollTo(lanes.callTop(stripe));
+  }
+
+  moved() {
+    this.seen.zoom = [this.surface.from, this.surface.to];
+    this.store.note({ zoom: this.seen.zoom });
+  }
+
   draw() {
-    const { surface, trace } = this;
-    const { context, colours } = surface;
-    const { selection, measured } = this.store;
-    const scroll = surface.element.scrollTop;
-    this.drawCalls(this.layout.rows);
+    const { surface, lanes, store } = this;
+    lanes.drawCalls(surface, lanes.layout.rows);
     if (this.lit) {
       veil(surface);
-      this.drawCalls(this.lit);
+      lanes.drawCalls(surface, this.lit);
     }
-    const edges = [-Infinity, ...measured.ranges.flat(), Infinity];
+    const edges = [
+      -Infinity,
+      ...windowOf(store.current, store.state.slices, store.state.folded).edges,
+      Infinity,
+    ];
     for (let edge = 0; edge < edges.length; edge += 2) {
       const { left, width } = pixelsOf(surface, [edges[edge], edges[edge + 1]]);
       veil(surface, left, left + width);
     }
-    this.lanes.forEach(({ top, bottom }, lane) => {
-      if (bottom < scroll || top > scroll + surface.height) return;
-      context.fillStyle = colours.line;
-      context.fillRect(0, bottom - scroll - 1, surface.width, 1);
-      context.fillStyle = colours.faint;
-      context.fillText(this.lanes[lane].heading, 12, top - scroll + LANE_HEADING / 2 + 1);
-    });
-    drawMarks(surface, trace.data.marks, (lane) => this.markRow(lane));
-    if (selection?.call !== undefined)
-      this.outline(this.folded?.into[selection.call] ?? selection.call);
+    lanes.drawHeadingsAndMarks(surface);
+    for (const stripe of this.ends) {
+      outline(surface, lanes.layout, stripe, lanes.callTop(stripe) - surface.element.scrollTop);
+    }
     drawRuler(surface);
-    const range = surface.sweeping ?? selection?.range;
-    if (range) drawBand(surface, range, colours.accent);
-  }
-
-  /** @param {number[][][]} rows */
-  drawCalls(rows) {
-    const { surface, trace } = this;
-    const { method, merged } = trace.calls.data;
-    /** @type {import("../canvas/stripes.js").Look} */
-    const look = {
-      colour: (call) => this.colours[method[call]],
-      label: (call) => {
-        const count = this.folded?.count[call] ?? trace.calls.count(call);
-        const label =
-          this.labels[method[call]] + (this.unfinished.has(call) ? " (unfinished)" : "");
-        return count > 1 ? `${formatCount(count)} × ${label}` : label;
-      },
-      isHatched: (call) => merged[call] > 0,
-      isFlagged: (call) => call in trace.data.thrown,
-    };
-    const scroll = surface.element.scrollTop;
-    this.lanes.forEach(({ callsTop }, lane) =>
-      rows[lane].forEach((row, depth) => {
-        const y = callsTop + depth * ROW_HEIGHT - scroll;
-        if (y > 0 && y < surface.height) drawRow(surface, this.layout, row, y, look);
-      }),
-    );
-  }
-
-  /** @param {number} call */
-  outline(call) {
-    const { context, colours, element } = this.surface;
-    const { lane, data } = this.trace.calls;
-    const y = this.lanes[lane[call]].callsTop + data.depth[call] * ROW_HEIGHT - element.scrollTop;
-    const { left, width } = pixelsOf(this.surface, this.stripeRange(call));
-    Object.assign(context, { strokeStyle: colours.ink, lineWidth: 2 });
-    context.strokeRect(left, y, width - 1, ROW_HEIGHT - 1);
-  }
-
-  /** @param {number | null} lane */
-  markRow(lane) {
-    const y = lane === null ? RULER_HEIGHT : this.lanes[lane].top + LANE_HEADING;
-    return y - this.surface.element.scrollTop;
-  }
-
-  /** @param {number} call @returns {Range} */
-  stripeRange(call) {
-    return [this.layout.start[call], this.layout.start[call] + this.layout.time[call]];
-  }
-
-  /** @param {Point} point */
-  find({ at, y }) {
-    if (y < RULER_HEIGHT) return { call: -1 };
-    const slack = 2 * this.surface.pixel;
-    const mark = this.trace.data.marks.findLast(({ lane, start, time }) => {
-      const below = y - this.markRow(lane);
-      return below >= 0 && below < ROW_HEIGHT && start - slack <= at && at <= start + time + slack;
-    });
-    const down = y + this.surface.element.scrollTop;
-    const lane = this.lanes.findIndex(({ callsTop, bottom }) => callsTop <= down && down < bottom);
-    const row =
-      this.layout.rows[lane]?.[Math.floor((down - this.lanes[lane].callsTop) / ROW_HEIGHT)];
-    return { mark, call: stripeAt(this.layout, row, at, slack) };
+    const range = surface.sweeping ?? this.range;
+    if (range) drawBand(surface, range, surface.colours.accent);
   }
 
   /** @param {Point} point */
   describe(point) {
-    const { mark, call } = this.find(point);
-    if (mark) return [el("h3", {}, mark.label), factList(markFacts(this.trace, mark))];
+    const { trace } = this;
+    const { folded, layout } = this.lanes;
+    const { mark, call } = this.lanes.find(this.surface, point);
+    const found = trace.data.marks[mark];
+    if (found) return [el("h3", {}, found.label), factList(markFacts(trace, found))];
     if (call < 0) return [];
-    const facts = callFacts(this.trace, call);
-    if (this.folded && this.folded.count[call] > this.trace.calls.count(call)) {
-      const all = `${counted(this.folded.count[call], "call")} in ${formatTime(this.layout.time[call])}`;
+    const facts = callFacts(trace, call);
+    if (folded && folded.count[call] > trace.calls.count(call)) {
+      const all = `${counted(folded.count[call], "call")} in ${formatTime(layout.time[call])}`;
       facts.splice(2, 0, ["Folded", `${all}; the first follows`]);
     }
-    return [el("h3", {}, this.labels[this.trace.calls.data.method[call]]), factList(facts)];
+    return [el("h3", {}, shortMethod(trace.calls.method(call).name)), factList(facts)];
   }
 
   /** @param {Point} point @param {MouseEvent} event */
-  click(point, event) {
-    const { mark, call } = this.find(point);
-    const { store, folded } = this;
-    if (mark) {
-      store.selectRange([mark.start, mark.start + Math.max(1, mark.time)], {
-        mark,
-        label: mark.label,
-      });
-    } else if (call < 0) {
-      store.select(null);
-    } else if (folded && folded.count[call] > this.trace.calls.count(call)) {
-      const label = this.labels[this.trace.calls.data.method[call]];
-      store.selectCalls(label, (each) => folded.into[each] === call);
-    } else {
-      store.selectCall(call, event.shiftKey || event.ctrlKey || event.metaKey);
-    }
+  click(point, { shiftKey, ctrlKey, metaKey }) {
+    const { mark, call } = this.lanes.find(this.surface, point);
+    if (mark >= 0) this.store.select({ mark });
+    else if (call >= 0 && (ctrlKey || metaKey)) this.store.toggle(this.queryFor(call, false));
+    else if (call >= 0) this.store.select(this.queryFor(call, shiftKey));
+    else if (!shiftKey && !ctrlKey && !metaKey) this.store.select(null);
+  }
+
+  /** @param {number} call @param {boolean} extending the selection as far as the call @returns {Query} */
+  queryFor(call, extending) {
+    const { range, ends } = this;
+    const folded = this.store.state.folded || undefined;
+    if (extending && range)
+      return { range: hull([range, rangeIn(this.lanes.layout, call)]), folded };
+    if (extending && ends.length > 0 && ends[0] !== call)
+      return { between: [ends[0], call], folded };
+    return { call, folded };
+  }
+
+  /** @param {KeyboardEvent} event */
+  press({ key, shiftKey }) {
+    const { surface, store } = this;
+    const { layout } = this.lanes;
+    const { lane, data } = this.trace.calls;
+    const from = this.ends.at(-1);
+    const tasks = layout.rows.flatMap((rows) => firstInView(surface, layout, rows[0]) ?? []);
+    const here = from === undefined ? -1 : lane[from];
+    /** @type {Record<string, () => number | undefined>} */
+    const jumps = {
+      Enter: () => from ?? tasks[0],
+      PageDown: () => tasks.find((task) => lane[task] > here),
+      PageUp: () => tasks.findLast((task) => lane[task] < here),
+    };
+    const step =
+      from === undefined
+        ? undefined
+        : stepFrom(layout, layout.rows[here], data.depth[from], from, key);
+    const call = jumps[key]?.() ?? step;
+    if (key === "r") this.sweep([Math.round(surface.from), Math.round(surface.to)]);
+    else if (key === "z" && from !== undefined) surface.moveTo(rangeIn(layout, from), 0.02);
+    else if (call !== undefined) store.select(this.queryFor(call, shiftKey), "keys");
+    else return false;
+    return true;
   }
 
   /** @param {Point} point @returns {Range | undefined} */
   rangeAt(point) {
-    const { mark, call } = this.find(point);
-    if (mark) return [mark.start, mark.start + mark.time];
-    return call < 0 ? undefined : this.stripeRange(call);
+    const { mark, call } = this.lanes.find(this.surface, point);
+    const found = this.trace.data.marks[mark];
+    if (found) return [found.start, found.start + found.time];
+    return call < 0 ? undefined : rangeIn(this.lanes.layout, call);
   }
 
   /** @param {Range} range */
   sweep(range) {
-    this.store.selectRange(range);
+    this.store.select({ range, folded: this.store.state.folded || undefined });
   }
 }

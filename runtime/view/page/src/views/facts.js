@@ -1,9 +1,11 @@
-// What tooltips and the side panel say of a call, a mark or an object.
+// What tooltips and the side panel say of a call, a mark, an object or a slice.
 
-/** @import { Mark } from "../data.js" */
-/** @import { Child } from "../dom.js" */
-/** @import { Trace } from "../model/trace.js" */
-import { counted, formatMoment, formatSize, formatTime } from "../format.js";
+/** @import { Mark } from "#page/data.js" */
+/** @import { Child } from "#page/dom.js" */
+/** @import { Measure } from "#page/model/measure.js" */
+/** @import { Trace } from "#page/model/trace.js" */
+import { counted, formatMoment, formatSize, formatTime } from "#page/format.js";
+import { sumOver } from "#page/model/measure.js";
 
 /** @typedef {[string, Child][]} Facts */
 
@@ -49,8 +51,14 @@ export function instanceFacts(trace, instance) {
     ["Class", trace.typeOf(instance)],
     ["Merged", count > 1 && counted(count, "object")],
     ["Size", bytes ? formatSize(bytes) : null],
-    ["Made by", made ? trace.data.names[made.site] : "Nothing that was traced"],
+    ["Made by", made ? trace.data.names[made.site] : "Not known: it was not followed"],
     ["Made at", made && count === 1 && formatMoment(made.at, 1000)],
     ["Fate", FATES[fate ?? "unknown"]],
   ];
+}
+
+/** @param {Trace} trace @param {Measure} measured */
+export function sizeOf(trace, measured) {
+  const { calls, total } = sumOver(trace.calls, measured);
+  return `${measured.estimated ? "about " : ""}${counted(calls, "call")} in ${formatTime(total)}`;
 }

@@ -1,15 +1,15 @@
 // The call tree as a flame graph, outermost call on top like the lanes.
 
-/** @import { Point } from "../canvas/surface.js" */
-/** @import { Totals } from "../model/paths.js" */
-/** @import { View } from "../store.js" */
-/** @import { Profile } from "./profile.js" */
-import { ROW_HEIGHT, drawRow, veil } from "../canvas/stripes.js";
-import { Surface } from "../canvas/surface.js";
-import { classColour } from "../colours.js";
-import { el, factList } from "../dom.js";
-import { classOf, formatCount, formatShare, formatValue, shortMethod } from "../format.js";
-import { stripeAt } from "../model/calls.js";
+/** @import { Point } from "#page/canvas/surface.js" */
+/** @import { Totals } from "#page/model/paths.js" */
+/** @import { View } from "#page/store.js" */
+/** @import { Profile } from "#page/views/profile.js" */
+import { ROW_HEIGHT, drawRow, firstInView, outline, stepFrom, veil } from "#page/canvas/stripes.js";
+import { Surface } from "#page/canvas/surface.js";
+import { classColour } from "#page/colours.js";
+import { el, factList } from "#page/dom.js";
+import { classOf, formatCount, formatShare, formatValue, shortMethod } from "#page/format.js";
+import { rangeIn, stripeAt } from "#page/model/calls.js";
 
 /** The graph's width on its axis, whatever it measures. */
 const WIDTH = 1e9;
@@ -45,7 +45,11 @@ export function flameView(profile) {
   let lit;
   /** @type {string[]} */
   let colours = [];
-  /** @type {import("../canvas/stripes.js").Look} */
+  /** The path that was last chosen here, from which the arrow keys go on. @type {number | undefined} */
+  let cursor;
+  /** @type {unknown} */
+  let revealed = null;
+  /** @type {import("#page/canvas/stripes.js").Look} */
   const look = {
     colour: (path) => (colours[path] ??= classColour(classOf(paths.name[path]))),
     label: (path) => shortMethod(paths.name[path]),
@@ -70,12 +74,46 @@ export function flameView(profile) {
     return `${formatValue(totals[part][path], unit)}, ${formatShare(totals[part][path], totals.total[0])}`;
   }
 
-  const surface = new Surface("Flame graph", {
+  /** @param {number} path */
+  function depthOf(path) {
+    let depth = 0;
+    for (let above = paths.parent[path]; above > 0; above = paths.parent[above]) depth++;
+    return depth;
+  }
+
+  /** @param {number} path @param {string} [gesture] */
+  function select(path, gesture) {
+    cursor = path;
+    store.select(profile.queryFor(path), gesture);
+  }
+
+  /** @param {number[][]} rows */
+  function reveal(rows) {
+    const inView = rows.flatMap((row) => firstInView(surface, layout, row) ?? []);
+    const seen = inView.find((path) => surface.showsRow(depthOf(path) * ROW_HEIGHT));
+    const path = cursor ?? seen ?? inView[0] ?? rows.find((row) => row.length)?.[0];
+    if (path === undefined) return;
+    surface.panTo(rangeIn(layout, path));
+    surface.scrollTo(depthOf(path) * ROW_HEIGHT);
+  }
+
+  /** @type {Surface} */
+  const surface = new Surface("Flame graph. Enter selects a box, and the arrow keys another.", {
     draw() {
       drawRows(layout.rows);
       if (!lit) return;
       veil(surface);
       drawRows(lit);
+      if (cursor)
+        outline(surface, layout, cursor, depthOf(cursor) * ROW_HEIGHT - surface.element.scrollTop);
+    },
+    press({ key }) {
+      const step = cursor && stepFrom(layout, layout.rows, depthOf(cursor), cursor, key);
+      const path = key === "Enter" ? firstInView(surface, layout, layout.rows[0]) : step;
+      if (key === "z" && cursor) surface.moveTo(rangeIn(layout, cursor), 0.02);
+      else if (path) select(path, "keys");
+      else return false;
+      return true;
     },
     describe(point) {
       const path = find(point);
@@ -92,11 +130,11 @@ export function flameView(profile) {
     click(point) {
       const path = find(point);
       if (path < 0) store.select(null);
-      else profile.select({ name: paths.name[path], origins: [path] });
+      else select(path);
     },
     rangeAt(point) {
       const path = find(point);
-      return path < 0 ? undefined : [layout.start[path], layout.start[path] + layout.time[path]];
+      return path < 0 ? undefined : rangeIn(layout, path);
     },
   });
   surface.extent = [-WIDTH / 100, WIDTH * 1.01];
@@ -107,8 +145,11 @@ export function flameView(profile) {
       surface.setContentHeight(layout.rows.length * ROW_HEIGHT);
       surface.show(surface.extent);
     }
-    const { selected } = profile;
-    lit = selected && layout.rows.map((row) => row.filter((path) => selected[path]));
+    const marked = profile.selected ?? profile.found;
+    lit = marked && layout.rows.map((row) => row.filter((path) => marked[path]));
+    if (!cursor || !profile.selected?.[cursor] || !layout.time[cursor]) cursor = undefined;
+    if (lit && revealed !== (store.selection ?? store.search)) reveal(lit);
+    revealed = store.selection ?? store.search;
     colours = [];
     surface.redraw();
   }

@@ -1,18 +1,17 @@
-// A script's tables, pictures and printed lines, linked to the other views by name.
+// A script's tables and printed lines, linked to the other views by name.
 
-/** @import { PictureData, TableData, TableRow, TextData } from "../data.js" */
-/** @import { Store, View } from "../store.js" */
-import { button, el, fill } from "../dom.js";
-import { formatCount } from "../format.js";
+/** @import { Child } from "#page/dom.js" */
+/** @import { Rows } from "#page/model/rows.js" */
+/** @import { Search } from "#page/model/search.js" */
+/** @import { Store, View } from "#page/store.js" */
+/** @import { Column } from "#page/tables/table.js" */
+import { button, el } from "#page/dom.js";
+import { formatCount, formatValue, shortName } from "#page/format.js";
+import { remembered } from "#page/remembered.js";
+import { nameCell } from "#page/tables/columns.js";
+import { listView, nothingToShow } from "#page/tables/list.js";
 
-const ROWS_AT_FIRST = 300;
-
-/** @param {string | null} note @param {HTMLElement} body */
-function withNote(note, body) {
-  return el("div", "stack", note && el("div", "toolbar", el("span", "note", note)), body);
-}
-
-/** @param {TableRow["bars"]} bars */
+/** @param {[string, number][]} bars */
 function histogram(bars) {
   const most = Math.max(...bars.map(([, count]) => count));
   const lines = bars.flatMap(([label, count]) => [
@@ -23,80 +22,88 @@ function histogram(bars) {
   return el("div", "bars", ...lines);
 }
 
-/** @param {Store} store @param {TableData} table @returns {View} */
-export function tableView(store, { headings, numbers, rows, note }) {
-  const body = el("div", "scroll");
-  let limit = ROWS_AT_FIRST;
-
-  /** @param {TableRow} row */
-  function lines({ cells, share, bars }) {
-    // A path is one cell, with a line for each name.
-    const names = cells.slice(numbers).flatMap((cell) => cell.split("\n").slice(-1));
-    const columns = cells.map((cell, column) => {
-      const onclick = () => store.selectName(names[column - numbers]);
-      return el("td", column < numbers ? {} : { className: "text", onclick }, cell);
-    });
-    columns.splice(numbers, 0, el("td", { className: "share", style: `--share: ${100 * share}%` }));
-    return [
-      el(
-        "tr",
-        names.some((name) => store.isNamed(name)) ? "selected" : "",
-        ...columns,
-        el("td", "name"),
-      ),
-      bars.length > 0 &&
-        el("tr", "chart", el("td", { colSpan: cells.length + 2 }, histogram(bars))),
-    ];
-  }
-
-  function update() {
-    const head = headings.map((heading, column) =>
-      el("th", column < numbers ? "" : "text", heading),
+/** @param {Rows} rows @returns {Column<number>[]} */
+function numberColumns({ data }) {
+  return data.numbers.map(({ heading, unit, values }, index) => {
+    const value = (/** @type {number} */ row) => Number(values[row]);
+    const most = values.reduce(
+      (/** @type {number} */ most, it) => Math.max(most, Number(it) || 0),
+      0,
     );
-    head.splice(numbers, 0, el("th"));
-    const shown = el("tbody");
-    fill(shown, rows.slice(0, limit).flatMap(lines));
-    const showMore = () => {
-      limit *= 2;
-      update();
+    return {
+      heading,
+      className: heading.toLowerCase().replace(/\W/g, ""),
+      value,
+      cell: (row) => [formatValue(values[row], unit)],
+      share: index === data.main ? (row) => value(row) / most : undefined,
     };
-    const rest = rows.length - limit;
-    fill(body, [
-      el("table", "rows", el("thead", {}, el("tr", {}, ...head, el("th"))), shown),
-      rows.length === 0 && el("p", "empty", "No events."),
-      rest > 0 &&
-        el("p", "more", button(`Show more of the other ${formatCount(rest)}`, showMore, "link")),
-    ]);
-  }
-
-  return { element: withNote(note, body), update };
+  });
 }
 
-/** A word or a box says in its tooltip which name it stands for. @param {Element} part */
-function nameOf(part) {
-  return (
-    part.getAttribute("xlink:title") ?? part.firstChild?.textContent?.replace(/: \S+$/, "") ?? ""
+/** @param {Store} store @param {Rows} rows @param {boolean} isBeside @returns {Column<number>[]} */
+function keyColumns(store, rows, isBeside) {
+  return rows.data.keys.map(({ heading }, key, all) => {
+    /** @type {(row: number) => Child[]} */
+    const cell = (row) => {
+      if (isBeside) return nameCell(rows.name(key, row));
+      // A path has a line for each name.
+      const text = rows.path(key, row).join("\n");
+      return [
+        all.length > 1 ? button(text, () => store.select(rows.place(key, row)), "plain") : text,
+      ];
+    };
+    const value = (/** @type {number} */ row) => {
+      const name = rows.name(key, row);
+      return /^-?\d+(\.\d+)?$/.test(name) ? Number(name) : isBeside ? shortName(name) : name;
+    };
+    return {
+      heading,
+      className: key + 1 < all.length ? "text" : "text name",
+      value,
+      ascending: true,
+      cell,
+    };
+  });
+}
+
+/**
+ * @param {Store} store @param {Rows} rows
+ * @param {{isBeside?: boolean, limit?: number | null}} options @returns {View}
+ */
+export function tableView(store, rows, { isBeside = false, limit }) {
+  const { numbers, main, keys, bars, place } = rows.data;
+  const columns = [...numberColumns(rows), ...keyColumns(store, rows, isBeside)];
+  if (keys.length === 0) columns.push({ heading: "", className: "name", cell: () => [] });
+  const naming = remembered((/** @type {Store["selection"]} */ selection) =>
+    selection ? rows.naming((name) => store.isNamed(name)) : () => false,
   );
+  /** A method comes before a class, and that before other text. @param {number} row */
+  function queryOf(row) {
+    const places = keys.map((_, key) => rows.place(key, row));
+    const method =
+      places[place?.[0] ?? -1] ?? places.find(({ name }) => /[A-Z][\w$]*\.[a-z<]\S*$/.test(name));
+    return method ?? places[0] ?? { name: "" };
+  }
+  return listView(store, { className: "rows", sortedBy: numbers[main].heading, limit }, () => ({
+    rows: rows.matching(store.search),
+    columns,
+    isSelected: naming(store.selection),
+    line: (row) => ({ key: row, query: queryOf(row), chart: bars[row] && histogram(bars[row]) }),
+  }));
 }
 
-/** @param {Store} store @param {PictureData} picture @returns {View} */
-export function pictureView(store, { svg }) {
-  const root = new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
-  const element = el("div", "scroll picture", root);
-  const parts = [...element.querySelectorAll(".node a, g:not([id]):has(> title + text)")];
-  for (const part of parts) {
-    part.classList.add("part");
-    part.addEventListener("click", () => store.selectName(nameOf(part)));
-  }
-  function update() {
-    for (const part of parts) {
-      part.classList.toggle("paled", Boolean(store.selection) && !store.isNamed(nameOf(part)));
-    }
-  }
-  return { element, update };
+/** @param {string} text @param {Search} search */
+export function linesMatching(text, search) {
+  return text.split("\n").filter(search);
 }
 
-/** @param {TextData} data @returns {View} */
-export function textView({ text, note }) {
-  return { element: withNote(note, el("pre", "scroll", text)), update() {} };
+/** @param {Store} store @param {string} text @returns {View} */
+export function textView(store, text) {
+  const element = el("pre", { className: "scroll", tabIndex: 0 });
+  const show = remembered((/** @type {Search | null} */ search) => {
+    element.textContent = search
+      ? linesMatching(text, search).join("\n") || nothingToShow(store)
+      : text;
+  });
+  return { element, update: () => show(store.search) };
 }

@@ -1,190 +1,192 @@
 // The call tree as a table whose lines open.
 
-/** @import { Branch } from "../model/paths.js" */
-/** @import { View } from "../store.js" */
-/** @import { Profile } from "./profile.js" */
-import { classColour } from "../colours.js";
-import { button, el, fill, swatch } from "../dom.js";
-import { classOf, formatCount, formatShare, formatValue, shortType } from "../format.js";
+/** @import { Sum } from "#page/model/measure.js" */
+/** @import { Branch } from "#page/model/paths.js" */
+/** @import { View } from "#page/store.js" */
+/** @import { Column, Line } from "#page/tables/table.js" */
+/** @import { Profile } from "#page/views/profile.js" */
+import { button, el } from "#page/dom.js";
+import { shortName } from "#page/format.js";
+import { remembered } from "#page/remembered.js";
+import {
+  NO_CALLS,
+  comparedColumns,
+  methodSwatch,
+  nameCell,
+  sumColumns,
+} from "#page/tables/columns.js";
+import { moreButton, nothingToShow } from "#page/tables/list.js";
+import { Table } from "#page/tables/table.js";
 
 const LINES_AT_FIRST = 30;
 const LINES_PER_STEP = 100;
+/** The way is opened to this many of a search's matches. */
+const MATCHES_OPENED = 10;
+
+/** @typedef {{branch: Branch, level: number, sum: Sum, other: Sum}} Row */
 
 /** @param {Profile} profile @param {boolean} bottomUp @returns {View} */
 export function treeView(profile, bottomUp) {
-  const { paths, store, unit } = profile;
-  const element = el("div", "scroll");
+  const { paths, store, unit, hasCalls } = profile;
+  /** @type {Table<Row>} */
+  const table = new Table(store, "tree", bottomUp ? "Self" : "Total", draw);
   /** @type {Set<string>} */
   const open = new Set();
   /** How many lines to show under a branch. @type {Map<string, number>} */
   const limits = new Map();
-  /** @type {"calls" | "total" | "self"} */
-  let order = bottomUp ? "self" : "total";
-  let revealed = store.selection;
+  /** @type {unknown} */
+  let revealed = null;
   let untouched = !bottomUp;
 
-  /** @param {{branch: Branch}} line */
-  function isSelected({ branch }) {
-    return branch.origins.some((path) => profile.selected?.[path]);
+  /** A search leaves its matches; top-down, also what leads to them or from them. */
+  const narrowed = remembered(
+    (/** @type {Uint8Array} */ shown, /** @type {Uint8Array=} */ found) => {
+      const kept = found && (bottomUp ? found : paths.through(found));
+      return kept ? shown.map((bit, path) => bit & kept[path]) : shown;
+    },
+  );
+  const shown = () => narrowed(profile.shown, profile.found);
+
+  /** Bottom-up, a line names a caller and not the paths that it sums up.
+   * @param {Uint8Array | undefined} marked @param {Row} row */
+  function isIn(marked, { branch }) {
+    return Boolean(marked && branch.cursors.some((path) => marked[path]));
   }
 
-  /** @param {Branch | null} branch */
-  function below(branch) {
-    const branches = paths[bottomUp ? "callers" : "callees"](branch, profile.shown);
-    const lines = branches.map((each) => ({ branch: each, sum: paths.sum(each, profile.totals) }));
-    lines.sort((a, b) => b.sum[order] - a.sum[order]);
-    if (lines.length <= LINES_PER_STEP) return lines;
-    // What is selected elsewhere must not hide among the lines that are not shown.
-    const [first, rest] = [lines.filter(isSelected), lines.filter((line) => !isSelected(line))];
-    return lines.slice(0, LINES_PER_STEP).some(isSelected) ? lines : [...first, ...rest];
-  }
-
-  /** Opens level by level, as far as fits a screen. */
-  function openFirstLevels() {
-    const queue = below(null);
-    for (const { branch } of queue) {
-      const lines = below(branch);
-      if (queue.length + lines.length > LINES_AT_FIRST) continue;
-      open.add(branch.key);
-      queue.push(...lines);
-    }
-  }
-
-  /** Opens the way to the heaviest selected path. @param {Uint8Array} selected */
-  function reveal(selected) {
-    const { total } = profile.totals;
-    let heaviest = 0;
-    selected.forEach((bit, path) => {
-      if (bit && profile.shown[path] && (!heaviest || total[path] > total[heaviest]))
-        heaviest = path;
-    });
-    for (let path = paths.parent[heaviest]; path > 0; path = paths.parent[path])
-      open.add(`${path}`);
-  }
-
-  /** @param {ReturnType<typeof below>[number]} line @param {number} level */
-  function row({ branch, sum }, level) {
-    const whole = profile.totals.total[0];
-    const other = profile.compared && paths.sum(branch, profile.compared);
-    const change = other ? sum.total - other.total : 0;
+  /** @param {Row} row */
+  function nameOf(row) {
+    const { branch, level } = row;
     const opens = bottomUp
       ? branch.cursors.some((path) => paths.parent[path] > 0)
-      : paths.callees(branch, profile.shown).length > 0;
-    const toggle = button("", (event) => {
-      event.stopPropagation();
+      : paths.callees(branch, shown()).length > 0;
+    const toggle = button("", () => {
       if (!open.delete(branch.key)) open.add(branch.key);
       draw();
     });
     Object.assign(toggle, { className: "toggle", disabled: !opens, ariaLabel: "Open or close" });
     toggle.ariaExpanded = String(open.has(branch.key));
-    const type = classOf(branch.name);
-    const prefix = type.slice(0, type.length - shortType(type).length);
-    const share = (/** @type {number} */ part) =>
-      el(
-        "td",
-        { className: "share", style: `--share: ${formatShare(part, whole)}` },
-        formatShare(part, whole),
+    toggle.style.setProperty("--level", `${level}`);
+    const name = el(isIn(profile.found, row) ? "mark" : "span", {}, ...nameCell(branch.name));
+    return [toggle, methodSwatch(branch.name), name];
+  }
+
+  /** @returns {Column<Row>[]} */
+  function columns() {
+    const whole = profile.compared ? undefined : profile.totals.total[0];
+    const figures = (/** @type {boolean} */ isOther) =>
+      sumColumns((/** @type {Row} */ row) => (isOther ? row.other : row.sum), {
+        unit,
+        hasCalls,
+        whole,
+      });
+    const heading = bottomUp ? "Method, then its callers" : "Method, then what it calls";
+    return [
+      ...comparedColumns(store, Boolean(profile.compared), figures),
+      {
+        heading,
+        className: "name",
+        value: (row) => shortName(row.branch.name),
+        ascending: true,
+        cell: nameOf,
+      },
+    ];
+  }
+
+  /** The sorted lines under each branch, for as long as they hold. */
+  const known = remembered((/** @type {unknown[]} */ ...inputs) => ({
+    inputs,
+    lines: /** @type {Map<string | undefined, Row[]>} */ (new Map()),
+  }));
+
+  /** @param {Row | null} above */
+  function below(above) {
+    const { totals, compared } = profile;
+    const { lines } = known(shown(), totals, table.order);
+    const branch = above?.branch ?? null;
+    const sorted =
+      lines.get(branch?.key) ??
+      table.sorted(
+        paths[bottomUp ? "callers" : "callees"](branch, shown()).map((each) => ({
+          branch: each,
+          level: above ? above.level + 1 : 0,
+          sum: paths.sum(each, totals),
+          other: compared ? paths.sum(each, compared) : NO_CALLS,
+        })),
+        columns(),
       );
-    const onclick = () => profile.select(branch);
-    return el(
-      "tr",
-      { className: isSelected({ branch }) ? "selected" : "", onclick },
-      profile.hasCalls && el("td", "calls", formatCount(sum.calls)),
-      el("td", "total", formatValue(sum.total, unit)),
-      share(sum.total),
-      el("td", "self", formatValue(sum.self, unit)),
-      share(sum.self),
-      other && el("td", "other first", formatCount(other.calls)),
-      other && el("td", "other", formatValue(other.total, unit)),
-      other &&
-        el(
-          "td",
-          change > 0 ? "worse" : "better",
-          change !== 0 && (change > 0 ? "+" : "−") + formatValue(Math.abs(change), unit),
-        ),
-      el(
-        "td",
-        { className: "name", style: `--level: ${level}` },
-        toggle,
-        swatch(classColour(type)),
-        el("span", "faint", prefix),
-        branch.name.slice(prefix.length),
-      ),
-    );
+    lines.set(branch?.key, sorted);
+    return sorted;
+  }
+
+  /** Opens level by level, as far as fits a screen. */
+  function openFirstLevels() {
+    const queue = [...below(null)];
+    for (const row of queue) {
+      const lines = below(row);
+      if (queue.length + lines.length > LINES_AT_FIRST) continue;
+      open.add(row.branch.key);
+      queue.push(...lines);
+    }
+  }
+
+  /** Opens the way to the heaviest of some paths. @param {Uint8Array} marked @param {number} most */
+  function openTo(marked, most) {
+    const [{ total }, listed] = [profile.totals, shown()];
+    const ends = [...marked.keys()].filter((path) => marked[path] && listed[path]);
+    for (const end of ends.sort((a, b) => total[b] - total[a]).slice(0, most)) {
+      for (let path = paths.parent[end]; path > 0; path = paths.parent[path]) open.add(`${path}`);
+    }
+  }
+
+  /** What is open or selected must not hide among the lines that are not shown.
+   * @param {Row | null} above @returns {(Row | HTMLElement)[]} */
+  function someBelow(above) {
+    const lines = below(above);
+    const key = above?.branch.key ?? "";
+    const limit = limits.get(key) ?? LINES_PER_STEP;
+    const matters = (/** @type {Row} */ row) =>
+      open.has(row.branch.key) || isIn(profile.selected, row);
+    const late = lines.slice(limit).filter(matters).slice(0, LINES_PER_STEP);
+    const rest = lines.length - limit - late.length;
+    const showMore = () => {
+      limits.set(key, limit * 2);
+      draw();
+    };
+    return [...lines.slice(0, limit), ...(rest > 0 ? [moreButton(rest, showMore)] : []), ...late];
   }
 
   /** Without recursion, since a trace may be thousands of calls deep. */
-  function rows() {
-    const done = [];
-    /** @type {(HTMLElement | {line: ReturnType<typeof below>[number], level: number})[]} */
-    const pending = [];
-    const queueBelow = (/** @type {Branch | null} */ branch, level = 0) => {
-      const lines = below(branch);
-      const key = branch?.key ?? "";
-      const limit = limits.get(key) ?? LINES_PER_STEP;
-      const showMore = () => {
-        limits.set(key, limit * 2);
-        draw();
-      };
-      if (lines.length > limit) {
-        const more = button(
-          `Show more of the other ${formatCount(lines.length - limit)}`,
-          showMore,
-          "link",
-        );
-        pending.push(el("tr", {}, el("td", { colSpan: 9, className: "more" }, more)));
-      }
-      for (const line of lines.slice(0, limit).reverse()) pending.push({ line, level });
-    };
-    queueBelow(null);
-    for (let next = pending.pop(); next; next = pending.pop()) {
-      done.push("line" in next ? row(next.line, next.level) : next);
-      if ("line" in next && open.has(next.line.branch.key))
-        queueBelow(next.line.branch, next.level + 1);
-    }
-    return done;
-  }
-
-  /** @param {string} label @param {typeof order} key */
-  function sortable(label, key, colSpan = 1) {
-    const sort = () => {
-      order = key;
-      draw();
-    };
-    return el(
-      "th",
-      { colSpan, ariaSort: order === key ? "descending" : null },
-      button(label, sort, "plain"),
-    );
-  }
-
   function draw() {
-    const other = profile.compared && store.other?.name;
-    const head = el(
-      "tr",
-      {},
-      profile.hasCalls && sortable("Calls", "calls"),
-      sortable("Total", "total", 2),
-      sortable("Self", "self", 2),
-      other && el("th", { colSpan: 2, className: "other first" }, `In “${other}”`),
-      other && el("th", {}, "Difference"),
-      el("th", "name", bottomUp ? "Method, then its callers" : "Method, then what it calls"),
-    );
-    const body = el("tbody");
-    fill(body, rows());
-    const empty = !body.firstChild && el("p", "empty", "No calls to show.");
-    fill(element, [el("table", "tree", el("thead", {}, head), body), empty]);
+    /** @type {(Line<Row> | HTMLElement)[]} */
+    const items = [];
+    const pending = someBelow(null).reverse();
+    for (let row = pending.pop(); row; row = pending.pop()) {
+      if (!("branch" in row)) {
+        items.push(row);
+        continue;
+      }
+      const { key, name, origins } = row.branch;
+      const query = bottomUp ? { name } : profile.queryFor(origins[0]);
+      items.push({ row, key, query, isSelected: isIn(profile.selected, row) });
+      if (open.has(key)) for (const next of someBelow(row).reverse()) pending.push(next);
+    }
+    table.draw(columns(), items, nothingToShow(store));
   }
 
   function update() {
     if (untouched) openFirstLevels();
     untouched = false;
-    const isNew = store.selection !== revealed && !element.matches(":hover");
-    if (isNew && profile.selected && !bottomUp) reveal(profile.selected);
-    revealed = store.selection;
+    const { selected, found } = profile;
+    const isNew = revealed !== (store.selection ?? store.search);
+    revealed = store.selection ?? store.search;
+    if (isNew && found && !selected && !bottomUp) openTo(found, MATCHES_OPENED);
     draw();
-    if (isNew) element.querySelector(".selected td")?.scrollIntoView({ block: "nearest" });
+    if (isNew && selected && !bottomUp && !table.element.querySelector(".selected")) {
+      openTo(selected, 1);
+      draw();
+    }
+    if (isNew) table.reveal(selected ? ".selected" : "mark");
   }
 
-  return { element, update };
+  return { element: table.element, update };
 }
