@@ -149,8 +149,7 @@ pub struct Row {
     pub aggregation: usize,
     /// `None` for the overflow row.
     pub key: Option<Vec<Key>>,
-    /// For a histogram; `None` for equal values whose bucket is yet to be found.
-    pub bucket: Option<i32>,
+    /// For a histogram, of values that all lie in one bucket.
     pub stats: Stats,
 }
 
@@ -165,12 +164,7 @@ impl Row {
         let mut values = Vec::new();
         decoder.values(bus, key, &mut values)?;
         let key = (!head.is_overflow()).then(|| values.into_iter().map(Key::from).collect());
-        Ok(Row {
-            aggregation: usize::from(head.0 as u16),
-            key,
-            bucket: (head.cells() == CELLS).then_some((head.0 >> 32) as i32),
-            stats,
-        })
+        Ok(Row { aggregation: usize::from(head.0 as u16), key, stats })
     }
 }
 

@@ -153,8 +153,8 @@ fn a_busy_histogram_keeps_every_value_in_its_bucket() {
         assert!(longer_ways < 500, "{longer_ways}: the small values were not tallied");
         let chunks = tables.collect();
         for &chunk in &chunks {
-            let keep = |Row { bucket, stats, .. }| {
-                add(&mut found, bucket.unwrap_or(buckets.index_of(stats.min.floor())), stats);
+            let keep = |Row { stats, .. }| {
+                add(&mut found, buckets.index_of(stats.min.as_f64() as i64), stats);
                 Ok(())
             };
             read_chunk(memory.bus(), &mut Decoder::default(), chunk, keep).unwrap();

@@ -35,7 +35,7 @@ pub enum Unit {
     Bytes,
 }
 
-/// How a histogram divides the integers. A bucket's number grows with the values in it.
+/// How a histogram divides its values. A bucket's number grows with the values in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Buckets {
     /// 64 buckets for each power of two, so a bucket's middle is within 1% of any value in it.
@@ -45,10 +45,54 @@ pub enum Buckets {
 }
 
 const SUB_BUCKET_BITS: u32 = 6;
+const BIN_SHIFT: u32 = f64::MANTISSA_DIGITS - 1 - SUB_BUCKET_BITS;
+/// The linear bucket from `high` up. A script cannot ask for so many.
+const ABOVE: i32 = 1 << 20;
 
 impl Buckets {
+    /// Values with the same index may share a row: they lie in one bucket, and within 1% of each
+    /// other's middle. A linear bucket alone would be too wide for the quantiles.
     #[inline]
     pub fn index_of(self, value: i64) -> i32 {
+        // Both terms grow with the value, so their sum changes wherever either does.
+        Buckets::Logarithmic.bucket_of(value) + self.linear_bucket_of(value)
+    }
+
+    /// As [`Self::index_of`]. Floats have rows of their own.
+    pub fn index_of_float(self, value: f64) -> i32 {
+        let (bin, bucket) = self.place_float(value);
+        bin + bucket
+    }
+
+    /// A float's bin, and its linear bucket or 0.
+    pub fn place_float(self, value: f64) -> (i32, i32) {
+        let floor = if value.is_nan() { i64::MAX } else { value.floor() as i64 };
+        (Self::bin_of(value), self.linear_bucket_of(floor))
+    }
+
+    #[inline]
+    pub fn linear_bucket_of(self, value: i64) -> i32 {
+        if self == Buckets::Logarithmic { 0 } else { self.bucket_of(value) }
+    }
+
+    /// The logarithmic buckets, carried on to fractions: a float's sign, its exponent and the first
+    /// bits of its mantissa.
+    pub fn bin_of(value: f64) -> i32 {
+        let bits = if value.is_nan() { f64::NAN } else { value }.abs().to_bits();
+        let bin = (bits >> BIN_SHIFT) as i32;
+        if value < 0.0 { -bin } else { bin }
+    }
+
+    /// The least and the greatest float in a bin.
+    pub fn bin_bounds(bin: i32) -> (f64, f64) {
+        let near = f64::from_bits(u64::from(bin.unsigned_abs()) << BIN_SHIFT);
+        let is_range = near != 0.0 && near.is_finite();
+        let far = f64::from_bits(near.to_bits() + if is_range { (1 << BIN_SHIFT) - 1 } else { 0 });
+        if bin < 0 { (-far, -near) } else { (near, far) }
+    }
+
+    #[inline]
+    pub fn bucket_of(self, value: i64) -> i32 {
         match self {
             Buckets::Logarithmic => {
                 let magnitude = value.unsigned_abs();
@@ -57,7 +101,7 @@ impl Buckets {
                 if value < 0 { -index } else { index }
             }
             Buckets::Linear { low, .. } if value < low => -1,
-            Buckets::Linear { high, .. } if value >= high => i32::MAX,
+            Buckets::Linear { high, .. } if value >= high => ABOVE,
             Buckets::Linear { low, step, .. } => (value.abs_diff(low) / step as u64) as i32,
         }
     }
@@ -73,7 +117,7 @@ impl Buckets {
                 if index < 0 { (-greatest, -least) } else { (least, greatest) }
             }
             Buckets::Linear { low, .. } if index < 0 => (i128::MIN, i128::from(low) - 1),
-            Buckets::Linear { high, .. } if index == i32::MAX => (high.into(), i128::MAX),
+            Buckets::Linear { high, .. } if index == ABOVE => (high.into(), i128::MAX),
             Buckets::Linear { low, high, step } => {
                 let least = i128::from(low) + i128::from(index) * i128::from(step);
                 (least, (least + i128::from(step)).min(high.into()) - 1)
@@ -99,14 +143,6 @@ impl Number {
         }
     }
 
-    /// The integer that decides its bucket.
-    pub fn floor(self) -> i64 {
-        match self {
-            Number::Int(number) => number.clamp(i64::MIN.into(), i64::MAX.into()) as i64,
-            Number::Float(number) => number.floor() as i64,
-        }
-    }
-
     fn combine(
         self,
         other: Self,
@@ -121,7 +157,7 @@ impl Number {
 }
 
 /// All that any aggregation function needs to know of one or more values. A histogram keeps one
-/// count for each bucket beside it; a float goes in the bucket of its floor.
+/// count for each bucket beside it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stats {
     pub count: u64,
@@ -165,7 +201,7 @@ mod tests {
     fn a_value_lies_within_its_bucket() {
         for buckets in [Buckets::Logarithmic, Buckets::Linear { low: -10, high: 95, step: 10 }] {
             for value in samples() {
-                let (least, greatest) = buckets.bounds(buckets.index_of(value));
+                let (least, greatest) = buckets.bounds(buckets.bucket_of(value));
                 assert!((least..=greatest).contains(&value), "{value} in {buckets:?}");
             }
         }
@@ -175,7 +211,7 @@ mod tests {
     fn a_logarithmic_bucket_is_within_one_percent_of_its_middle() {
         for value in samples() {
             let (least, greatest) =
-                Buckets::Logarithmic.bounds(Buckets::Logarithmic.index_of(value));
+                Buckets::Logarithmic.bounds(Buckets::Logarithmic.bucket_of(value));
             let middle = (least as f64 + greatest as f64) / 2.0;
             assert!((middle - value as f64).abs() <= (value as f64).abs() / 100.0, "{value}");
         }

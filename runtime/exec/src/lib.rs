@@ -116,8 +116,8 @@ impl Executor {
 
     /// Adds a row that was aggregated at a probe site. One that fits no aggregation of the plan is
     /// counted as an error.
-    pub fn merge(&mut self, aggregation: usize, key: Vec<Key>, bucket: Option<i32>, stats: Stats) {
-        if !self.effects.borrow_mut().tables.merge(aggregation, key, bucket, &stats) {
+    pub fn merge(&mut self, aggregation: usize, key: Vec<Key>, stats: Stats) {
+        if !self.effects.borrow_mut().tables.merge(aggregation, key, &stats) {
             self.damaged("a row");
         }
     }

@@ -89,10 +89,10 @@ fn value(function: Function, measure: &Measure) -> Dynamic {
     ]);
     if let Function::Histogram(scale) = function {
         for (name, share) in Measure::QUANTILES {
-            members.insert(name.into(), measure.quantile(scale, share).into());
+            members.insert(name.into(), number(measure.quantile(scale, share)));
         }
-        let buckets = measure.filled_buckets(scale).map(|(low, high, count)| {
-            Dynamic::from_array(vec![low.into(), high.into(), number(Number::Int(count.into()))])
+        let buckets = measure.filled_buckets(scale).into_iter().map(|(low, high, count)| {
+            Dynamic::from_array(vec![number(low), number(high), number(Number::Int(count.into()))])
         });
         members.insert("buckets".into(), Dynamic::from_array(buckets.collect()));
     }

@@ -1,6 +1,6 @@
 //! The script's aggregations, each bounded in memory.
 
-use jscript_plan::{Function, Key, Number, Stats};
+use jscript_plan::{Key, Number, Stats};
 use jscript_view::Aggregation;
 
 const MAX_BYTES: usize = 512 << 20;
@@ -43,19 +43,10 @@ impl Tables {
     }
 
     /// Returns false if the row does not fit the aggregation's shape.
-    pub fn merge(
-        &mut self,
-        index: usize,
-        key: Vec<Key>,
-        bucket: Option<i32>,
-        stats: &Stats,
-    ) -> bool {
-        let fits = self.all.get(index).is_some_and(|table| {
-            let is_histogram = matches!(table.function, Function::Histogram(_));
-            table.keys.len() == key.len() && is_histogram == bucket.is_some()
-        });
+    pub fn merge(&mut self, index: usize, key: Vec<Key>, stats: &Stats) -> bool {
+        let fits = self.all.get(index).is_some_and(|table| table.keys.len() == key.len());
         if fits {
-            self.update(index, key, stats.count, 0, |table, key| table.merge(key, bucket, stats));
+            self.update(index, key, stats.count, 0, |table, key| table.merge(key, None, stats));
         }
         fits
     }
@@ -98,7 +89,7 @@ mod tests {
         let keys = vec!["k".into()];
         let planned = jscript_plan::Aggregation {
             name: "a".into(),
-            function: Function::Count,
+            function: jscript_plan::Function::Count,
             unit: None,
             keys,
             inclusive: false,

@@ -137,15 +137,14 @@ fn rows_from_the_site_join_those_of_the_host_and_damaged_ones_are_counted() {
     let script = r#"BEGIN { @n["a"] = count(); } END { print(@n.rows()[0].value) }"#;
     let outcome = run_with(script, |executor| {
         let key = || vec![Key::Text("a".into())];
-        executor.merge(0, key(), None, Stats::counted(4));
-        executor.merge(1, key(), None, Stats::counted(1));
-        executor.merge(0, vec![], None, Stats::counted(1));
-        executor.merge(0, key(), Some(1), Stats::counted(1));
+        executor.merge(0, key(), Stats::counted(4));
+        executor.merge(1, key(), Stats::counted(1));
+        executor.merge(0, vec![], Stats::counted(1));
         executor.fire(9, (1, 1), &mut vec![]);
         executor.fire(0, (1, 1), &mut vec![Value::Unit]);
         executor.site_error(u32::MAX, "lost its place", 2);
     });
-    assert_eq!((outcome.text.as_str(), outcome.errors), ("5\n", 7));
+    assert_eq!((outcome.text.as_str(), outcome.errors), ("5\n", 6));
 }
 
 #[test]

@@ -48,7 +48,7 @@ mod tests {
                     "{bounds:?}"
                 );
                 assert!(
-                    bounds.iter().all(|&bound| scale.bounds(scale.index_of(bound)).1 == bound),
+                    bounds.iter().all(|&bound| scale.bounds(scale.bucket_of(bound)).1 == bound),
                     "{scale:?}"
                 );
             }

@@ -88,18 +88,10 @@ impl Exposition {
             let labels = if has_series { labelled(row.key) } else { overflow.clone() };
             series
                 .entry(labels)
-                .and_modify(|sum| add(sum, row.measure))
+                .and_modify(|sum| sum.add(row.measure))
                 .or_insert_with(|| row.measure.clone());
         }
         (series, folded)
-    }
-}
-
-fn add(sum: &mut Measure, measure: &Measure) {
-    sum.stats.merge(&measure.stats);
-    for (&index, &count) in &measure.buckets {
-        let total = sum.buckets.entry(index).or_default();
-        *total = total.saturating_add(count);
     }
 }
 
@@ -151,12 +143,8 @@ impl Page {
         scale: Buckets,
         unit: Option<Unit>,
     ) {
-        let mut filled = measure.filled_buckets(scale).peekable();
-        let mut so_far = 0u64;
-        for bound in upper_bounds(scale, unit) {
-            while let Some((_, _, count)) = filled.next_if(|&(_, greatest, _)| greatest <= bound) {
-                so_far = so_far.saturating_add(count);
-            }
+        let bounds = upper_bounds(scale, unit);
+        for (&bound, so_far) in bounds.iter().zip(measure.counts_up_to(scale, &bounds)) {
             let le = format!("le=\"{}\"", in_base_unit(Number::Int(bound.into()), unit));
             self.sample(name, &[labels, &le], so_far);
         }

@@ -1,12 +1,11 @@
 //! The rows of one `@name`, as the host keeps them and as views read them.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 
 use jscript_plan::{CallNode, Function, Key, Number, Path, Stats, Unit};
 use rustc_hash::FxHashMap;
 
-use crate::measure::{Measure, floor};
+use crate::measure::Measure;
 
 #[derive(Clone, Debug)]
 pub struct Aggregation {
@@ -62,15 +61,11 @@ impl Aggregation {
 
     /// Adds one event. `count()` has no value.
     pub fn record(&mut self, key: Vec<Key>, value: Option<Number>) {
-        let bucket = match (self.function, value) {
-            (Function::Histogram(scale), Some(value)) => Some(scale.index_of(floor(value))),
-            _ => None,
-        };
-        self.merge(key, bucket, &value.map_or(Stats::counted(1), Stats::of));
+        self.merge(key, None, &value.map_or(Stats::counted(1), Stats::of));
     }
 
-    /// Adds events that were counted elsewhere. A histogram's come bucket by bucket.
-    pub fn merge(&mut self, key: Vec<Key>, bucket: Option<i32>, stats: &Stats) {
+    /// Adds events that were counted elsewhere. A histogram's must share a [`jscript_plan::Buckets::index_of`].
+    pub fn merge(&mut self, key: Vec<Key>, _bucket: Option<i32>, stats: &Stats) {
         if stats.count == 0 {
             return;
         }
@@ -78,11 +73,17 @@ impl Aggregation {
             .rows
             .entry(key)
             .and_modify(|measure| measure.stats.merge(stats))
-            .or_insert_with(|| Measure { stats: *stats, buckets: BTreeMap::new() });
-        if let Some(bucket) = bucket {
-            let count = measure.buckets.entry(bucket).or_default();
-            *count = count.saturating_add(stats.count);
+            .or_insert_with(|| Measure::new(*stats));
+        if let Function::Histogram(scale) = self.function {
+            measure.count_in_histogram(scale, stats.min, stats.count);
         }
+    }
+
+    /// Removes the rows that have a path of more than `depth` names, and counts their events.
+    pub fn prune(&mut self, depth: usize) -> u64 {
+        let is_deep = |key: &Key| matches!(key, Key::Path(path) if path.len() > depth);
+        let deep = self.rows.extract_if(|key, _| key.iter().any(is_deep));
+        deep.fold(0, |events, (_, measure)| measure.stats.count.saturating_add(events))
     }
 
     pub fn clear(&mut self) {

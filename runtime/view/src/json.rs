@@ -130,9 +130,11 @@ impl Serialize for JsonValue<'_> {
         map.serialize_entry("avg", &stats.avg())?;
         if let Function::Histogram(scale) = function {
             for (name, share) in Measure::QUANTILES {
-                map.serialize_entry(name, &measure.quantile(scale, share))?;
+                map.serialize_entry(name, &JsonNumber(measure.quantile(scale, share)))?;
             }
-            map.serialize_entry("buckets", &measure.filled_buckets(scale).collect::<Vec<_>>())?;
+            let buckets = measure.filled_buckets(scale).into_iter();
+            let buckets = buckets.map(|(low, high, n)| (JsonNumber(low), JsonNumber(high), n));
+            map.serialize_entry("buckets", &buckets.collect::<Vec<_>>())?;
         }
         map.end()
     }

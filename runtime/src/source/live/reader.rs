@@ -9,7 +9,7 @@ use jscript_bus::{
     Row, Tally, read_chunk,
 };
 use jscript_exec::Executor;
-use jscript_plan::{Function, Key, Plan, Value};
+use jscript_plan::{Key, Plan, Value};
 
 use super::kept::Kept;
 
@@ -177,12 +177,6 @@ fn pulse(bus: Bus) {
 fn merge(row: Row, executor: &mut Executor) -> Result<(), Corrupt> {
     let planned = executor.plan().aggregations.get(row.aggregation).ok_or(Corrupt("table"))?;
     let key = row.key.unwrap_or_else(|| vec![Key::Overflow; planned.keys.len()]);
-    let bucket = match planned.function {
-        Function::Histogram(buckets) => {
-            row.bucket.or_else(|| Some(buckets.index_of(row.stats.min.floor())))
-        }
-        _ => None,
-    };
-    executor.merge(row.aggregation, key, bucket, row.stats);
+    executor.merge(row.aggregation, key, row.stats);
     Ok(())
 }

@@ -38,18 +38,26 @@ pub fn write(
 pub fn list(measure: &Measure, scale: Buckets, unit: Option<Unit>) -> Vec<(String, u64)> {
     let mut counts: BTreeMap<i64, u64> = BTreeMap::new();
     for (low, _, count) in measure.filled_buckets(scale) {
-        let total = counts.entry(bar_of(scale, low)).or_default();
+        let bar = match low {
+            Number::Int(low) => bar_of(scale, low as i64),
+            Number::Float(low) => bar_of_float(low),
+        };
+        let total = counts.entry(bar).or_default();
         *total = total.saturating_add(count);
     }
+    let label = |bar: i64| match scale {
+        Buckets::Logarithmic if measure.has_floats() => label_of_floats(bar, unit),
+        _ => label(scale, bar, unit),
+    };
     let mut bars = Vec::new();
     let mut next = None;
     for (&bar, &count) in &counts {
         match next {
             Some(next) if bar - next > LONGEST_GAP => bars.push((GAP.into(), 0)),
-            Some(next) => bars.extend((next..bar).map(|it| (label(scale, it, unit), 0))),
+            Some(next) => bars.extend((next..bar).map(|it| (label(it), 0))),
             None => {}
         }
-        bars.push((label(scale, bar, unit), count));
+        bars.push((label(bar), count));
         next = Some(bar + 1);
     }
     bars
@@ -60,8 +68,8 @@ fn bar_of(scale: Buckets, value: i64) -> i64 {
     match scale {
         Buckets::Logarithmic if value == 0 => 0,
         Buckets::Logarithmic => value.signum() * (i64::from(value.unsigned_abs().ilog2()) + 1),
-        Buckets::Linear { high, .. } if value >= high => i64::from(scale.index_of(high - 1)) + 1,
-        Buckets::Linear { .. } => scale.index_of(value).into(),
+        Buckets::Linear { high, .. } if value >= high => i64::from(scale.bucket_of(high - 1)) + 1,
+        Buckets::Linear { .. } => scale.bucket_of(value).into(),
     }
 }
 
@@ -83,4 +91,27 @@ fn label(scale: Buckets, bar: i64, unit: Option<Unit>) -> String {
         }
     };
     if end - low == 1 { show(low) } else { format!("[{}, {})", show(low), show(end)) }
+}
+
+const MANTISSA_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+const INFINITE_BAR: i64 = (f64::INFINITY.to_bits() >> MANTISSA_BITS) as i64;
+
+/// A float's bar is its exponent, as it is stored, with its sign.
+fn bar_of_float(value: f64) -> i64 {
+    let bar = (value.abs().to_bits() >> MANTISSA_BITS) as i64 + i64::from(value.is_nan());
+    if value < 0.0 { -bar } else { bar }
+}
+
+fn label_of_floats(bar: i64, unit: Option<Unit>) -> String {
+    let show = |exponent: i64| {
+        let bound = f64::from_bits((exponent as u64) << MANTISSA_BITS).copysign(bar as f64);
+        let is_whole = bound.fract() == 0.0 && bound.abs() < 1e15;
+        fmt_number(if is_whole { Number::Int(bound as i128) } else { Number::Float(bound) }, unit)
+    };
+    match bar.abs() {
+        exponent @ (0 | INFINITE_BAR) => show(exponent),
+        exponent if exponent > INFINITE_BAR => "NaN".into(),
+        exponent if bar < 0 => format!("({}, {}]", show(exponent + 1), show(exponent)),
+        exponent => format!("[{}, {})", show(exponent), show(exponent + 1)),
+    }
 }

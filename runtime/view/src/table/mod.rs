@@ -136,9 +136,9 @@ pub fn numbers(data: &Aggregation, measure: &Measure) -> Vec<(Number, Option<Uni
     match data.function {
         Function::Count => return vec![count],
         Function::Stats => {}
-        Function::Histogram(scale) => values.extend(
-            Measure::QUANTILES.map(|(_, share)| Number::Int(measure.quantile(scale, share).into())),
-        ),
+        Function::Histogram(scale) => {
+            values.extend(Measure::QUANTILES.map(|(_, share)| measure.quantile(scale, share)))
+        }
         single => return vec![(measure.value(single), data.unit)],
     }
     std::iter::once(count).chain(values.into_iter().map(|value| (value, data.unit))).collect()

@@ -30,7 +30,7 @@ fn json_has_the_promised_shapes() {
     let expected = [
         r#"{"type":"print","text":"hello"}"#,
         r#"{"type":"aggregation","name":"calls","function":"stats","unit":"ns","keys":["path()"],"inclusive":true,"rows":[{"key":[["a.A.f","a.A.g"]],"value":{"count":2,"sum":90,"min":40,"max":50,"avg":45.0}},{"key":["(overflow)"],"value":{"count":1,"sum":7,"min":7,"max":7,"avg":7.0},"overflow":true}]}"#,
-        r#"{"type":"aggregation","name":"h","function":"lhist","unit":null,"keys":[],"rows":[{"key":[],"value":{"count":3,"sum":29,"min":3,"max":14,"avg":9.666666666666666,"p50":12,"p90":12,"p99":12,"buckets":[[0,9,1],[10,19,2]]}}]}"#,
+        r#"{"type":"aggregation","name":"h","function":"lhist","unit":null,"keys":[],"rows":[{"key":[],"value":{"count":3,"sum":29,"min":3,"max":14,"avg":9.666666666666666,"p50":12,"p90":14,"p99":14,"buckets":[[0,9,1],[10,19,2]]}}]}"#,
         r#"{"type":"summary","dropped":0,"lost":0,"errors":0,"classes":0,"methods":0,"skipped":[],"disarmed":[],"overflowed":0}"#,
     ];
     assert_eq!(String::from_utf8(lines).unwrap().lines().collect::<Vec<_>>(), expected);
@@ -38,14 +38,39 @@ fn json_has_the_promised_shapes() {
 
 #[test]
 fn quantiles_are_within_one_percent() {
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut values: Vec<i64> =
-        (0..5000).map(|_| random.i64(1..1 << 40) >> random.u8(..30)).collect();
-    let data = histogram(Buckets::Logarithmic, values.clone());
-    values.sort_unstable();
-    for (share, rank) in [(0.5, 2500), (0.9, 4500), (0.99, 4950)] {
-        let found = data.rows()[0].measure.quantile(Buckets::Logarithmic, share);
-        assert!(found.abs_diff(values[rank - 1]) * 100 <= values[rank - 1] as u64, "{share}");
+    let linear = |low, high, step| Buckets::Linear { low, high, step };
+    for seed in 0..300 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let scales = [Buckets::Logarithmic, linear(0, 10, 10), linear(-1000, 1001, 7)];
+        let (scale, floats, widest) = (scales[seed as usize % 3], random.u8(..3), random.u8(1..64));
+        let mut value = || {
+            let whole = random.i64(..) >> random.u8(63 - widest..64);
+            match random.u8(..2) < floats {
+                true => Number::Float(whole as f64 * random.f64() / 1000.0),
+                false => Number::Int(whole.into()),
+            }
+        };
+        let mut values: Vec<Number> = (0..200).map(|_| value()).collect();
+        let mut data = Aggregation::new("h", Function::Histogram(scale), None, Vec::new());
+        values.iter().for_each(|&value| data.record(vec![], Some(value)));
+        values.sort_by(|a, b| a.as_f64().total_cmp(&b.as_f64()));
+        let measure = data.rows()[0].measure;
+        for (share, rank) in [(0.0, 1), (0.25, 50), (0.5, 100), (0.9, 180), (1.0, 200)] {
+            let (found, right) = (measure.quantile(scale, share), values[rank - 1].as_f64());
+            assert!((found.as_f64() - right).abs() <= right.abs() / 100.0, "{seed}: {found:?}");
+        }
+        for (low, high, count) in measure.filled_buckets(scale) {
+            let is_in = |value: &&Number| match (low, high, **value) {
+                (Number::Int(low), Number::Int(high), Number::Int(it)) => {
+                    (low..=high).contains(&it)
+                }
+                (Number::Int(low), Number::Int(high), Number::Float(it)) => {
+                    (low..=high).contains(&(it.floor() as i128))
+                }
+                _ => (low.as_f64()..=high.as_f64()).contains(&value.as_f64()),
+            };
+            assert_eq!(values.iter().filter(is_in).count() as u64, count, "{seed}: {low:?}");
+        }
     }
 }
 
@@ -68,6 +93,13 @@ fn bars_cover_every_value_and_skip_long_gaps() {
         ["< 0 1", "[0, 10) 0", "[10, 15) 1", ">= 15 1"]
     );
     assert_eq!(bars(&histogram(Buckets::Logarithmic, [i64::MIN, i64::MAX])).len(), 3);
+
+    let mut floats = histogram(Buckets::Logarithmic, [0, 1]);
+    for value in [-2.5, 0.3, 0.4, f64::INFINITY, f64::NAN] {
+        floats.record(vec![], Some(Number::Float(value)));
+    }
+    let expected = "(-4, -2] 1;…;0 1;…;[0.25000, 0.50000) 2;[0.50000, 1) 0;[1, 2) 1;…;inf 1;NaN 1";
+    assert_eq!(bars(&floats).join(";"), expected);
 }
 
 #[test]
