@@ -45,7 +45,7 @@ pub fn aggregation(rows: &[Dynamic]) -> Fallible<Aggregation> {
             return Err("all rows for a view must have keys of one length".into());
         }
         let stats = stats.or_else(|| number_of(value).ok().map(Stats::of)).ok_or_else(wrong)?;
-        table.merge(key, None, &stats);
+        table.merge(key, &stats);
     }
     Ok(table)
 }

@@ -46,7 +46,7 @@ impl Tables {
     pub fn merge(&mut self, index: usize, key: Vec<Key>, stats: &Stats) -> bool {
         let fits = self.all.get(index).is_some_and(|table| table.keys.len() == key.len());
         if fits {
-            self.update(index, key, stats.count, 0, |table, key| table.merge(key, None, stats));
+            self.update(index, key, stats.count, 0, |table, key| table.merge(key, stats));
         }
         fits
     }

@@ -215,8 +215,11 @@ mod tests {
     fn values_need_their_units() {
         assert_eq!(duration("1.5s"), Ok(Duration::from_millis(1500)));
         assert!(["10", "0s", "-1s"].iter().all(|text| duration(text).is_err()));
-        assert_eq!(share("2%"), Ok(0.02));
-        assert!(["2", "0%", "101%", "NaN%"].iter().all(|text| share(text).is_err()));
+        assert!(matches!(
+            [budget("2%"), budget("off")],
+            [Ok(Budget::Share(0.02)), Ok(Budget::Off)]
+        ));
+        assert!(["2", "0%", "101%", "NaN%"].iter().all(|text| budget(text).is_err()));
         assert_eq!(address("9464").unwrap().to_string(), "127.0.0.1:9464");
         assert_eq!(address("[::1]:80").unwrap().to_string(), "[::1]:80");
         assert!(address("70000").is_err());

@@ -53,7 +53,7 @@ impl Aggregation {
         for node in nodes {
             let parent = node.parent.and_then(|parent| paths.get(parent));
             let path = parent.cloned().unwrap_or_default().child(node.name.as_str());
-            calls.merge(vec![Key::Path(path.clone())], None, &node.stats);
+            calls.merge(vec![Key::Path(path.clone())], &node.stats);
             paths.push(path);
         }
         calls
@@ -61,11 +61,11 @@ impl Aggregation {
 
     /// Adds one event. `count()` has no value.
     pub fn record(&mut self, key: Vec<Key>, value: Option<Number>) {
-        self.merge(key, None, &value.map_or(Stats::counted(1), Stats::of));
+        self.merge(key, &value.map_or(Stats::counted(1), Stats::of));
     }
 
     /// Adds events that were counted elsewhere. A histogram's must share a [`jscript_plan::Buckets::index_of`].
-    pub fn merge(&mut self, key: Vec<Key>, _bucket: Option<i32>, stats: &Stats) {
+    pub fn merge(&mut self, key: Vec<Key>, stats: &Stats) {
         if stats.count == 0 {
             return;
         }

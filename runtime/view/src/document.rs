@@ -59,7 +59,7 @@ impl Document {
         match self.shown.iter_mut().find(same) {
             Some(old) if data.one_off => {
                 for row in data.unordered_rows() {
-                    old.data.merge(row.key.to_vec(), None, &row.measure.stats);
+                    old.data.merge(row.key.to_vec(), &row.measure.stats);
                 }
             }
             Some(old) => {

@@ -110,7 +110,7 @@ impl Results {
             let key =
                 row.path().map_or(Key::Overflow, |path| Key::Path(path.into_iter().collect()));
             let sum = Number::Int(row.sum() as i128);
-            calls.merge(vec![key], None, &Stats { sum, ..Stats::counted(row.count()) });
+            calls.merge(vec![key], &Stats { sum, ..Stats::counted(row.count()) });
         }
         let mut output = Output::open(Some(file), Some(Format::Text), &[View::Tree])?;
         output.show(

@@ -54,7 +54,7 @@ fn calls(rows: &[(&str, u64, i128)]) -> Aggregation {
     let mut data = Aggregation::new("calls", Function::Stats, Some(Unit::Nanoseconds), keys);
     data.inclusive = true;
     for &(names, count, nanos) in rows {
-        data.merge(vec![path(names)], None, &spent(count, nanos));
+        data.merge(vec![path(names)], &spent(count, nanos));
     }
     data
 }
@@ -62,7 +62,7 @@ fn calls(rows: &[(&str, u64, i128)]) -> Aggregation {
 fn counts(keys: &[&str], rows: impl IntoIterator<Item = (Vec<Key>, u64)>) -> Aggregation {
     let keys = keys.iter().map(|key| key.to_string()).collect();
     let mut data = Aggregation::new("n", Function::Count, None, keys);
-    rows.into_iter().for_each(|(key, count)| data.merge(key, None, &Stats::counted(count)));
+    rows.into_iter().for_each(|(key, count)| data.merge(key, &Stats::counted(count)));
     data
 }
 

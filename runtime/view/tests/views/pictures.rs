@@ -20,7 +20,7 @@ fn tangle() -> Aggregation {
     let mut pending = vec![(Path::default(), 0, 1_000_000_000)];
     while let Some((parent, method, nanos)) = pending.pop() {
         let path = parent.child(format!("app.Part{}.m{method}", method % 9));
-        data.merge(vec![Key::Path(path.clone())], None, &spent(random.u64(1..999), nanos));
+        data.merge(vec![Key::Path(path.clone())], &spent(random.u64(1..999), nanos));
         for callee in
             [method + 1 + method % 7, method * 3 + 2].into_iter().filter(|_| nanos > 30_000)
         {

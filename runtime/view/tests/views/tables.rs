@@ -20,7 +20,7 @@ fn rows_come_largest_first_with_ties_by_key_and_a_limit_is_told() {
 #[test]
 fn json_has_the_promised_shapes() {
     let mut times = calls(&[("a.A.f a.A.g", 1, 40), ("a.A.f a.A.g", 1, 50)]);
-    times.merge(vec![Key::Overflow], None, &spent(1, 7));
+    times.merge(vec![Key::Overflow], &spent(1, 7));
     let lines = run(Format::Json, &[View::Tree], |output| {
         output.print("hello").unwrap();
         output.show(View::Tree, &times, &limit(1)).unwrap();

@@ -38,7 +38,7 @@ fn samples_add_up_towards_the_root_under_their_other_keys() {
 #[test]
 fn what_is_folded_is_still_counted_and_the_overflow_row_stays() {
     let mut data = shop();
-    data.merge(vec![Key::Overflow], None, &spent(5, 900));
+    data.merge(vec![Key::Overflow], &spent(5, 900));
     let options = Options { weight: Weight::Calls, ..limit(2) };
     let expected = "\
 @calls
@@ -100,7 +100,7 @@ fn a_stack_overflows_worth_of_recursion_is_drawn() {
     let mut path = Path::default();
     for depth in 0..50_000 {
         path = path.child("a.A.dive");
-        data.merge(vec![Key::Path(path.clone())], None, &spent(1, 50_000 - depth));
+        data.merge(vec![Key::Path(path.clone())], &spent(1, 50_000 - depth));
     }
     for (view, format) in
         [(View::Tree, Format::Text), (View::Graph, Format::Dot), (View::Flame, Format::Svg)]
