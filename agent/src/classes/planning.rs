@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jscript_bus::{COUNTERS, NameId, RANGES, RowHead, Words, describe_counter, encode};
+use jscript_descriptor::signature_types;
 use jscript_plan::{Context, Expr, Field, PatternId, Probe, Read, Root, Stmt};
 use jscript_weaver::{Kind, Source};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -367,9 +368,8 @@ fn call_inputs(trace: &Trace, rules: &Selection, declared: &Declared, exit: Exit
         kind: kind_of(descriptor),
         is_string: descriptor == "Ljava/lang/String;",
     };
-    let (parameters, result) =
-        declared.descriptor.trim_start_matches('(').rsplit_once(')').unwrap_or_default();
-    let parameters = split_descriptors(parameters).enumerate();
+    let (parameters, result) = signature_types(declared.descriptor).unwrap_or_default();
+    let parameters = parameters.into_iter().enumerate();
     let parameters = parameters.map(|(at, descriptor)| (Source::Parameter(at), descriptor));
     let passed = [(Source::This, "L")].into_iter().chain(parameters);
     let arguments = passed
@@ -387,15 +387,4 @@ fn call_inputs(trace: &Trace, rules: &Selection, declared: &Declared, exit: Exit
     });
     // Even with no rule here, a delegating constructor's rules may need the exception.
     read.chain((exit == Exit::Exception).then(exception_input)).collect()
-}
-
-fn split_descriptors(mut parameters: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let element = parameters.find(|letter| letter != '[')?;
-        let last =
-            if parameters[element..].starts_with('L') { parameters.find(';')? } else { element };
-        let (first, rest) = parameters.split_at_checked(last + 1)?;
-        parameters = rest;
-        Some(first)
-    })
 }

@@ -216,15 +216,5 @@ impl Tool {
 
 /// The kind of a value with this descriptor.
 pub fn kind_of(descriptor: &str) -> Kind {
-    match descriptor.as_bytes().first() {
-        Some(b'Z') => Kind::Boolean,
-        Some(b'B') => Kind::Byte,
-        Some(b'C') => Kind::Char,
-        Some(b'S') => Kind::Short,
-        Some(b'I') => Kind::Int,
-        Some(b'J') => Kind::Long,
-        Some(b'F') => Kind::Float,
-        Some(b'D') => Kind::Double,
-        _ => Kind::Object,
-    }
+    Kind::of(descriptor.as_bytes()).unwrap_or(Kind::Object)
 }

@@ -217,11 +217,5 @@ impl Tool {
 
 /// From the JVM's modified UTF-8.
 pub(super) fn decode(text: &CStr) -> String {
-    match text.to_str() {
-        Ok(plain) => plain.to_owned(),
-        Err(_) => match jni::strings::JNIStr::from_cstr(text) {
-            Some(modified) => modified.to_str().into_owned(),
-            None => text.to_string_lossy().into_owned(),
-        },
-    }
+    simd_cesu8::mutf8::decode_lossy(text.to_bytes()).into_owned()
 }

@@ -19,4 +19,10 @@ pub enum Error {
     TooComplex,
 }
 
+impl From<jscript_descriptor::Malformed> for Error {
+    fn from(_: jscript_descriptor::Malformed) -> Self {
+        Error::Malformed("a bad method descriptor")
+    }
+}
+
 pub(crate) type Result<T> = std::result::Result<T, Error>;

@@ -53,7 +53,7 @@ pub fn is_slow(name: &str, descriptor: &str) -> bool {
 /// What the woven call passes.
 pub fn inputs(stage: Stage, name: &str, descriptor: &str) -> Inputs {
     let input = |root, source, kind| Input { root, source, kind, is_string: false };
-    let result = descriptor.rsplit(')').next().unwrap_or_default();
+    let (_, result) = jscript_descriptor::signature_types(descriptor).unwrap_or_default();
     let second = match stage {
         Stage::Begin if name == "acquire" => {
             Some(input(Root::Arg(0), Source::Parameter(0), Kind::Object))

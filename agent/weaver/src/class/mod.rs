@@ -2,7 +2,6 @@
 
 mod additions;
 mod attributes;
-mod descriptor;
 mod kotlin;
 mod parameters;
 mod pool;
@@ -15,8 +14,8 @@ use std::cell::OnceCell;
 
 pub(crate) use additions::Additions;
 pub(crate) use attributes::{Attribute, Attributes};
-pub(crate) use descriptor::Signature;
-pub use descriptor::{Kind, signature_kinds};
+pub(crate) use jscript_descriptor::Signature;
+pub use jscript_descriptor::{Kind, signature_kinds};
 pub use kotlin::kotlin_name;
 pub use parameters::Parameter;
 pub(crate) use pool::{Member, POOL_START, Pool};

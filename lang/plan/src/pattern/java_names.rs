@@ -48,15 +48,6 @@ pub fn app_package(class_name: &str) -> String {
 }
 
 pub(super) fn parameter_types(descriptor: &str) -> Vec<String> {
-    let mut types = Vec::new();
-    let mut rest = descriptor.strip_prefix('(').unwrap_or_default();
-    while !rest.starts_with(')') {
-        let element = rest.trim_start_matches('[');
-        let last = if element.starts_with('L') { element.find(';') } else { Some(0) };
-        let end = last.map(|last| rest.len() - element.len() + last + 1);
-        let Some((first, others)) = end.and_then(|end| rest.split_at_checked(end)) else { break };
-        types.push(java_type_name(first));
-        rest = others;
-    }
-    types
+    let (parameters, _) = jscript_descriptor::signature_types(descriptor).unwrap_or_default();
+    parameters.into_iter().map(java_type_name).collect()
 }

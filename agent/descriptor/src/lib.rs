@@ -1,8 +1,9 @@
-//! Field and method descriptors.
+//! Reads the JVM's field and method descriptors, such as `(I[Ljava/lang/String;)V`.
 
 use std::ops::Range;
 
-use crate::error::{Error, Result};
+#[derive(Debug)]
+pub struct Malformed;
 
 /// What a value is, as far as passing it to a probe goes. Arrays are objects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,7 +20,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub(crate) fn of(descriptor: &[u8]) -> Option<Self> {
+    pub fn of(descriptor: &[u8]) -> Option<Self> {
         Some(match descriptor.first()? {
             b'Z' => Self::Boolean,
             b'B' => Self::Byte,
@@ -35,7 +36,7 @@ impl Kind {
     }
 
     /// The local or stack slots that it takes.
-    pub(crate) fn width(self) -> usize {
+    pub fn width(self) -> usize {
         if matches!(self, Self::Long | Self::Double) { 2 } else { 1 }
     }
 }
@@ -46,15 +47,24 @@ pub fn signature_kinds(descriptor: &str) -> Option<(Vec<Kind>, Option<Kind>)> {
     Some((signature.kinds().collect(), signature.result))
 }
 
-pub(crate) struct Signature {
+/// The descriptors of a method's parameters and of its result, which may be `V`; or `None` for a
+/// malformed descriptor.
+pub fn signature_types(descriptor: &str) -> Option<(Vec<&str>, &str)> {
+    let parameters = Signature::read(descriptor.as_bytes())?.parameters;
+    let end = parameters.last().map_or(1, |(_, place)| place.end);
+    let types = parameters.into_iter().map(|(_, place)| &descriptor[place]);
+    Some((types.collect(), &descriptor[end + 1..]))
+}
+
+pub struct Signature {
     /// Each with its place in the descriptor.
     pub parameters: Vec<(Kind, Range<usize>)>,
     pub result: Option<Kind>,
 }
 
 impl Signature {
-    pub fn parse(descriptor: &[u8]) -> Result<Self> {
-        Self::read(descriptor).ok_or(Error::Malformed("a bad method descriptor"))
+    pub fn parse(descriptor: &[u8]) -> Result<Self, Malformed> {
+        Self::read(descriptor).ok_or(Malformed)
     }
 
     fn read(descriptor: &[u8]) -> Option<Self> {
@@ -103,6 +113,8 @@ mod tests {
         let kinds = signature_kinds("(Z[[JLa/b)c;D)[I");
         assert_eq!(kinds, Some((vec![Boolean, Object, Object, Double], Some(Object))));
         assert_eq!(signature_kinds("()V"), Some((vec![], None)));
+        assert_eq!(signature_types("([JLé)c;)La)b;"), Some((vec!["[J", "Lé)c;"], "La)b;")));
+        assert_eq!(signature_types("()V"), Some((vec![], "V")));
     }
 
     #[test]
