@@ -40,7 +40,7 @@ pub fn matching_methods(jni: Jni, tool: &Tool, pattern: &Pattern) -> (Vec<Match>
     }
     matches.sort_by(|a, b| (&a.name, &a.source).cmp(&(&b.name, &b.source)));
     matches.dedup_by(|a, b| a.obstacle.is_some() && (&a.name, &a.source) == (&b.name, &b.source));
-    (matches, warnings::about_idle_choices(tool, jni, choices.iter()))
+    (matches, warnings::about_idle_choices(tool, jni, choices.iter(), "matches no method yet"))
 }
 
 fn add_matches(
@@ -86,9 +86,10 @@ fn add_matches(
             },
         };
         let names = roles.map(|roles| roles.names()).unwrap_or_default();
-        if !names.is_empty()
-            || access & ACC_ABSTRACT == 0 && pattern.matches_method(&class, &method)
-        {
+        let is_named = access & ACC_ABSTRACT == 0
+            && pattern.matches_method(&class, &method)
+            && !roles.is_some_and(|it| it.is_mistaken_by(0, choices, (&class, &method)));
+        if is_named || !names.is_empty() {
             let shown = names.into_iter().flatten().next();
             let shown = shown.map_or(String::new(), |it| format!(" as {}.{}", it.class, it.method));
             choices.iter().for_each(|choice| choice.try_on(&class, &method));

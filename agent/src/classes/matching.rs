@@ -45,9 +45,12 @@ pub fn match_methods<'a>(
         let annotations =
             if wants_annotations { methods.annotations(method, roles) } else { Vec::new() };
         let facts = methods.of(method, &annotations);
-        let matches = |&id: &PatternId| trace.patterns[id].matches_method(class, &facts);
-        let own: Vec<_> = patterns.iter().copied().filter(matches).collect();
         let choices = &trace.classes.choices;
+        let matches = |&id: &PatternId| {
+            trace.patterns[id].matches_method(class, &facts)
+                && !roles.is_some_and(|it| it.is_mistaken_by(id, choices, (class, &facts)))
+        };
+        let own: Vec<_> = patterns.iter().copied().filter(matches).collect();
         if !own.is_empty() {
             choices.iter().for_each(|choice| choice.try_on(class, &facts));
         }

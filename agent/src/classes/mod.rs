@@ -41,6 +41,7 @@ pub use retransform::{restore, reweave, weave_loaded, weave_postponed};
 pub use roles::{PROXY_MARK, choose, leave};
 pub use source_maps::source_line;
 pub use sources::tell_frame;
+pub use warnings::about_unused_patterns;
 
 use crate::jvm::Weak;
 use crate::lock;

@@ -52,10 +52,20 @@ pub fn about_running_methods(trace: &Trace, running: BTreeSet<String>) {
 }
 
 pub fn about_idle_patterns(trace: &Trace, jni: Jni) {
-    if trace.settings.is_launch {
-        return;
+    if !trace.settings.is_launch {
+        tell_idle(trace, jni, "matches no method yet");
     }
-    let notes = about_idle_choices(&trace.tool, jni, trace.classes.choices.iter());
+}
+
+/// A launched JVM has loaded nothing when its trace begins, so it is told when that ends.
+pub fn about_unused_patterns(trace: &Trace, jni: Jni) {
+    if trace.settings.is_launch {
+        jni.frame(|jni| tell_idle(trace, jni, "matched no method"));
+    }
+}
+
+fn tell_idle(trace: &Trace, jni: Jni, verdict: &str) {
+    let notes = about_idle_choices(&trace.tool, jni, trace.classes.choices.iter(), verdict);
     notes.into_iter().for_each(|note| trace.note(note));
 }
 
@@ -64,6 +74,7 @@ pub fn about_idle_choices<'a>(
     tool: &Tool,
     jni: Jni,
     choices: impl Iterator<Item = &'a Choice>,
+    verdict: &str,
 ) -> Vec<Note> {
     let idle = choices.filter(|choice| !choice.has_matched()).map(|choice| &choice.alternative);
     let idle: BTreeMap<_, _> = idle.map(|it| (&it.text, it)).collect();
@@ -72,11 +83,10 @@ pub fn about_idle_choices<'a>(
         // Offering the very name that was typed would help nobody.
         let (spelled, others): (Vec<_>, Vec<_>) = names.iter().partition(|name| idle.spells(name));
         match spelled.first() {
-            Some(name) => Note::Warning(format!(
-                "`{}` matches no method yet: no code for {name} is loaded",
-                idle.text
-            )),
-            None => unmatched("method", idle, others.into_iter()),
+            Some(name) => {
+                Note::Warning(format!("`{}` {verdict}: no code for {name} is loaded", idle.text))
+            }
+            None => unmatched(verdict, idle, others.into_iter()),
         }
     };
     idle.into_values().map(warn).collect()
@@ -107,11 +117,15 @@ pub fn about_idle_types(trace: &Trace, jni: Jni) {
         }
         names.push(class.name);
     }
-    idle.values().for_each(|it| trace.note(unmatched("class", it, names.iter())));
+    idle.values().for_each(|it| trace.note(unmatched("matches no class yet", it, names.iter())));
 }
 
-fn unmatched<'a>(what: &str, idle: &Alternative, loaded: impl Iterator<Item = &'a String>) -> Note {
-    let mut warning = format!("`{}` matches no {what} yet", idle.text);
+fn unmatched<'a>(
+    verdict: &str,
+    idle: &Alternative,
+    loaded: impl Iterator<Item = &'a String>,
+) -> Note {
+    let mut warning = format!("`{}` {verdict}", idle.text);
     let text = std::slice::from_ref(&idle.text);
     let near = nearest_names(text, loaded.map(String::as_str), NAMES_SHOWN);
     if !near.is_empty() {

@@ -59,6 +59,7 @@ pub fn target_exits(trace: &Trace, jni: Jni) {
     if trace.seat.is_armed() {
         trace.threads.muted(trace, jni, || probes::finish(trace, jni));
         site::finish_keeping(trace, jni);
+        classes::about_unused_patterns(trace, jni);
     }
     trace.outbox.flush();
 }
@@ -135,6 +136,7 @@ impl Session<'_> {
                 let finish = || probes::finish(&trace, self.jni);
                 self.postponed = self.collected.serve_during(&trace, &mut self.inbox, finish);
                 site::finish_keeping(&trace, self.jni);
+                classes::about_unused_patterns(&trace, self.jni);
                 seats::disarm(&trace);
                 self.watch.take().map(|mut watch| watch.account(&trace));
                 Message::Done

@@ -1,6 +1,6 @@
 //! Short names, `:app`, and the warnings about names that match nothing.
 
-use jscript_harness::{Classes, Jdk, Launch, jscript};
+use jscript_harness::{Classes, Jdk, Launch, Trace, jscript};
 
 use super::{calls, counts, entries};
 
@@ -29,8 +29,11 @@ fn each_alternative_that_matches_nothing_gets_its_own_warning() {
     let mut shop = Jdk::any().workload("Shop").start();
     let pattern = "Shop.chekcout, Shop.audit, Pricing.totl";
     let listing = jscript(&["probes", "--pid", &shop.pid().to_string(), pattern]).success();
-    for stderr in [entries(&mut shop, pattern).stderr, listing.stderr] {
-        let warnings: Vec<_> = stderr.lines().filter(|it| it.contains("matches no")).collect();
+    let mut launched =
+        Trace::command(&["latency", &format!("methods={pattern}"), "--format", "json", "--"]);
+    let launched = Trace::start(launched.args(Jdk::any().workload("Shop").command_line())).wait();
+    for stderr in [entries(&mut shop, pattern).stderr, listing.stderr, launched.stderr] {
+        let warnings: Vec<_> = stderr.lines().filter(|it| it.contains(" no method")).collect();
         let [total, checkout] = warnings[..] else { panic!("{stderr}") };
         assert!(total.contains("`Pricing.totl`") && total.contains("Pricing.total"), "{total}");
         assert!(checkout.contains("`Shop.chekcout`") && checkout.contains("Shop.checkout"));

@@ -59,6 +59,17 @@ fn lambdas_and_references_count_once_each_and_direct_calls_do_not() {
 }
 
 #[test]
+fn no_call_is_missed_while_threads_race_to_link_the_same_lambdas() {
+    for jdk in Jdk::all() {
+        let mut jvm = jdk.target("roles.Race").flag("-Xcheck:jni").start();
+        assert_eq!(entries(&mut jvm, "+Step.run").aggregation("").total(), 8 * 600, "{jdk}");
+        jvm.round();
+        let output = jvm.quit().stdout;
+        assert!(!output.contains("WARNING"), "{jdk}: {output}");
+    }
+}
+
+#[test]
 fn a_referenced_method_plays_each_of_its_roles() {
     let mut jvm = Jdk::any().target("roles.Lambdas").start();
     let script = r#"
@@ -92,8 +103,13 @@ fn a_referenced_method_plays_each_of_its_roles() {
 #[test]
 fn bridged_and_inherited_methods_count_on_the_right_objects() {
     let rows = |rows| counts("roles.Heirs$", rows);
-    let all =
-        rows(&[("Base.handle", 4), ("Own.handle", 25), ("Polite.handle", 16), ("Raw.handle", 32)]);
+    let all = rows(&[
+        ("Base.handle", 4),
+        ("Own.handle", 25),
+        ("Polite.handle", 16),
+        ("Raw.handle", 32),
+        ("Early.handle", 64),
+    ]);
     for jdk in Jdk::each(&[8, 17, 25]) {
         let [mut jvm, mut late] = early_and_late(&jdk, "roles.Heirs");
         assert_eq!(calls(&mut late, "+Handler.handle"), all, "{jdk}");
@@ -101,7 +117,7 @@ fn bridged_and_inherited_methods_count_on_the_right_objects() {
         assert_eq!(calls(&mut jvm, "Sibling.handle"), rows(&[("Base.handle", 2)]), "{jdk}");
         assert_eq!(calls(&mut jvm, "roles.Heirs$Heir.handle"), rows(&[("Base.handle", 4)]));
         // Under the interface's name, a call of `super.handle` is not another one.
-        assert_eq!(calls(&mut jvm, "Handler.handle"), rows(&[("Handler.handle", 61)]), "{jdk}");
+        assert_eq!(calls(&mut jvm, "Handler.handle"), rows(&[("Handler.handle", 125)]), "{jdk}");
 
         let report = entries(&mut jvm, "Bag.size, Unused.wanted, Heirs.round");
         assert_eq!(skipped(&report), ["java.util.ArrayList.size()"]);

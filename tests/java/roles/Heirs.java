@@ -33,7 +33,15 @@ public final class Heirs {
     static class Own implements Handler<String> {
         @Override
         public int handle(String item) {
-            return 2;
+            return handle(item, 1) + handle(1);
+        }
+
+        private int handle(String item, int times) {
+            return times;
+        }
+
+        public int handle(int times) {
+            return times;
         }
     }
 
@@ -43,6 +51,15 @@ public final class Heirs {
             return super.handle(item);
         }
     }
+
+    /** Its method is an overload here, and a handler's in the subclass. */
+    abstract static class Early<T> implements Handler<T> {
+        public int handle(String item) {
+            return 4;
+        }
+    }
+
+    static final class Late extends Early<String> {}
 
     static class Raw {
         public int handle(Object item) {
@@ -67,7 +84,7 @@ public final class Heirs {
     static long round() {
         long sum = Calls.call(1, new Heir()) + Calls.call(2, new Grandchild()) + new Heir().handle("x");
         sum += Calls.call(8, new Own()) + new Own().handle("x") + Calls.call(16, new Polite());
-        sum += Calls.call(32, new RawHeir()) + new Bag().size();
+        sum += Calls.call(32, new RawHeir()) + new Bag().size() + Calls.call(64, new Late());
         // None of these is a handler's.
         return sum + new Base().handle("x") + new Sibling().handle("x") + new Sibling().handle("x") + new Raw().handle("x");
     }

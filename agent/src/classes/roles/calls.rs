@@ -157,7 +157,10 @@ impl Survey<'_> {
                     owners.retain(|&it| {
                         tool.loader(jni, it).map(|it| tool.identity_hash(it)) == *loader
                     });
-                } else if owners.iter().all(|&owner| in_jdk(owner)) {
+                }
+                if owners.is_empty() {
+                    self.skipped.borrow_mut().push((label.clone(), HIDDEN));
+                } else if !is_body(&call.name) && owners.iter().all(|&owner| in_jdk(owner)) {
                     self.skipped.borrow_mut().push((label.clone(), TO_JDK));
                 }
             }

@@ -9,17 +9,17 @@ mod annotations;
 mod calls;
 mod cases;
 mod guard;
+mod overloads;
 mod proxies;
 mod survey;
 mod types;
 mod weaving;
 mod wrapping;
 
-use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 
 use jscript_plan::PatternId;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 pub use cases::{Case, Cases};
 pub use guard::{choose, leave};
@@ -76,6 +76,8 @@ struct MethodRoles {
     roles: Vec<(Role, Vec<Condition>)>,
     /// On objects of these classes it runs only as `super.method()`, under its own name.
     overriders: Vec<Weak>,
+    /// The choices with `+` that fit its name, though it overrides nothing of theirs.
+    overloads: Vec<usize>,
     /// In a proxy, the number of the method that it stands in front of.
     front_of: Option<u32>,
     /// The numbers under which proxies stand in front of it.
@@ -113,7 +115,7 @@ enum Condition {
 
 impl ClassKey {
     pub fn new(tool: &Tool, name: &str, loader: Option<Ref>) -> Self {
-        ClassKey(FxBuildHasher.hash_one((name, loader.map(|loader| tool.identity_hash(loader)))))
+        ClassKey(super::hook::identity(tool, name, loader))
     }
 }
 

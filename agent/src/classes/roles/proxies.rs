@@ -6,6 +6,7 @@ use jscript_plan::{is_interface_proxy, proxied_class};
 use jscript_weaver::{ClassFile, Method};
 
 use super::calls::{Call, Purpose};
+use super::overloads::is_mere_overload;
 use super::survey::{Claim, Claimed, Survey};
 use super::types::{Found, Type};
 use super::wrapping::Wrapped;
@@ -138,7 +139,10 @@ impl Survey<'_> {
         self.with_facts(jni, real, |class, method| {
             for (choice, it) in self.choices.iter().enumerate() {
                 let is_new = claims.iter().all(|claim| claim.choice != choice);
-                if is_new && it.alternative.pattern.matches_method(class, method) {
+                if is_new
+                    && it.alternative.pattern.matches_method(class, method)
+                    && !is_mere_overload(&it.alternative, real)
+                {
                     claims.push(Claim { choice, shown: None });
                 }
             }

@@ -10,6 +10,7 @@ use jscript_plan::{
 };
 
 use super::calls::{Call, Purpose};
+use super::overloads::is_mere_overload;
 use super::types::{Found, Type};
 use super::{ClassKey, ClassRoles, Condition, Entry, MethodRoles, Role, Roles, Shown, merge};
 use crate::classes::advice::NO_ROOM;
@@ -124,6 +125,7 @@ impl<'s> Survey<'s> {
             }
             let class = Type::new(self.tool, jni, class);
             let claimed = self.claimed_in(jni, &class);
+            self.note_overloads(jni, &class);
             if class.is_proxy() {
                 self.put_in_front(jni, &class, &claimed);
             } else {
@@ -270,7 +272,9 @@ impl<'s> Survey<'s> {
                     continue;
                 }
                 choice.note_match();
-                if shown.is_some() || !choice.alternative.pattern.matches_method(class, method) {
+                let is_matched = choice.alternative.pattern.matches_method(class, method)
+                    && !is_mere_overload(&choice.alternative, target);
+                if shown.is_some() || !is_matched {
                     merge(&mut role.patterns, [choice.pattern]);
                     // The traced stack knows a constructor by its name.
                     role.shown =
