@@ -6,9 +6,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueHint};
+use jscript_bus::control::Budget;
 use jscript_view::Format;
-
-use crate::trace::Budget;
 
 const EXAMPLES: &str = "\
 Examples:

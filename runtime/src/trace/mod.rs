@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use jscript_bus::control::Match;
+use jscript_bus::control::{Budget, Match};
 use jscript_exec::Executor;
 use jscript_lang::Program;
 use jscript_view::{Format, Output};
@@ -33,13 +33,6 @@ pub enum Target {
     Dumps(Vec<PathBuf>),
     /// A command to start.
     Launch(Vec<OsString>),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Budget {
-    Off,
-    /// How much slower tracing may make the target, as a fraction of 1.
-    Share(f64),
 }
 
 /// How to trace it.

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::time::{Duration, Instant, SystemTime};
 
-use jscript_bus::control::{Settings, TimeBudget};
+use jscript_bus::control::{Budget, Settings, TimeBudget};
 use jscript_exec::Executor;
 use jscript_plan::{Field, Probe, Read, Value};
 use jscript_view::{Summary, counted};
@@ -11,7 +11,7 @@ use jscript_view::{Summary, counted};
 use super::connect::survivors;
 use super::signals::Signals;
 use super::timers::Timers;
-use super::{Budget, Options, Target};
+use super::{Options, Target};
 use crate::cli::{Failure, tell};
 use crate::metrics::{Exposition, Server};
 use crate::source::kernel::bpftrace;

@@ -175,7 +175,7 @@ fn stacks_are_walked_safely_while_another_trace_changes_their_classes() {
         }
         target.round();
         let stacks = walking.stop().aggregation("");
-        let is_whole = |path: Vec<&str>| path.iter().any(|&name| name == "chaos.Busy.task");
+        let is_whole = |path: Vec<&str>| path.contains(&"chaos.Busy.task");
         assert!(!stacks.rows.is_empty() && stacks.rows.iter().all(|row| is_whole(row.path())));
         target.quit();
     }

@@ -98,7 +98,8 @@ fn perfetto_gets_complete_events_in_microseconds() {
 #[test]
 fn markup_in_a_name_cannot_leave_the_data() {
     let timeline = Some((&Trace::new(one_call()), &Options::default()));
-    let page = Page { shown: &[], timeline, printed: MARKUP, summary: &Summary::default() };
+    let page =
+        Page { shown: &[], timeline, printed: MARKUP, summary: &Summary::default(), source: None };
     let html = String::from_utf8(page.render().unwrap()).unwrap();
     let data = html.split_once("application/json\">").unwrap().1.split_once('<').unwrap().0;
     let data: Json = serde_json::from_str(data).unwrap();
