@@ -89,12 +89,15 @@ impl Trace {
         let has_paths = needs.cached_path.is_some() || crate::probes::memory::has_chains(&plan);
         let follows = |probe| matches!(probe, Probe::Free { .. } | Probe::Survivor { .. });
         let follows_objects = plan.rules.iter().any(|rule| follows(rule.probe));
-        let bytes_for_objects = usize::from(follows_objects) * settings.memory / 2;
         let fixed = FIXED_BYTES
             + usize::from(streams) * Ring::BYTES
-            + usize::from(has_paths) * PathTree::BYTES
-            + bytes_for_objects;
-        let budget = Arc::new(Budget::new(settings.memory.saturating_sub(fixed).max(LEAST_BUDGET)));
+            + usize::from(has_paths) * PathTree::BYTES;
+        let (left, quarter) = (settings.memory.saturating_sub(fixed), settings.memory / 4);
+        // Objects give way first, since a trace without room for its methods sees nothing.
+        let bytes_for_objects =
+            usize::from(follows_objects) * left.saturating_sub(quarter).clamp(quarter, 2 * quarter);
+        let budget =
+            Arc::new(Budget::new(left.saturating_sub(bytes_for_objects).max(LEAST_BUDGET)));
         // The kernel's events find their place among a thread's others by its ring alone.
         let has_blocks = plan.kernel_rules().next().is_none();
 

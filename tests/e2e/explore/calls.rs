@@ -90,10 +90,12 @@ fn click_is_merged_into_a_small_page_and_stays_exact() {
 #[test]
 fn a_jdbc_program_shows_its_phases() {
     let results = Results::new("report.html");
-    let args = ["explore", "root=Report.main", "classes=real.*,org.h2.jdbc.*", "-o"];
+    let args = ["explore", "root=Report.main", "classes=real.*,org.h2.*", "-o"];
     let mut command = Trace::command(&args);
     command.arg(results.path()).arg("--").args(Jdk::any().target("real.Report").command_line());
-    Process::spawn(&mut command).wait().success();
+    let said = Process::spawn(&mut command).wait().success().stderr;
+    let warnings: Vec<_> = said.lines().filter(|line| line.contains("--memory")).collect();
+    assert_eq!(warnings, [""; 0]);
     let Some(mut page) = Page::open(results.path()) else { return };
 
     let (middle, y) = page.point(2);
@@ -107,6 +109,7 @@ fn a_jdbc_program_shows_its_phases() {
         .collect();
     phases.dedup();
     assert_eq!(phases, ["Report.connect", "Report.query", "Report.list"]);
+    page.search("real.Report");
     let calls = page.calls();
     assert_eq!((calls["real.Report.print"], calls["real.Report.fetch"]), (2000, 2001));
 }
