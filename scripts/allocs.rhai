@@ -13,6 +13,7 @@
 param types = ":app";  /// Classes and arrays to count.
 param makers = "*";    /// Methods in which arrays and the JDK's types are counted.
 param root = "";       /// Count only what is made under this method.
+param lines = false;   /// Also count by line, which a page with --source shows beside the code.
 
 alloc(types, makers) /root == "" || within(root)/ {
     @objects[class] = count();
@@ -20,8 +21,11 @@ alloc(types, makers) /root == "" || within(root)/ {
     @sites[site, class] = count();
 }
 
+alloc(types, makers) /lines && (root == "" || within(root))/ { @lines[site, line] = count(); }
+
 END {
     table(@objects, #{ title: "Objects made" });
     table(@bytes, #{ title: "Bytes allocated" });
     table(@sites, #{ title: "Top sites", limit: 20 });
+    if lines { table(@lines, #{ title: "Objects, by line", limit: 20 }); }
 }

@@ -100,7 +100,7 @@ pub const PROBES: [ProbeInfo; 21] = [
     },
     ProbeInfo {
         parameters: &[TYPES, MAKERS],
-        fields: &["class", "size", "site", "receiver"],
+        fields: &["class", "size", "site", "line", "receiver"],
         functions: &["usdt"],
         ..bare("alloc", Origin::Thread, |a| Probe::Alloc { types: id(a[0]), makers: id(a[1]) })
     },

@@ -77,6 +77,35 @@ fn every_view_shows_a_methods_source_with_the_figures_on_its_lines() {
 }
 
 #[test]
+fn allocations_stand_on_the_lines_that_made_them() {
+    for (jdk, pushdown) in Jdk::each(&[8, 25]).into_iter().zip([&[][..], &["--no-pushdown"]]) {
+        let args =
+            ["allocs", "types=*", "makers=work.Churn.*", "lines=true", "--source", &java("")];
+        let mut churn = jdk.workload("Churn").start();
+        let results = Results::of_round(&mut churn, &[&args, pushdown].concat(), "churn.html");
+        let Some(mut page) = Page::open(results.path()) else { return };
+        page.click("[role=tab]", "Objects, by line");
+        page.search("Churn.leak");
+        page.keys("Enter");
+        let expected = [
+            ("Shape shape = i < 10_000 ? new Shape(i) : new Circle(i, 0.5);", 14_000),
+            ("for (int i = 0; i < 500; i++) sink = new byte[1024];", 500),
+            ("for (int i = 0; i < 300; i++) sink = new int[16];", 300),
+            ("for (int i = 0; i < 200; i++) sink = new String[4];", 200),
+            ("for (int i = 0; i < 50; i++) sink = new long[3][5];", 200),
+            ("StringBuilder text = new StringBuilder();", 2000),
+            ("for (int i = 0; i < SESSIONS.length; i++) SESSIONS[i] = new Session();", 1000),
+            ("for (int i = 0; i < 329; i++) LEAK.put(new Key(), new Leaked());", 658),
+        ];
+        assert_eq!(selected_line(&mut page), expected[7].0);
+        assert_eq!(
+            figures(&mut page, "Objects, by line"),
+            expected.map(|(code, n)| (code.into(), n)).into()
+        );
+    }
+}
+
+#[test]
 fn a_source_jar_serves_and_its_text_stays_text() {
     let folder = TempDir::new().unwrap();
     let jar = folder.path().join("bank-sources.jar");

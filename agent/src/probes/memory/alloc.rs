@@ -7,8 +7,8 @@ use jscript_plan::{Field, PatternId, Probe, Read, Root, TypeFacts};
 
 use super::callers::Caller;
 use super::{program, select};
-use crate::classes::LoadedClass;
-use crate::jvm::{Jni, Ref};
+use crate::classes::{LoadedClass, source_line};
+use crate::jvm::{Frame, Jni, Ref};
 use crate::site::{self, Datum, Handle, Method, Program, Selection, Subject, Thread, metered};
 use crate::trace::{Name, Trace};
 use crate::values::Java;
@@ -173,7 +173,7 @@ pub(super) struct Birth<'a> {
     pub product: &'a Arc<Product>,
     pub object: Ref<'a>,
     /// Of a constructor.
-    caller: OnceCell<Option<Arc<Caller>>>,
+    caller: OnceCell<Option<(Arc<Caller>, Frame)>>,
 }
 
 impl<'a> Birth<'a> {
@@ -199,17 +199,36 @@ impl<'a> Birth<'a> {
     }
 
     fn site(&self, trace: &Trace, jni: Jni) -> Option<&Name> {
-        let constructor = &self.site.method.name;
         let Shape::Constructor { forwarders, .. } = &self.site.shape else {
-            return Some(constructor);
+            return Some(&self.site.method.name);
         };
+        self.caller(trace, jni, forwarders).map(|(caller, _)| &caller.name)
+    }
+
+    /// In the method that made it.
+    fn line(&self, trace: &Trace, jni: Jni) -> Option<u16> {
+        let frame = match &self.site.shape {
+            Shape::Constructor { forwarders, .. } => self.caller(trace, jni, forwarders)?.1,
+            Shape::New(_) | Shape::Unresolved { .. } => {
+                trace.probes.memory.callers.firing(trace, jni, &self.site.method.name)?
+            }
+        };
+        source_line(trace, jni, frame)
+    }
+
+    fn caller(
+        &self,
+        trace: &Trace,
+        jni: Jni,
+        forwarders: &[Box<str>],
+    ) -> Option<&(Arc<Caller>, Frame)> {
+        let constructor = &self.site.method.name;
         let is_constructing = |position: usize, frame: &Caller| {
             position == 0
                 || frame.name.id == constructor.id && forwarders.contains(&frame.descriptor)
         };
         let find = || trace.probes.memory.callers.nearest(trace, jni, is_constructing);
-        let caller = self.caller.get_or_init(|| find().map(|(caller, _)| caller));
-        caller.as_ref().map(|caller| &caller.name)
+        self.caller.get_or_init(find).as_ref()
     }
 }
 
@@ -219,6 +238,7 @@ impl<'a> Subject<'a> for Birth<'a> {
             Read::Field(Field::Class) => Datum::Name(&self.product.class),
             Read::Field(Field::Size) => Datum::of(self.size(trace) as i64),
             Read::Field(Field::Site) => Datum::of(self.site(trace, jni).map(|name| &*name.text)),
+            Read::Field(Field::Line) => Datum::of(self.line(trace, jni).map(i64::from)),
             _ => return None,
         })
     }

@@ -49,6 +49,13 @@ impl Callers {
         }
     }
 
+    /// The frame of the woven method that is firing a probe.
+    pub fn firing(&self, trace: &Trace, jni: Jni, method: &Name) -> Option<Frame> {
+        let is_it =
+            |at: &Frame| self.get(trace, jni, at.method).is_some_and(|it| it.name.id == method.id);
+        trace.sites.method_names.walk(trace, FIRST_LOOK).into_iter().find(is_it)
+    }
+
     fn get(&self, trace: &Trace, jni: Jni, method: MethodId) -> Option<Arc<Caller>> {
         if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&method) {
             return known.clone();
