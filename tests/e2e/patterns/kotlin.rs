@@ -38,6 +38,10 @@ fn mangled_names_match_the_name_in_the_source_and_count_once() {
         let functions = [".add", ".wrap", ".pay", ".audit$till", ".open", ".cents", ".doubled"];
         all.retain(|name, _| functions.iter().any(|function| name.contains(function)));
         assert_eq!(all, expected, "{jdk}");
+        assert_eq!(calls(&mut till, "+Priced.cents"), counts("till.", &[("Price.cents-impl", 2)]));
+        let script = r#"method-entry("+Rule.check") { @[args[0]] = count(); }"#;
+        let checked = till.trace_round(&["-e", script]).exact();
+        assert_eq!(checked.aggregation("").counts(), counts("", &[("5", 2)]), "{jdk}");
         let stub = calls(&mut till, "Till.add$default");
         assert_eq!(stub, counts("till.Till.", &[("add$default", 2)]));
     }

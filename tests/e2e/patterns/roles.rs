@@ -119,6 +119,8 @@ fn bridged_and_inherited_methods_count_on_the_right_objects() {
         // Under the interface's name, a call of `super.handle` is not another one.
         assert_eq!(calls(&mut jvm, "Handler.handle"), rows(&[("Handler.handle", 125)]), "{jdk}");
 
+        let promised = entries(&mut jvm, "+Sized, Sibling.get*, Heirs.round");
+        assert_eq!(skipped(&promised), ["java.util.ArrayList.size()"]);
         let report = entries(&mut jvm, "Bag.size, Unused.wanted, Heirs.round");
         assert_eq!(skipped(&report), ["java.util.ArrayList.size()"]);
         let warning =

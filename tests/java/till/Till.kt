@@ -6,6 +6,10 @@ interface Priced {
     fun cents(): Int
 }
 
+fun interface Rule {
+    fun check(count: Int): Int
+}
+
 @JvmInline
 value class Price(private val amount: Int) : Priced {
     override fun cents(): Int = amount
@@ -57,6 +61,7 @@ fun round(): Long {
     sum += boxed.cents() + Price(2).cents()
     sum += till.pay(Price(3)) + till.pay(Price(3), 1)
     sum += till.audit() + till.scan(listOf(1, 2, 3))
+    for (rule in listOf(Rule { it + till.hashCode() * 0 }, Rule(till::weigh))) sum += rule.check(5)
     // As Java would call them.
     sum += Till::class.java.getMethod("wrap", Int::class.java).invoke(till, 1) as Int
     sum += Till::class.java.getMethod("open").invoke(null) as Int

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jscript_plan::PatternId;
 
 use super::guard::Guard;
-use super::{SharedRoles, Shown, merge};
+use super::{Condition, SharedRoles, Shown, merge};
 use crate::site::Method;
 use crate::trace::Trace;
 
@@ -40,6 +40,7 @@ pub(super) struct Question {
     /// By answer: the case, from 1, or 0 for none.
     pub cases: Vec<u8>,
     pub is_about_proxies: bool,
+    pub walks_stack: bool,
 }
 
 impl Cases {
@@ -93,6 +94,8 @@ impl Cases {
         if all.len() > MOST_CASES {
             return Err(TOO_MANY);
         }
+        let mut conditions = open_roles.iter().flat_map(|&at| &roles.roles[at].1);
+        let walks_stack = conditions.any(|it| matches!(it, Condition::CalledBy(_)));
         let is_open = roles.front_of.is_some() || cases.iter().any(|&case| case != cases[0]);
         Ok(Cases {
             all,
@@ -100,6 +103,7 @@ impl Cases {
                 open_roles,
                 cases,
                 is_about_proxies: is_covered,
+                walks_stack,
             }),
         })
     }

@@ -35,7 +35,7 @@ pub fn choose(
 ) -> u64 {
     let Some(guard) = trace.classes.roles.guards.get(handle.middle()) else { return 0 };
     let (question, roles) = (&guard.question, guard.roles.read());
-    metered(trace, thread, &guard.method, !question.open_roles.is_empty(), |thread| {
+    metered(trace, thread, &guard.method, question.walks_stack, |thread| {
         let mut answer = open_roles_held(trace, jni, &roles, &question.open_roles, receiver) << 1;
         let mut choice = 0;
         if question.is_about_proxies {
@@ -87,7 +87,11 @@ fn open_roles_held(
         let conditions = roles.roles.iter().flat_map(|(_, conditions)| conditions);
         let depth =
             |it: &Condition| if let Condition::CalledBy(callers) = it { callers.len() } else { 0 };
-        trace.sites.method_names.walk(trace, OWN_FRAMES + conditions.map(depth).max().unwrap_or(0))
+        let names = &trace.sites.method_names;
+        let frames = names.walk(trace, OWN_FRAMES + conditions.map(depth).max().unwrap_or(0));
+        // Frames that have names need no second walk next time.
+        names.learn(trace, jni, frames.iter());
+        frames
     });
     let holds = |condition: &Condition| match condition {
         Condition::Always => true,

@@ -156,6 +156,14 @@ impl<'s> Survey<'s> {
                     if [class, named].iter().any(|it| alternative.excludes(&it.facts(), &facts)) {
                         continue;
                     }
+                    // Whatever a proxy intercepts, it has code of its own for.
+                    if !class.is_proxy()
+                        && !target.member.is_abstract()
+                        && !alternative.reaches(&target.owner.facts())
+                    {
+                        self.note_in_jdk(&self.choices[choice], (named, &method), &target);
+                        continue;
+                    }
                     let is_for_all = target.owner.is_a(named) || target.member.is_static();
                     let receiver =
                         class.superclasses().filter(|it| !is_for_all && it.is_a(named)).last();
@@ -176,6 +184,18 @@ impl<'s> Survey<'s> {
             }
         }
         all
+    }
+
+    /// Names the method as skipped, unless it is one of the many that every class gets from the JDK.
+    fn note_in_jdk(&self, choice: &Choice, (named, method): (&Type, &Found), target: &Found) {
+        let alternative = &choice.alternative;
+        let is_promised = method.member.is_abstract() && target.owner.superclass.is_some();
+        let is_spelled =
+            alternative.picks_members_of(&named.name) && !alternative.text.contains('*');
+        if is_promised || (is_spelled && !named.in_jdk) {
+            choice.note_match();
+            self.skip(target, IN_JDK);
+        }
     }
 
     /// The methods of this type, inherited ones too, that the alternative means and that need not
@@ -210,31 +230,11 @@ impl<'s> Survey<'s> {
         if target.owner.is_hidden {
             return self.see_through(target, claims, target.member.arity(), Vec::new());
         }
-        if target.owner.in_jdk && !class.in_jdk {
-            let is_picked = |claim: &&Claim| {
-                let alternative = &self.choices[claim.choice].alternative;
-                !alternative.reaches(&target.owner.facts())
-                    && (target.owner.superclass.is_some()
-                        || target.owner.is_interface()
-                        || !alternative.is_of_subtypes())
-                    && class.lineage().any(|it| {
-                        alternative.may_name_members_of(&it.facts())
-                            && alternative.picks_members_of(&it.name)
-                    })
-            };
-            if let Some(claim) = claims.iter().find(is_picked) {
-                self.choices[claim.choice].note_match();
-                self.skip(target, IN_JDK);
-            }
-        }
-        let reaches =
-            |it: &&Claim| self.choices[it.choice].alternative.reaches(&target.owner.facts());
-        let claims: Vec<_> = claims.iter().filter(reaches).cloned().collect();
         let condition = match receiver {
             Some(receiver) => jni.weak(receiver.class).map(Condition::Receiver),
             None => Some(Condition::Always),
         };
-        condition.into_iter().for_each(|condition| self.assign(jni, target, &claims, 0, condition));
+        condition.into_iter().for_each(|condition| self.assign(jni, target, claims, 0, condition));
         if claims.iter().any(|claim| claim.shown.is_some()) && Rc::ptr_eq(&target.owner, class) {
             self.note_override(jni, target);
         }
