@@ -92,6 +92,7 @@ public final class JscriptHelper {
         readCycles();
         takeFull(0, 0, CYCLES);
         caught(0);
+        checkDelegation(0);
         chosen(0, null);
         left(0, 0);
         allocated(0, null);
@@ -119,11 +120,10 @@ public final class JscriptHelper {
     public static long enter(int high, int middle, int low, int gate) {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
-            long slot = openSlot(trace, gate);
+            int slot = (int) passGate(trace, gate, ownSlotOrClaim(trace));
             if (slot == 0) return 0;
-            long handle = handle(trace, middle, low, slot);
-            if (shape(middle) == 0) return entered(handle);
-            return begin(shape(middle) == TREE ? ENTER_TREE : ENTER, handle, bus(trace));
+            if (shape(middle) == 0) return entered(handle(trace, middle, low, slot));
+            return begin(shape(middle) == TREE ? ENTER_TREE : ENTER, trace, middle, low, slot);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
             return 0;
@@ -212,6 +212,13 @@ public final class JscriptHelper {
         }
     }
 
+    /** The same for an exception, which the frame gets back and so need not keep. */
+    @StandInInline
+    public static Throwable signal(Throwable thrown, long token, int seatAndWhat) {
+        signal(token, seatAndWhat);
+        return thrown;
+    }
+
     @StandInInline
     public static void exit(
             long token, long a, long b, long c, long d, Object p, Object q, Object r, Object s) {
@@ -270,7 +277,7 @@ public final class JscriptHelper {
         try {
             long slot = openSlot(trace, gate);
             if (slot == 0) return 0;
-            if (shape(middle) == STREAM) return begin(START_STREAM, handle(trace, middle, low, slot), bus(trace));
+            if (shape(middle) == STREAM) return begin(START_STREAM, trace, middle, low, slot);
             return cycles() - MEMORY.getLong(null, bus(trace) + slot + BEHIND) | 1;
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & SEATS - 1)]++;
@@ -385,8 +392,18 @@ public final class JscriptHelper {
     }
 
     @StandInInline
-    private static long begin(int way, long handle, long bus) {
-        return !HAS_LEAVES ? takeByJni(way, handle, bus, 0) : takeLeaf(way, handle, bus, 0, LEAVES[way]);
+    private static long begin(int way, long trace, int middle, int low, long slot) {
+        long handle = handle(trace, middle, low, slot);
+        if (!HAS_LEAVES) return takeByJni(way, handle, bus(trace), 0);
+        long token = StandInHandle.linkToNative(way, handle, bus(trace), 0, LEAVES[way]);
+        return token == GAVE_UP ? beginInFull(way, trace, middle, low) : token;
+    }
+
+    /** Finds the slot again, so that the traced frame need not keep it. */
+    @StandInNoInline
+    private static long beginInFull(int way, long trace, int middle, int low) {
+        long slot = openSlot(trace, 0);
+        return slot == 0 ? 0 : takeFull(handle(trace, middle, low, slot), 0, way);
     }
 
     @StandInInline
@@ -406,19 +423,13 @@ public final class JscriptHelper {
         return way == STOP_HISTOGRAM ? stoppedHistogram(handle, bus, token) : stopped(handle, bus, token);
     }
 
-    @StandInInline
-    private static long takeLeaf(int way, long handle, long bus, long token, Object leaf) {
-        long result = StandInHandle.linkToNative(way, handle, bus, token, leaf);
-        return result == GAVE_UP ? takeFull(handle, token, way) : result;
-    }
-
     /**
      * The JIT trusts whatever a loop calls to poll for safepoints. A leaf does not, so every call that began with one
      * ends here: a method polls as it returns.
      */
     @StandInNoInline
     private static void takeLeafAndPoll(int way, long handle, long bus, long token, Object leaf) {
-        takeLeaf(way, handle, bus, token, leaf);
+        if (StandInHandle.linkToNative(way, handle, bus, token, leaf) == GAVE_UP) takeFull(handle, token, way);
     }
 
     /** The offset of this thread's slot; 0 if the trace is not live or none of the gate's bits is set. */
@@ -428,7 +439,35 @@ public final class JscriptHelper {
         long tid = MEMORY.getLong(Thread.currentThread(), TID);
         long slot = MEMORY.getLong(null, bus + DIRECTORY + 8 * (tid & DIRECTORY_ENTRIES - 1));
         if (MEMORY.getLong(null, bus + slot) != (tid << 24 | trace)) slot = claimSlot(trace);
-        return gate == 0 || (MEMORY.getLong(null, bus + slot + GATE) & gate) != 0 ? slot : 0;
+        return passGate(trace, gate, slot);
+    }
+
+    /**
+     * As {@link #openSlot} with no gate. Its one branch tests the slot itself, so C2 needs no second value to leave
+     * compiled code there, and the frame of a small recursive method stays small. A count cannot afford the arithmetic.
+     */
+    @StandInInline
+    private static int ownSlotOrClaim(long trace) {
+        long tid = MEMORY.getLong(Thread.currentThread(), TID);
+        long listed = MEMORY.getLong(null, bus(trace) + DIRECTORY + 8 * (tid & DIRECTORY_ENTRIES - 1));
+        long differs = MEMORY.getLong(null, bus(trace) + listed) ^ (tid << 24 | trace);
+        int slot = (int) (listed & ~((differs | -differs) >> 63));
+        return slot != 0 ? slot : (int) claimSlot(trace);
+    }
+
+    @StandInInline
+    private static long passGate(long trace, int gate, long slot) {
+        long bus = bus(trace);
+        if (gate == 0) return slot;
+        if ((MEMORY.getLong(null, bus + slot + GATE) & gate) == 0) return 0;
+        return MEMORY.getLong(null, bus + slot + DELEGATE) == 0 ? slot : checkedSlot(trace, gate, slot);
+    }
+
+    /** A constructor that is calling another may have ended unseen, and left the gate open. */
+    @StandInNoInline
+    private static long checkedSlot(long trace, int gate, long slot) {
+        checkDelegation(handle(trace, 0, 0, slot));
+        return (MEMORY.getLong(null, bus(trace) + slot + GATE) & gate) == 0 ? 0 : slot;
     }
 
     /** Reads the thread's id again, since each value that a rare path needs takes room in the traced frame. */
@@ -555,6 +594,8 @@ public final class JscriptHelper {
     private static native long stoppedStream(long handle, long bus, long token);
 
     private static native long takeFull(long handle, long token, int way);
+
+    private static native void checkDelegation(long handle);
 
     private static native void caught(long token);
 

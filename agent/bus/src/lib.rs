@@ -20,7 +20,7 @@ mod rows;
 mod wire;
 
 pub use blocks::{Blocks, EventReader, Sender};
-pub use budget::Budget;
+pub use budget::{Budget, Lease};
 pub use counters::{CounterReader, describe_counter};
 pub use fence::fence_all_threads;
 pub use lanes::{SHORTCUTS, Shortcut, TableFull, Tables, Writer};

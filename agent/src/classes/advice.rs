@@ -218,6 +218,11 @@ fn signal(trace: &Trace, signal: Signal) -> Call {
     with_token("signal", [Argument::Short((trace.seat.index() as i16) << 8 | signal as i16)])
 }
 
+fn passing_exception(mut signal: Call) -> Call {
+    signal.arguments.insert(0, Argument::Exception);
+    signal
+}
+
 fn delegate(mark: u32) -> Call {
     with_token("delegate", [mark >> 16, mark].map(|half| Argument::Short(half as i16)))
 }
@@ -272,8 +277,10 @@ impl Adviser<'_> {
             _ => signal(self.trace, Signal::BriefReturn),
         };
         let unwind = |site: &CallSite| match site.unwind.inputs.object_argument() {
-            _ if self.plain_site(plan).is_some() => returned(),
-            _ if site.unwind.inputs.is_empty() => signal(self.trace, Signal::Unwind),
+            _ if self.plain_site(plan).is_some() => passing_exception(returned()),
+            _ if site.unwind.inputs.is_empty() => {
+                passing_exception(signal(self.trace, Signal::Unwind))
+            }
             Some(exception) => with_token("unwind", [exception]),
             None => with_token("unwind", site.unwind.inputs.arguments()),
         };

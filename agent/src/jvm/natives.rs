@@ -7,6 +7,7 @@ use jni::sys::{JNIEnv, jclass, jobject};
 use jscript_bus::{BUS_BYTES, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, RANGES_OFFSET};
 
 use super::{Jni, Ref, shielded};
+use crate::probes::delegation::{self, Innermost};
 use crate::probes::{memory, method, point};
 use crate::site::{Handle, Passed, Thread};
 use crate::trace::{Trace, seats};
@@ -134,6 +135,10 @@ native_with_values!("unwound", |jni, token: u64; passed| -> () {
     probe(token, |trace, thread, token| method::unwind(trace, jni, thread, token, passed))
 });
 
+native!("checkDelegation", |jni, handle: u64| -> () {
+    probe(handle, |trace, thread, _| delegation::check(trace, jni, thread, Innermost::IsLeftOut))
+});
+
 native!("caught", |_, token: u64| -> () { probe(token, method::recover) });
 
 native_with_values!("reached", |jni, handle: u64, line: i32; passed| -> () {
@@ -152,6 +157,9 @@ native!("left", |_, handle: u64, choice: u64| -> () {
 
 native!("allocated", |jni, handle: u64, object: jobject| -> () {
     if let Some(object) = jni.local(object) {
-        probe(handle, |trace, thread, site| memory::alloc::made(trace, jni, thread, site, object));
+        probe(handle, |trace, thread, site| {
+            delegation::check(trace, jni, thread, Innermost::IsLeftOut);
+            memory::alloc::made(trace, jni, thread, site, object)
+        });
     }
 });

@@ -3,9 +3,9 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use jscript_bus::Tally;
-use jscript_plan::{Field, Read, Root, Value};
+use jscript_plan::{Field, Read, Root};
 
-use super::exception;
+use super::{called_from, delegation, exception};
 use crate::jvm::{Jni, Ref};
 use crate::site::{
     self, Call, CallSite, Datum, Entered, Handle, Passed, Program, Subject, Thread, metered,
@@ -32,7 +32,7 @@ pub fn enter<'a>(
         |thread| {
             let entered = match thread.stack.slot.delegate().load(Relaxed) {
                 0 => Entered::ByCall,
-                mark => enter_while_delegating(trace, jni, thread, site, mark),
+                mark => delegation::enter(trace, jni, thread, site, mark),
             };
             let mut token = 0;
             if site.has_frame {
@@ -168,53 +168,6 @@ fn cpu_since_start(trace: &Trace, thread: &mut Thread) -> Option<u64> {
     trace.tool.current_cpu_time()?.checked_sub(starts[at].1)
 }
 
-/// A method begins while the top frame is a constructor inside its `super(...)` or `this(...)`.
-#[cold]
-fn enter_while_delegating(
-    trace: &Trace,
-    jni: Jni,
-    thread: &mut Thread,
-    site: &CallSite,
-    mark: u64,
-) -> Entered {
-    let entered = if mark == u64::from(site.delegation_mark) {
-        Entered::ByDelegation
-    } else if is_still_delegating(trace, jni, thread) {
-        Entered::DuringDelegation
-    } else {
-        return Entered::ByCall;
-    };
-    if site.has_frame {
-        thread.stack.slot.delegate().store(0, Relaxed);
-    }
-    entered
-}
-
-/// An untraced constructor that throws ends its traced caller unseen. Only the real stack tells
-/// whether that has happened; frames that are gone from it are dropped here.
-#[cold]
-pub(super) fn is_still_delegating(trace: &Trace, jni: Jni, thread: &mut Thread) -> bool {
-    let real = trace.sites.method_names.current_frames(trace, jni, trace.tool.current_depth());
-    // The innermost real frame is the one whose probe is running.
-    let real_count = |name| real.iter().skip(1).filter(|(real, _)| real.id == name).count();
-    while thread.stack.slot.delegate().load(Relaxed) != 0 {
-        let Some(site) = top_site(trace, thread) else { break };
-        if thread.stack.names(None).filter(|&name| name == site.name).count()
-            <= real_count(site.name)
-        {
-            return true;
-        }
-        let delegated =
-            thread.stack.top().is_some_and(|frame| frame.entered == Entered::ByDelegation);
-        thread.stack.lose_above(trace, thread.stack.len() - 1);
-        if delegated {
-            thread.stack.slot.delegate().store(u64::MAX, Relaxed);
-        }
-    }
-    thread.stack.slot.delegate().store(0, Relaxed);
-    false
-}
-
 impl<'a> Subject<'a> for Call<'a> {
     fn read(&self, trace: &'a Trace, jni: Jni<'a>, read: &Read) -> Option<Datum<'a>> {
         let Read::Field(field) = *read else { return None };
@@ -222,7 +175,7 @@ impl<'a> Subject<'a> for Call<'a> {
             Field::Duration => Datum::of(self.duration as i64),
             Field::SelfTime => Datum::of(self.self_time as i64),
             Field::CpuTime => Datum::of(self.cpu_time.map(|nanos| nanos as i64)),
-            Field::CalledFrom => Datum::Value(called_from(trace, jni)),
+            Field::CalledFrom => Datum::Value(called_from::caller(trace, jni)),
             Field::Thrown | Field::Message => exception::field(trace, jni, self.exception, field),
             _ => return self.site.method.field(field),
         })
@@ -234,14 +187,4 @@ impl<'a> Subject<'a> for Call<'a> {
             _ => self.inputs.get(jni, self.passed, root),
         }
     }
-}
-
-/// Such as `a.B.c:12`.
-fn called_from(trace: &Trace, jni: Jni) -> Value {
-    let frames = trace.sites.method_names.current_frames(trace, jni, 2);
-    let Some((name, frame)) = frames.get(1) else { return Value::Unit };
-    Value::Text(match crate::classes::source_line(trace, jni, *frame) {
-        Some(line) => compact_str::format_compact!("{}:{line}", name.text),
-        None => (*name.text).into(),
-    })
 }

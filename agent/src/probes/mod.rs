@@ -1,7 +1,9 @@
 //! One module for each kind of probe. Each turns what the JVM reports into a `Subject`, and fires
 //! the plan's rules for it.
 
+mod called_from;
 pub mod class_load;
+pub mod delegation;
 mod exception;
 pub mod kernel;
 pub mod locks;
@@ -27,6 +29,7 @@ pub struct Probes {
     pub threads: thread::ThreadProbes,
     pub process_cpu: ProcessCpu,
     pub memory: memory::Memory,
+    plumbing: called_from::Plumbing,
     exceptions: exception::Exceptions,
     locks: locks::LockProbes,
     samplers: worker::Worker,
@@ -41,6 +44,7 @@ impl Probes {
             threads: thread::ThreadProbes::new(jni, tool, plan)?,
             process_cpu: ProcessCpu::default(),
             memory: memory::Memory::new(jni, tool, plan)?,
+            plumbing: called_from::Plumbing::default(),
             exceptions: exception::Exceptions::new(plan)?,
             locks: locks::LockProbes::new(tool, plan)?,
             samplers: worker::Worker::default(),

@@ -1,10 +1,9 @@
 //! Probes inside a method: `line`, `throw` and `catch`.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use jscript_plan::{Field, Read, Root};
 
-use super::{exception, locks, method};
+use super::delegation::{self, Innermost};
+use super::{exception, locks};
 use crate::jvm::Jni;
 use crate::site::{self, Datum, Handle, Passed, PointKind, PointSite, Subject, Thread, metered};
 use crate::trace::Trace;
@@ -13,7 +12,7 @@ use crate::values::Java;
 pub(super) struct Point<'a> {
     pub site: &'a PointSite,
     pub id: usize,
-    line: u16,
+    pub line: u16,
     passed: &'a Passed<'a>,
 }
 
@@ -30,9 +29,7 @@ pub fn reach<'a>(
     let is_heavy = site.program.is_heavy || site.kind != PointKind::Line;
     metered(trace, thread, &site.method, is_heavy, |thread| {
         // A constructor's own handlers and lines run only while it is not delegating.
-        if thread.stack.slot.delegate().load(Relaxed) != 0 {
-            method::is_still_delegating(trace, jni, thread);
-        }
+        delegation::check(trace, jni, thread, Innermost::IsLeftOut);
         match site.kind {
             PointKind::Line => site::fire(trace, jni, thread, &site.program, &point),
             PointKind::Lock(stage) => locks::concurrent::reach(trace, jni, thread, &point, stage),

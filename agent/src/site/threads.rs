@@ -4,18 +4,17 @@ use std::cell::Cell;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use jscript_bus::{Bus, RecordHead, SLOT_BYTES, SLOTS, Sender, Slot, Tally, Writer};
+use jscript_bus::{Bus, Lease, RecordHead, SLOT_BYTES, SLOTS, Sender, Slot, Tally, Writer};
 use jscript_plan::Value;
 use rustc_hash::FxHashMap;
 
 use super::meter::Meter;
 use super::stack::Stack;
-use super::variables::Charge;
 use super::{Handle, output};
 use crate::jvm::Jni;
 use crate::lock;
 use crate::probes::locks::LockWaits;
-use crate::probes::{Flight, kernel};
+use crate::probes::{Flight, delegation, kernel};
 use crate::trace::{Trace, seats};
 
 thread_local! {
@@ -50,7 +49,8 @@ pub struct Rare {
     pub lock_waits: LockWaits,
     /// The traced proxy whose call has not reached its target yet, or 0.
     pub proxy: u64,
-    pub variables: Option<Charge>,
+    /// For the texts in its `self` variables.
+    pub variables: Option<Lease>,
 }
 
 impl Thread {
@@ -142,7 +142,10 @@ impl Threads {
         body: impl FnOnce(&mut Thread) -> T,
     ) -> Option<T> {
         let slot = self.claim(trace, trace.probes.threads.current_tid(&trace.tool, jni)?)?;
-        seats::with_thread(Handle::new(trace.seat.number, 0, slot), |_, thread| body(thread))
+        seats::with_thread(Handle::new(trace.seat.number, 0, slot), |_, thread| {
+            delegation::check(trace, jni, thread, delegation::Innermost::Counts);
+            body(thread)
+        })
     }
 
     /// Runs Java code on the current thread without tracing it.

@@ -2,22 +2,10 @@
 
 use std::sync::Arc;
 
-use jscript_bus::Budget;
+use jscript_bus::{Budget, Lease};
 use jscript_plan::{Contents, Value};
 
 use super::Thread;
-
-/// What a thread has taken from the budget for them.
-pub struct Charge {
-    budget: Arc<Budget>,
-    bytes: usize,
-}
-
-impl Drop for Charge {
-    fn drop(&mut self) {
-        self.budget.give_back(self.bytes);
-    }
-}
 
 pub struct NoRoom;
 
@@ -35,15 +23,10 @@ impl Thread {
             return Ok(());
         }
         let bytes: usize = self.variables.iter().map(heap_bytes).sum();
-        let new = || Charge { budget: budget.clone(), bytes: 0 };
-        let charge = self.rare().variables.get_or_insert_with(new);
-        if bytes < charge.bytes {
-            budget.give_back(charge.bytes - bytes);
-        } else if bytes > charge.bytes && !budget.take(bytes - charge.bytes) {
+        if !self.rare().variables.get_or_insert_with(|| Lease::new(budget)).resize(bytes) {
             self.variables[index] = Value::Unit;
             return Err(NoRoom);
         }
-        charge.bytes = bytes;
         Ok(())
     }
 }

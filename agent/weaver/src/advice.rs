@@ -32,7 +32,7 @@ pub enum Point<'p> {
     /// In a catch-all after the method's own handlers; the exception is then rethrown. It covers
     /// neither the `Entry` and `Return` calls nor a constructor's `super(...)` or `this(...)`.
     Unwind,
-    /// One of the method's handlers begins, before its line does. `finally` is not typed.
+    /// One of the method's handlers begins, before its line does. Only a `catch` of the source is typed.
     Handler { typed: bool },
     /// Right before `super(...)` or `this(...)`, whose arguments are already on the stack.
     BeforeDelegation { class: &'p str, descriptor: &'p str },
@@ -78,6 +78,9 @@ pub enum Argument {
         case: u8,
         value: i16,
     },
+    /// Only first, and at [`Point::Unwind`]: the exception, which the method must give back. The frame
+    /// then needs no room to keep it in.
+    Exception,
     /// An `int`: the source line most recently begun in this frame, or 0.
     Line,
     /// A primitive widened to `long`; `float` and `double` as the bits of the `double`.
@@ -105,7 +108,8 @@ pub struct Call {
 impl Argument {
     pub(crate) fn sources(&self) -> &[Source] {
         match self {
-            Self::Short(_) | Self::InCase { .. } | Self::Token | Self::Line | Self::OwnClass => &[],
+            Self::Short(_) | Self::InCase { .. } | Self::Token | Self::Line => &[],
+            Self::Exception | Self::OwnClass => &[],
             Self::Long(source) | Self::Object(source) => source.as_slice(),
             Self::Longs(sources) | Self::Objects(sources) => sources,
         }
@@ -116,6 +120,7 @@ impl Argument {
             Self::Short(_) | Self::InCase { .. } | Self::Line => "I",
             Self::Token | Self::Long(_) => "J",
             Self::Object(_) | Self::OwnClass => "Ljava/lang/Object;",
+            Self::Exception => "Ljava/lang/Throwable;",
             Self::Longs(_) => "[J",
             Self::Objects(_) => "[Ljava/lang/Object;",
         }
@@ -123,7 +128,11 @@ impl Argument {
 
     /// The stack slots that it takes.
     pub(crate) fn width(&self) -> usize {
-        if matches!(self, Self::Token | Self::Long(_)) { 2 } else { 1 }
+        match self {
+            Self::Exception => 0,
+            Self::Token | Self::Long(_) => 2,
+            _ => 1,
+        }
     }
 }
 
@@ -132,7 +141,12 @@ impl Call {
     pub fn descriptor(&self) -> String {
         let mut descriptor = String::with_capacity(96) + "(";
         descriptor.extend(self.arguments.iter().map(Argument::descriptor));
-        descriptor + if self.sets_token { ")J" } else { ")V" }
+        let result = match self.arguments.first() {
+            Some(exception @ Argument::Exception) => exception.descriptor(),
+            _ if self.sets_token => "J",
+            _ => "V",
+        };
+        descriptor + ")" + result
     }
 
     pub(crate) fn reads_token(&self, token: u8) -> bool {

@@ -11,6 +11,7 @@ mod loaders;
 mod poison;
 mod restarts;
 mod soak;
+mod stack_depth;
 mod witness;
 
 use jscript_harness::{Counts, Report};

@@ -34,6 +34,18 @@ pub(crate) fn walk(
     Ok(())
 }
 
+/// The most that the stack holds at any return, if that can be told.
+pub(crate) fn deepest_return(body: &Body) -> Option<usize> {
+    let mut deepest = Some(0);
+    let visit = |index: usize, state: Option<&State>| {
+        if body.instructions[index].is_return() {
+            deepest = deepest.zip(state).map(|(deepest, state)| state.stack_len().max(deepest));
+        }
+        Ok(())
+    };
+    walk(body, visit).ok().and(deepest)
+}
+
 /// Finds the states where paths join, in code that has no frames to state them.
 struct Inference<'b> {
     body: &'b Body<'b>,

@@ -63,6 +63,10 @@ impl<'a> Instruction<'a> {
         matches!(self.opcode, IRETURN..=RETURN)
     }
 
+    pub fn is_invocation(&self) -> bool {
+        matches!(self.opcode, INVOKEVIRTUAL..=INVOKEINTERFACE)
+    }
+
     pub fn is_switch(&self) -> bool {
         matches!(self.opcode, TABLESWITCH | LOOKUPSWITCH)
     }

@@ -5,6 +5,7 @@ mod body;
 mod comparison;
 pub(crate) mod flow;
 pub(crate) mod frames;
+mod handlers;
 mod instruction;
 mod invocations;
 mod monitors;

@@ -46,6 +46,11 @@ impl State {
         1 + self.locals.len() + self.stack.len()
     }
 
+    /// The slots of the stack that are in use.
+    pub fn stack_len(&self) -> usize {
+        self.stack.len()
+    }
+
     /// The state in a handler that catches an exception thrown here.
     pub fn catching(&self) -> Self {
         Self { locals: self.locals.clone(), stack: vec![VALUE], ..*self }

@@ -6,13 +6,15 @@ use super::assembler::Assembler;
 use super::locals::{Locals, as_passed};
 use super::survey::{Insertion, Survey};
 use crate::class::Additions;
-use crate::code::Body;
 use crate::code::opcode::*;
+use crate::code::{Body, flow};
 use crate::error::{Error, Result};
 use crate::{Argument, Call, Kind, Source};
 
-/// Above a call's arguments: an array's copy, an index and a `long`, less the array itself.
-const WORKING_STACK: usize = 4;
+/// Above a call's arguments, while one is built: an array's copy, an index and a `long`.
+const BUILDING_STACK: usize = 4;
+/// One value, as while it is copied or slid under another.
+const VALUE_STACK: usize = 2;
 /// Room for the snippets of most methods, in bytes.
 const USUAL_CODE: usize = 128;
 
@@ -26,7 +28,8 @@ pub(super) struct Snippets {
     pub unwind: Range<usize>,
     /// Before and after each instruction.
     pub around: Vec<[Range<usize>; 2]>,
-    pub extra_stack: usize,
+    /// No more than is needed, since C1 sets aside a word of each frame for each slot.
+    pub max_stack: usize,
     pub max_locals: usize,
 }
 
@@ -41,7 +44,9 @@ pub(super) struct Emitter<'e, 'a> {
     top: Option<Kind>,
     /// The slot of the current call's token.
     token: usize,
+    /// What the current snippet needs above the values that it finds.
     extra_stack: usize,
+    max_stack: usize,
 }
 
 impl<'e, 'a> Emitter<'e, 'a> {
@@ -61,16 +66,21 @@ impl<'e, 'a> Emitter<'e, 'a> {
             at_entry: true,
             top: None,
             token: 0,
-            extra_stack: 2,
+            extra_stack: 0,
+            max_stack: body.code.max_stack,
         }
     }
 
     pub fn snippets(mut self, survey: &Survey) -> Result<Snippets> {
-        let entry = self.snippet(|this| this.entry(&survey.entry))?;
+        let entry = self.snippet(0, |this| this.entry(&survey.entry))?;
         self.at_entry = false;
         let result = self.body.signature.result;
-        let on_return = self.snippet(|this| this.calls(&survey.on_return, result))?;
-        let unwind = self.snippet(|this| {
+        let deepest = self.body.code.max_stack;
+        let at_return =
+            if survey.on_return.is_empty() { None } else { flow::deepest_return(self.body) };
+        let on_return = self
+            .snippet(at_return.unwrap_or(deepest), |this| this.calls(&survey.on_return, result))?;
+        let unwind = self.snippet(1, |this| {
             this.calls(&survey.unwind, Some(Kind::Object))?;
             this.out.code.extend((!survey.unwind.is_empty()).then_some(ATHROW));
             Ok(())
@@ -78,9 +88,12 @@ impl<'e, 'a> Emitter<'e, 'a> {
         let mut around = vec![[0..0, 0..0]; self.body.instructions.len()];
         for group in survey.insertions.chunk_by(|(a, _), (b, _)| a == b) {
             let insertions = || group.iter().map(|(_, insertion)| insertion);
+            let is_handler = insertions().any(|each| matches!(each, Insertion::Handler(_)));
             around[group[0].0] = [
-                self.snippet(|this| insertions().try_for_each(|each| this.before(each)))?,
-                self.snippet(|this| insertions().try_for_each(|each| this.after(each)))?,
+                self.snippet(if is_handler { 1 } else { deepest }, |this| {
+                    insertions().try_for_each(|each| this.before(each))
+                })?,
+                self.snippet(deepest, |this| insertions().try_for_each(|each| this.after(each)))?,
             ];
         }
         Ok(Snippets {
@@ -89,14 +102,23 @@ impl<'e, 'a> Emitter<'e, 'a> {
             on_return,
             unwind,
             around,
-            extra_stack: self.extra_stack,
+            max_stack: self.max_stack,
             max_locals: self.out.max_locals.max(self.locals.end),
         })
     }
 
-    fn snippet(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<Range<usize>> {
+    /// `depth` is the most that the stack can hold where the snippet goes.
+    fn snippet(
+        &mut self,
+        depth: usize,
+        write: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Range<usize>> {
         let start = self.out.code.len();
+        self.extra_stack = VALUE_STACK;
         write(self)?;
+        if self.out.code.len() > start {
+            self.max_stack = self.max_stack.max(depth + self.extra_stack);
+        }
         Ok(start..self.out.code.len())
     }
 
@@ -183,8 +205,15 @@ impl<'e, 'a> Emitter<'e, 'a> {
     fn call(&mut self, call: &Call) -> Result<()> {
         self.token = self.locals.token(call.token);
         let width: usize = call.arguments.iter().map(Argument::width).sum();
-        self.extra_stack = self.extra_stack.max(width + WORKING_STACK);
         let uses_of_top = call.sources().filter(|&source| source == Source::Top).count();
+        let is_built = |it: &Argument| {
+            matches!(it, Argument::Longs(_) | Argument::Objects(_) | Argument::InCase { .. })
+        };
+        let working = match call.arguments.iter().any(is_built) {
+            true => BUILDING_STACK,
+            false => VALUE_STACK * uses_of_top.min(1),
+        };
+        self.extra_stack = self.extra_stack.max(width + working);
         let top = self.top.filter(|_| uses_of_top > 0);
         let direct = top.filter(|_| uses_of_top == 1).and_then(|kind| {
             let wanted = match kind {
@@ -228,6 +257,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
 
     fn argument(&mut self, argument: &Argument) -> Result<()> {
         match argument {
+            Argument::Exception => {}
             Argument::Short(value) => self.out.short(*value),
             Argument::Token => self.out.load(Kind::Long, self.token),
             Argument::InCase { case, value } => {

@@ -92,7 +92,7 @@ fn weave_method(
         return Err(Error::TooLargeToCompile);
     }
     let mut out = Vec::with_capacity(2 * layout.length + 64);
-    out.put_count(body.code.max_stack + snippets.extra_stack, "stack slots")?;
+    out.put_count(snippets.max_stack, "stack slots")?;
     out.put_count(snippets.max_locals, "locals")?;
     out.put_block(&layout.code()?);
     tables::write_exceptions(&layout, &survey, &mut out)?;

@@ -5,7 +5,7 @@ use crate::code::opcode::NEW;
 use crate::code::state::{Construction, State};
 use crate::code::{Body, Instruction, LineStart, Monitors, Variable, flow};
 use crate::error::Result;
-use crate::{Advice, Allocation, Call, Kind, Local, Point, Wants};
+use crate::{Advice, Allocation, Argument, Call, Kind, Local, Point, Wants};
 
 pub(super) struct Survey {
     pub entry: Vec<Call>,
@@ -65,6 +65,10 @@ impl Survey {
             delegates: body.delegates(),
             variables: if wants.lines { variables(body) } else { Vec::new() },
         };
+        // A jump may land in the middle of a line, with another's number in the frame.
+        if surveyor.survey.unwind.iter().any(|call| call.arguments.contains(&Argument::Line)) {
+            surveyor.resume_lines_at_jump_targets();
+        }
         if surveyor.delegates || wants.lines || wants.allocations {
             flow::walk(body, |index, state| surveyor.visit(index, state))?;
         } else {
@@ -125,9 +129,26 @@ impl Surveyor<'_> {
         }
     }
 
+    fn resume_lines_at_jump_targets(&mut self) {
+        let lines = self.line_starts.iter().scan(None, |line, start| {
+            *line = start.map(|start| start.number).or(*line);
+            Some(*line)
+        });
+        let lines: Vec<_> = lines.collect();
+        let jumps =
+            (0..lines.len()).flat_map(|from| self.body.targets(from).map(move |to| (from, to)));
+        let between_lines =
+            jumps.filter(|&(from, to)| lines.get(to) != Some(&lines[from])).map(|it| it.1);
+        for target in between_lines.chain(self.body.handlers.iter().map(|handler| handler.target)) {
+            if let Some(start @ None) = self.line_starts.get_mut(target) {
+                *start = lines[target].map(|number| LineStart { number, continues: true });
+            }
+        }
+    }
+
     fn offer_handler(&mut self, index: usize) {
         let rows = self.body.handlers.iter().filter(|handler| handler.target == index);
-        if let Some(typed) = rows.map(|handler| handler.catch_type != 0).max() {
+        if let Some(typed) = rows.map(|handler| handler.is_in_source(self.body)).max() {
             let calls = self.advice.calls(Point::Handler { typed });
             self.survey.insertions.push((index, Insertion::Handler(calls)));
         }
