@@ -73,7 +73,8 @@ fn by_default_only_an_attached_jvm_is_cut_back_and_only_after_ten_seconds() {
     let mut command = Trace::command(&["-e", clause, "--format", "json", "--"]);
     let mut launched = Trace::start(command.args(launch.command_line()));
     let off = lifted.trace(&["-e", clause, "--budget", "off"]);
-    let (start, guard) = (Instant::now(), guarded.trace(&["-e", clause]));
+    let (start, guard) =
+        (Instant::now(), guarded.trace_as_given(&["-e", clause, "--format", "json"]));
     // All three are kept busy until well after the one is cut.
     let (mut rounds, mut cut_after) = (0, None);
     while cut_after.is_none_or(|cut| start.elapsed() < cut + Duration::from_secs(2)) {
@@ -95,4 +96,55 @@ fn by_default_only_an_attached_jvm_is_cut_back_and_only_after_ten_seconds() {
     for report in [off.stop(), launched.wait()] {
         assert_eq!(report.exact().aggregation("").counts()["work.Hot.step"], rounds * 1_000_000);
     }
+}
+
+#[test]
+fn texts_in_self_stay_within_the_bound_and_what_does_not_fit_is_an_error() {
+    let mut idlers = Jdk::any().target("safety.Idlers").arg(400).start();
+    let script = r#"self.text = ();
+        method-entry("Work.handle") /args[1] == 0/ { self.text = args[0]; @held = count(); }"#;
+    assert_eq!(idlers.trace_round(&["-e", script]).exact().aggregation("held").total(), 400);
+    // That leaves 1 MiB, for 1.5 MiB of text.
+    let report = idlers.trace_round(&["-e", script, "--memory", "6MiB"]);
+    let (held, errors) = (report.aggregation("held").total(), &report.summary["errors"]);
+    assert!((100..=262).contains(&held), "{held}");
+    assert_eq!(held + errors.as_i64().unwrap() + report.summary["dropped"].as_i64().unwrap(), 400);
+    assert!(report.stderr.contains("raise --memory"), "{}", report.stderr);
+}
+
+#[test]
+fn tables_give_their_memory_back_once_the_host_has_read_them() {
+    let mut hot = Jdk::any().workload("Hot").arg(CALLS).start();
+    let mut trace = hot.trace(&["-e", &format!("{BY_ARGUMENT} tick(50ms) {{ @.clear(); }}")]);
+    let shared_mib = |pid| resident_mib(pid, "RssShmem:");
+    trace.process.signal(Signal::STOP);
+    hot.round();
+    assert!(shared_mib(hot.pid()) > 8);
+    trace.process.signal(Signal::CONT);
+    wait_until("the memory is given back", || shared_mib(hot.pid()) < 4);
+    trace.stop().exact();
+}
+
+#[test]
+fn tracing_two_thousand_threads_stays_within_the_bound_and_levels_off() {
+    let Some(jdk) = Jdk::find(25) else { return };
+    let launch = jdk.target("safety.Idlers").arg(2_000).flag("-Xmx64m").flag("-XX:+UseSerialGC");
+    let mut idlers = launch.flag("-Xms64m").flag("-XX:+AlwaysPreTouch").start();
+    idlers.round();
+    let before = resident_mib(idlers.pid(), "VmRSS:");
+    let [halfway, end] = [(); 2].map(|()| {
+        for _ in 0..6 {
+            let report = idlers.trace_round(&["calltree", "classes=Idlers$Work"]).exact();
+            assert_eq!(report.aggregation("calls").total(), 8_000);
+        }
+        resident_mib(idlers.pid(), "VmRSS:")
+    });
+    println!("{before} MiB, then {halfway}, then {end}");
+    assert!(end < before + 64 && end < halfway + 10, "{before} MiB, then {halfway}, then {end}");
+}
+
+fn resident_mib(pid: u32, field: &str) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let kib = status.split_once(field).unwrap().1.split_whitespace().next().unwrap();
+    kib.parse::<u64>().unwrap() >> 10
 }

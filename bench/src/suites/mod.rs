@@ -9,6 +9,7 @@ mod programs;
 mod sampling;
 mod starting;
 mod truthfulness;
+mod virtual_threads;
 
 use crate::report::Report;
 
@@ -37,5 +38,6 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "allocations", title: "Added cost for each object", run: memory::allocations },
     Suite { name: "heap", title: "Pauses for 10 million objects", run: memory::walks },
     Suite { name: "kernel", title: "bpftrace and the kernel", run: kernel::run },
+    Suite { name: "virtual", title: "Switching virtual threads", run: virtual_threads::run },
     Suite { name: "growth", title: "Ten times as much", run: growth::run },
 ];

@@ -80,7 +80,7 @@ fn many_classes(report: &mut Report) {
 }
 
 /// With this agent, a round of `Many` retransforms its classes and changes nothing.
-fn idle_agent(folder: &Path) -> std::path::PathBuf {
+pub(super) fn idle_agent(folder: &Path) -> std::path::PathBuf {
     let (manifest, jar) = (folder.join("manifest"), folder.join("idle.jar"));
     std::fs::write(&manifest, "Premain-Class: bench.Many\nCan-Retransform-Classes: true\n")
         .expect("a writable folder");

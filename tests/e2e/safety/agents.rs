@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use jscript_harness::{Jdk, Launch, Process, Report, Trace, Truth, jar, jscript};
+use jscript_harness::{Jdk, Jvm, Launch, Process, Report, Trace, Truth, jar, jscript};
 use tempfile::TempDir;
 
 use super::witness::Witness;
@@ -144,4 +144,42 @@ pub fn java_agent(class: &str, folder: &std::path::Path) -> String {
         .wait()
         .success();
     format!("-javaagent:{}", folder.join("agent.jar").display())
+}
+
+/// From then on each switch of a virtual thread goes through the JVM, for good.
+#[test]
+fn an_idle_preloaded_agent_does_not_turn_on_jvmti_for_virtual_threads() {
+    const TURNED_ON: &str = "SetNotifyJvmtiEventsMode";
+    let agent = format!("-agentpath:{}", jscript(&["agent-path"]).success().stdout.trim());
+    for jdk in Jdk::each(&[21, 25]) {
+        let launch = jdk.workload("Shop").flag(&agent).flag("-XX:+DisableAttachMechanism");
+        let mut shop = launch.flag("-Xlog:safepoint:stderr").start();
+        shop.round();
+        assert!(!shop.process.stderr().contains(TURNED_ON));
+        shop.trace_round(&["-e", &counting("checkout")]).exact();
+        // An agent that asks for JVMTI at the start turns it on without this pause.
+        assert!(shop.quit().stderr.contains(TURNED_ON), "{jdk}");
+    }
+}
+
+#[test]
+fn a_debuggers_breakpoints_are_cleared_only_in_traced_classes_and_the_user_is_told() {
+    let Some(debuggers_jdk) = Jdk::find(21) else { return };
+    let port = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0";
+    for jdk in Jdk::each(&[17, 25]) {
+        let mut idlers = jdk.target("safety.Idlers").arg(1).flag(port).start();
+        let debugger = debuggers_jdk.target("safety.Breakpoint21").arg(idlers.pid());
+        let mut debugger = debugger.arg("safety.Idlers$Work").arg("handle").start();
+        let mut hits = |idlers: &mut Jvm, script: &[&str]| {
+            let report = idlers.trace_round(script).exact();
+            debugger.process.send("hits");
+            (debugger.process.await_stdout("hits "), report.stderr.contains("breakpoints"))
+        };
+        assert_eq!(hits(&mut idlers, &["gc"]), ("hits 4".into(), false), "{jdk}");
+        assert_eq!(
+            hits(&mut idlers, &["latency", "methods=Idlers.lambda*"]),
+            ("hits 8".into(), true)
+        );
+        assert_eq!(hits(&mut idlers, &["latency", "methods=Work.handle"]), ("hits 8".into(), true));
+    }
 }

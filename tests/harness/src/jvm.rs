@@ -143,13 +143,15 @@ impl Jvm {
         round
     }
 
-    /// Starts `jscript run ARGS --pid PID --format json`, and waits until its probes are live.
+    /// Starts `jscript run ARGS --pid PID --format json`, and waits until its probes are live. It has
+    /// no budget unless `args` name one, so that its counts are exact however slow the machine is.
     #[track_caller]
     pub fn trace(&self, args: &[&str]) -> Trace {
-        self.trace_as_given(&[args, &["--format", "json"]].concat())
+        let budget: &[_] = if args.contains(&"--budget") { &[] } else { &["--budget", "off"] };
+        self.trace_as_given(&[args, &["--format", "json"], budget].concat())
     }
 
-    /// The same without `--format json`. End it with [`Trace::interrupt`].
+    /// The same with no options added. End it with [`Trace::interrupt`].
     #[track_caller]
     pub fn trace_as_given(&self, args: &[&str]) -> Trace {
         Trace::start(Trace::command(args).args(["--pid", &self.pid().to_string()]))
