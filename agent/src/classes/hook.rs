@@ -12,7 +12,7 @@ use rustc_hash::FxBuildHasher;
 use super::advice::Adviser;
 use super::allocation_advice::{AllocationAdviser, Both};
 use super::loaded::is_jdk_loader;
-use super::{LoadedClass, is_hidden, retransform, roles, skip, sources};
+use super::{LoadedClass, is_hidden, retransform, roles, skip, source_maps, sources};
 use crate::jvm::{HELPER_CLASS, Jni, Ref, Tool, asking};
 use crate::trace::{Flag, Trace};
 use crate::{lock, session, site, values};
@@ -77,6 +77,11 @@ fn with_probes(trace: &Trace, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> {
 
     let file =
         ClassFile::parse(class.bytes).map_err(|error| skip(trace, name.clone(), error)).ok()?;
+    if let Some(map) =
+        trace.classes.source_maps.of_file(|| identity(&trace.tool, &name, class.loader))
+    {
+        file.restore_source_map(map);
+    }
     let roles = roles.unwrap_or_default();
     let annotations = file.annotations().into_iter().map(|name| java_type_name(&name));
     let annotations: Vec<_> = annotations.chain(roles.annotations.iter().cloned()).collect();
@@ -176,6 +181,10 @@ pub fn prepared(trace: &Trace, jni: Jni, class: Ref) {
     values::notice_class(trace, jni, class);
     if !trace.classes.is_weaving.load(Acquire) {
         return;
+    }
+    // A muted thread may be linking this class in order to read another's file.
+    if !site::is_muted() {
+        source_maps::read_for(trace, jni, class);
     }
     roles::survey_linked(trace, jni, class);
     let Some(loaded) = describe(trace, jni, class) else { return };

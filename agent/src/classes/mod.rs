@@ -58,7 +58,7 @@ pub struct Classes {
     record: Mutex<Record>,
     parameters: parameters::Parameters,
     planner: Mutex<planning::Planner>,
-    source_lines: source_maps::SourceLines,
+    source_maps: source_maps::SourceMaps,
 }
 
 #[derive(Default)]
@@ -105,7 +105,7 @@ impl Classes {
             record: Default::default(),
             parameters: Default::default(),
             planner: Default::default(),
-            source_lines: Default::default(),
+            source_maps: source_maps::SourceMaps::new(plan),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use jscript_bus::Tally;
 use jscript_bus::control::Note;
 
-use super::{LoadedClass, batches, hook, hot_swaps, roles, skip, warnings};
+use super::{LoadedClass, batches, hook, hot_swaps, roles, skip, source_maps, warnings};
 use crate::jvm::{Event, Frame, Jni, Ref, Vm, Weak, calls};
 use crate::lock;
 use crate::trace::{Flag, Trace};
@@ -33,6 +33,7 @@ pub(super) fn is_by_us() -> bool {
 pub fn weave_loaded(trace: &Trace, jni: Jni, is_wanted: impl Fn() -> bool) -> Result<(), String> {
     let enable = |event| trace.tool.enable(event).map_err(|error| error.to_string());
     jni.frame(|jni| warnings::about_idle_types(trace, jni));
+    source_maps::read_for_loaded(trace, jni);
     if trace.classes.method_patterns.is_empty() && trace.classes.allocations.is_empty() {
         return if trace.values.has_statics() { enable(Event::ClassPrepare) } else { Ok(()) };
     }

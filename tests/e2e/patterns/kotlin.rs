@@ -1,8 +1,9 @@
 //! Code from Kotlin's compiler: `tests/java/till`.
 
-use std::fs;
+use std::{env, fs};
 
-use jscript_harness::{Jdk, Report, Trace, jscript, repository};
+use jscript_harness::{Classes, Jdk, Launch, Report, Trace, jscript, repository};
+use tempfile::TempDir;
 
 use super::{calls, counts};
 
@@ -61,10 +62,29 @@ fn inlined_code_has_the_line_of_its_call() {
         let caller = counts("till.Till.scan:", &[(&line("checked"), 1)]);
         assert_eq!(report.aggregation("from").counts(), caller);
     };
-    for jdk in Jdk::each(&[8, 25]) {
-        let till = jdk.target("till.TillKt");
-        check(till.start().trace_round(&["-e", script]).exact());
-        let mut launched = Trace::command(&["-e", script, "--format", "json", "--"]);
-        check(Trace::start(launched.args(till.command_line())).wait().exact());
+    let (classes, older) = (Classes::of("till").class_path(), as_before_kotlin_1_8());
+    let with_older =
+        env::join_paths([older.path().into()].into_iter().chain(env::split_paths(&classes)));
+    for class_path in [classes.clone(), with_older.unwrap()] {
+        for jdk in Jdk::each(&[8, 25]) {
+            let till = Launch::new(&jdk, &class_path, "till.TillKt");
+            check(till.start().trace_round(&["-e", script]).exact());
+            let mut launched = Trace::command(&["-e", script, "--format", "json", "--"]);
+            check(Trace::start(launched.args(till.command_line())).wait().exact());
+        }
     }
+}
+
+/// A folder with `Till`, whose source map is in its attribute alone.
+fn as_before_kotlin_1_8() -> TempDir {
+    let mut class = fs::read(Classes::of("till").folder.join("till/Till.class")).unwrap();
+    let maps = class.windows(5).enumerate().filter(|(_, it)| it == b"SMAP\n").map(|(at, _)| at);
+    let [constant, _attribute] = maps.collect::<Vec<_>>()[..] else {
+        panic!("not two source maps")
+    };
+    class[constant] = b'-';
+    let folder = TempDir::new().unwrap();
+    fs::create_dir(folder.path().join("till")).unwrap();
+    fs::write(folder.path().join("till/Till.class"), class).unwrap();
+    folder
 }

@@ -30,6 +30,8 @@ fn a_method_is_timed_with_its_proxy(shop: &mut Jvm) {
         calls(shop, "Customer.getName"),
         counts("spring17.", &[("Customer.getName (proxy)", 6)])
     );
+    assert_eq!(calls(shop, "Smtp.send"), counts("spring17.Mailer$", &[("Smtp.send (proxy)", 1)]));
+    assert_eq!(calls(shop, "Mailer.send"), counts("spring17.", &[("Mailer.send", 2)]));
 
     let script = r#"
         method-entry("OrderService.list") { @labels[receiver.label, method] = count(); }

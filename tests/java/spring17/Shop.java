@@ -29,7 +29,7 @@ public class Shop {
             while (pool.getHikariPoolMXBean().getThreadsAwaitingConnection() == 0) Thread.sleep(5);
             Thread.sleep(WAIT_MILLIS);
         }
-        return sum + waiting.get() + controller.report();
+        return sum + waiting.get() + controller.report() + Mailer.SMTP.send() + Mailer.SILENT.send();
     }
 
     public static void main(String[] args) throws Exception {

@@ -11,6 +11,7 @@ pub(crate) mod text;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 pub(crate) use additions::Additions;
 pub(crate) use attributes::{Attribute, Attributes};
@@ -38,7 +39,7 @@ pub struct ClassFile<'a> {
     interfaces: Vec<u16>,
     methods: Vec<Method<'a>>,
     attributes: Attributes<'a>,
-    source_map: OnceCell<Option<SourceMap>>,
+    source_map: OnceCell<Option<Arc<SourceMap>>>,
 }
 
 pub struct Method<'a> {
@@ -114,7 +115,7 @@ impl<'a> ClassFile<'a> {
     }
 
     /// Only a Kotlin class with inlined code has one.
-    pub(crate) fn source_map(&self) -> Option<&SourceMap> {
+    pub fn source_map(&self) -> Option<&Arc<SourceMap>> {
         let read = || {
             self.source_file().filter(|file| file.ends_with(".kt") || file.ends_with(".kts"))?;
             match self.attributes.find(&self.pool, b"SourceDebugExtension") {
@@ -122,7 +123,12 @@ impl<'a> ClassFile<'a> {
                 None => SourceMap::in_pool(&self.pool),
             }
         };
-        self.source_map.get_or_init(read).as_ref()
+        self.source_map.get_or_init(|| read().map(Arc::new)).as_ref()
+    }
+
+    /// For bytes that the JVM has made without it.
+    pub fn restore_source_map(&self, map: Arc<SourceMap>) {
+        self.source_map.get_or_init(|| Some(map));
     }
 
     pub fn methods(&self) -> &[Method<'a>] {

@@ -62,6 +62,11 @@ impl<'a> LoadedPool<'a> {
         self.0.texts().any(|(text, _)| text == wanted.as_bytes())
     }
 
+    /// Kotlin marks each inlined function with a local variable.
+    pub fn has_inlined_code(&self) -> bool {
+        self.0.texts().any(|(text, _)| text.starts_with(b"$i$"))
+    }
+
     pub fn source_map(&self) -> Option<SourceMap> {
         SourceMap::in_pool(&self.0)
     }
