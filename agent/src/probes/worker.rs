@@ -1,7 +1,8 @@
-//! A thread of the agent that works for one trace, at times of its own choosing.
+//! A thread of the agent that works for one trace, at times of its own choosing or when woken.
 
 use std::ffi::CStr;
-use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread::{self, Thread};
 use std::time::Instant;
 
 use crate::jvm::{Jni, ThreadBean, Vm};
@@ -16,7 +17,8 @@ pub struct Worker(Arc<Control>);
 struct Control {
     /// Held during a turn, so that whoever sets it knows that no more events will come.
     is_stopped: Mutex<bool>,
-    changed: Condvar,
+    /// Never locked for long, nor across a call into the JVM.
+    threads: Mutex<Vec<Thread>>,
 }
 
 /// A worker's view of its trace. It keeps the trace alive only during a turn.
@@ -42,7 +44,9 @@ impl Worker {
             let _ = report.send(bean.is_some());
             body(jni, bean, turns);
         });
-        spawned.map_err(|error| format!("cannot start a thread in the JVM: {error}"))?;
+        let spawned =
+            spawned.map_err(|error| format!("cannot start a thread in the JVM: {error}"))?;
+        lock(&self.0.threads).push(spawned.thread().clone());
         let has_bean = readiness.recv().map_err(|_| "the JVM refused the agent another thread")?;
         if wants_bean && !has_bean {
             trace.faults.warn_once(trace, "management", || {
@@ -54,10 +58,15 @@ impl Worker {
         Ok(())
     }
 
+    /// It may be called during a collection.
+    pub fn wake(&self) {
+        lock(&self.0.threads).iter().for_each(Thread::unpark);
+    }
+
     /// Waits for a turn that has begun.
     pub fn stop(&self) {
         *lock(&self.0.is_stopped) = true;
-        self.0.changed.notify_all();
+        self.wake();
     }
 }
 
@@ -70,10 +79,24 @@ impl Drop for Worker {
 impl Turns {
     /// Waits until then, and runs `body`. `None` once the trace has ended.
     pub fn at<T>(&self, jni: Jni, time: Instant, body: impl FnOnce(&Trace, Jni) -> T) -> Option<T> {
-        let Control { is_stopped, changed } = &*self.control;
-        let wait = time.saturating_duration_since(Instant::now());
-        let waited = changed.wait_timeout_while(lock(is_stopped), wait, |stopped| !*stopped);
-        let (is_stopped, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        while let Some(wait) = time.checked_duration_since(Instant::now())
+            && !*lock(&self.control.is_stopped)
+        {
+            thread::park_timeout(wait);
+        }
+        self.take(jni, body)
+    }
+
+    /// The same once the worker is woken, and now and then for no reason.
+    pub fn when_woken<T>(&self, jni: Jni, body: impl FnOnce(&Trace, Jni) -> T) -> Option<T> {
+        if !*lock(&self.control.is_stopped) {
+            thread::park();
+        }
+        self.take(jni, body)
+    }
+
+    fn take<T>(&self, jni: Jni, body: impl FnOnce(&Trace, Jni) -> T) -> Option<T> {
+        let is_stopped = lock(&self.control.is_stopped);
         let trace = seats::find(self.trace).filter(|_| !*is_stopped)?;
         let outcome = jni.frame(|jni| body(&trace, jni));
         drop(is_stopped);

@@ -2,7 +2,8 @@
 //!
 //! `alloc` is woven, and also starts the [`tracker`] following an object for `free` and `survivor`.
 //! JVMTI reports [`gc`] and [`sample`]. At the end one walk of the [`heap`] serves `survivor` and
-//! `object`. What follows a collection runs on a thread of the agent's, the [`worker`].
+//! `object`. What follows a collection runs on a thread of the agent's, since nothing can be done
+//! during the collection itself.
 
 pub mod alloc;
 mod callers;
@@ -10,7 +11,6 @@ pub mod gc;
 mod heap;
 pub mod sample;
 mod tracker;
-mod worker;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -19,6 +19,7 @@ use jscript_bus::control::Note;
 use jscript_plan::{Field, Plan, Probe, Read, Rule, Value};
 use rustc_hash::FxHashMap;
 
+use super::worker::Worker;
 use crate::jvm::{Jni, Tool};
 use crate::lock;
 use crate::site::{Inputs, Program, Selection};
@@ -31,7 +32,7 @@ pub struct Memory {
     tracker: tracker::Tracker,
     pauses: Option<gc::Pauses>,
     sampler: Option<sample::Sampler>,
-    worker: worker::Worker,
+    worker: Worker,
 }
 
 impl Memory {
@@ -60,7 +61,11 @@ pub(super) fn start(trace: &Trace, jni: Jni) -> Result<(), String> {
         trace.note(Note::Remark(notice.into()));
     }
     if trace.probes.memory.pauses.is_some() {
-        worker::start(trace)?;
+        trace.probes.memory.worker.spawn(trace, c"jscript-memory", false, |jni, _, turns| {
+            let turn =
+                |trace: &Trace, jni: Jni| trace.seat.is_armed().then(|| catch_up(trace, jni));
+            while turns.when_woken(jni, turn).is_some() {}
+        })?;
         gc::start(trace)?;
     }
     sample::start(trace, jni)
@@ -70,9 +75,16 @@ pub(super) fn finish(trace: &Trace, jni: Jni) {
     let memory = &trace.probes.memory;
     sample::stop(trace, jni);
     memory.tracker.stop();
-    worker::finish(trace, jni);
+    memory.worker.stop();
+    catch_up(trace, jni);
     memory.tracker.report_sampling(trace);
     heap::fire(trace, jni, &memory.tracker.take());
+}
+
+/// Fires `gc` and `free` for the collections so far.
+fn catch_up(trace: &Trace, jni: Jni) {
+    gc::fire(trace, jni);
+    trace.probes.memory.tracker.sweep(trace, jni);
 }
 
 /// The rules with a `wanted` probe, less those that an object of this class cannot fire.
