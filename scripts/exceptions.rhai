@@ -1,4 +1,4 @@
-//! Which exceptions are thrown, and where they are caught or swallowed.
+//! Which exceptions are thrown, with what root cause, and where they are caught or swallowed.
 //!
 //!     $ jscript run exceptions --pid 4242
 //!     Thrown
@@ -15,6 +15,11 @@ throw(methods) {
     let at = if lines { `${name}:${line}` } else { name };
     @thrown[thrown, at] = count();
     @messages[thrown, message] = count();
+    if exception.cause != null {
+        let root_cause = class_of(exception.root_cause);
+        let message = exception.root_cause.detailMessage;
+        @root_causes[thrown, root_cause, message] = count();
+    }
 }
 
 catch(methods) {
@@ -26,4 +31,5 @@ END {
     table(@thrown, #{ title: "Thrown" });
     table(@caught, #{ title: "Caught, and so swallowed unless the handler throws" });
     table(@messages, #{ title: "Messages", limit: 10 });
+    if @root_causes.len() > 0 { table(@root_causes, #{ title: "Root causes", limit: 10 }); }
 }

@@ -95,6 +95,15 @@ impl Tool {
         size
     }
 
+    /// Whether that loader has been asked for the class, and has given it.
+    pub fn has_resolved(&self, jni: Jni, loader: Ref, class: Ref) -> bool {
+        jni.frame(|jni| {
+            let (mut len, mut start) = (0i32, null_mut());
+            let _ = jvmti!(self, GetClassLoaderClasses(loader.raw(), &raw mut len, &raw mut start));
+            self.take_refs(jni, start, len).into_iter().any(|known| jni.is_same(known, class))
+        })
+    }
+
     pub fn bytecode(&self, method: MethodId) -> Option<Vec<u8>> {
         let (mut len, mut start) = (0i32, null_mut());
         jvmti!(self, GetBytecodes(method, &raw mut len, &raw mut start)).ok()?;

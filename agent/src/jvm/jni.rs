@@ -175,8 +175,13 @@ impl<'a> Jni<'a> {
 
     /// The first `len` UTF-16 units of a string that has at least as many.
     pub fn text(self, string: Ref, len: usize) -> Text {
+        self.text_from(string, 0, len)
+    }
+
+    /// The same from `start` on.
+    pub fn text_from(self, string: Ref, start: usize, len: usize) -> Text {
         let mut units = SmallVec::<[u16; 64]>::from_elem(0, len);
-        self.string_start(string, &mut units);
+        jni!(self, GetStringRegion(string.raw(), start as i32, len as i32, units.as_mut_ptr()));
         Text::from_utf16_lossy(&units)
     }
 

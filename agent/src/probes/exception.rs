@@ -106,6 +106,6 @@ pub(super) fn field<'a>(
 ) -> Datum<'a> {
     Datum::of(exception.map(|exception| match field {
         Field::Thrown => values::take(trace, jni, Java::Object(exception), Form::ClassOf),
-        _ => values::take(trace, jni, member(trace, jni, exception, "detailMessage"), Form::Copy),
+        _ => values::take(trace, jni, member(trace, jni, exception, "detailMessage"), Form::Whole),
     }))
 }

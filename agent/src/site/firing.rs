@@ -1,7 +1,7 @@
 //! Evaluates any rule, by walking its expressions.
 
 use jscript_bus::{RecordHead, RowHead, Words};
-use jscript_plan::{BinaryOp, Expr, Form, Function, Place, Read, Root, Stmt, Value, ops};
+use jscript_plan::{BinaryOp, Expr, Form, Function, Place, Read, Root, Stmt, Value, cut_key, ops};
 
 use super::program::Step;
 use super::{Datum, Program, Thread, output};
@@ -147,7 +147,11 @@ impl<'a> Firing<'a, '_> {
     ) -> Result<(), Fault> {
         let mut key = Words::new();
         for part in keys {
-            self.datum(part)?.encode(&mut key);
+            let mut part = self.datum(part)?;
+            if let Datum::Value(Value::Text(text)) = &mut part {
+                cut_key(text);
+            }
+            part.encode(&mut key);
         }
         let function = self.trace.plan.aggregations[aggregation].function;
         let head = RowHead::new(aggregation as u16);
@@ -207,12 +211,15 @@ impl<'a> Firing<'a, '_> {
                 (
                     BinaryOp::Equal | BinaryOp::NotEqual,
                     [
-                        Expr::Read(Read::Target { root, steps, form: Form::Copy }),
+                        Expr::Read(Read::Target { root, steps, form: Form::Copy | Form::Whole }),
                         Expr::Constant(Value::Unit),
                     ],
-                ) if *root != Root::Args => {
-                    Value::Bool(self.follow(root, steps).is_null() == (*op == BinaryOp::Equal))
-                }
+                ) if *root != Root::Args => match self.follow(root, steps) {
+                    Java::Plain(value) => {
+                        ops::binary(*op, &value, &Value::Unit).map_err(at(place))?
+                    }
+                    _ => Value::Bool(*op == BinaryOp::NotEqual),
+                },
                 (_, [left, Expr::Constant(right)]) => {
                     ops::binary(*op, &self.value(left)?, right).map_err(at(place))?
                 }

@@ -1,6 +1,6 @@
 //! Narrows the plan to the rules that can fire at one place, and to the tests still open there.
 
-use jscript_plan::{ContextId, Expr, Field, Plan, Probe, Read, Rule, Stmt, Value, ops};
+use jscript_plan::{ContextId, Expr, Field, Plan, Probe, Read, Rule, Stmt, Value};
 
 use super::needs::{conjuncts, reads_event, required_context};
 use super::quick::{Action, Test};
@@ -81,32 +81,7 @@ fn open_conjuncts(rule: &Rule, known: &dyn Fn(Field) -> Option<Value>) -> Option
 
 /// The expression's value, if the known fields settle it without an error.
 pub fn fold(expr: &Expr, known: &dyn Fn(Field) -> Option<Value>) -> Option<Value> {
-    fold_reads(expr, &|read| if let Read::Field(field) = read { known(*field) } else { None })
-}
-
-fn fold_reads(expr: &Expr, known: &dyn Fn(&Read) -> Option<Value>) -> Option<Value> {
-    let first_that_is = |decisive: bool, parts: &[Expr]| {
-        for part in parts {
-            match fold_reads(part, known)? {
-                Value::Bool(flag) if flag == decisive => return Some(Value::Bool(decisive)),
-                Value::Bool(_) => {}
-                _ => return None,
-            }
-        }
-        Some(Value::Bool(!decisive))
-    };
-    match expr {
-        Expr::Constant(value) => Some(value.clone()),
-        Expr::Read(read) => known(read),
-        Expr::Unary(op, operand, _) => ops::unary(*op, &fold_reads(operand, known)?).ok(),
-        Expr::Binary(op, operands, _) => {
-            ops::binary(*op, &fold_reads(&operands[0], known)?, &fold_reads(&operands[1], known)?)
-                .ok()
-        }
-        Expr::All(parts, _) => first_that_is(false, parts),
-        Expr::Any(parts, _) => first_that_is(true, parts),
-        _ => None,
-    }
+    expr.fold(&|read| if let Read::Field(field) = read { known(*field) } else { None })
 }
 
 pub struct Step {
@@ -166,7 +141,7 @@ impl Program {
 
     /// Whether the `known` reads are enough to make every rule's predicate false.
     pub fn is_refuted(&self, known: &dyn Fn(&Read) -> Option<Value>) -> bool {
-        let is_false = |part| fold_reads(part, known) == Some(Value::Bool(false));
+        let is_false = |part: &Expr| part.fold(known) == Some(Value::Bool(false));
         self.steps.iter().all(|step| step.conjuncts.iter().any(is_false))
     }
 }

@@ -48,7 +48,7 @@ impl Integer {
             Read::Context(Context::Depth(None)) => Integer::Depth,
             Read::Context(Context::Depth(Some(context))) => Integer::DepthFrom(*context),
             Read::Context(Context::Task(context)) => Integer::Task(*context),
-            Read::Target { root, steps, form: Form::Copy } if steps.is_empty() => {
+            Read::Target { root, steps, form: Form::Copy | Form::Whole } if steps.is_empty() => {
                 Integer::Passed(inputs.integer_index(root)?)
             }
             _ => return None,
@@ -163,7 +163,7 @@ impl Part {
             Read::Context(Context::Path(from)) if needs.cached_path == Some(*from) => {
                 Some(Part::Path)
             }
-            Read::Target { root, steps, form: Form::Copy } if steps.is_empty() => {
+            Read::Target { root, steps, form: Form::Copy | Form::Whole } if steps.is_empty() => {
                 inputs.string_index(root).map(Part::String)
             }
             _ => None,
@@ -186,6 +186,8 @@ impl Part {
 pub struct Action {
     pub(super) parts: Box<[Part]>,
     pub(super) target: Target,
+    /// A bit for each part that the host may test, so that a string must not be cut.
+    whole_parts: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -227,21 +229,26 @@ impl Action {
             if let Expr::Read(read) = expr { Some(read) } else { None }
         }
         let part = |read| Part::new(read, needs, inputs);
+        let bare = |target| Action { parts: Box::default(), target, whole_parts: 0 };
+        let is_whole = |read: &Read| matches!(read, Read::Target { form: Form::Whole, .. });
         match &plan.rules[rule].action[..] {
             [Stmt::Keep] if matches!(plan.rules[rule].probe, Probe::MethodReturn { .. }) => {
-                Some(Action { parts: Box::default(), target: Target::Keep })
+                Some(bare(Target::Keep))
             }
-            [] => Some(Action { parts: Box::default(), target: Target::Idle(None) }),
-            [Stmt::Usdt] => Some(Action {
-                parts: Box::default(),
-                target: Target::Idle(super::usdt::probe_for(plan.rules[rule].probe)),
-            }),
+            [] => Some(bare(Target::Idle(None))),
+            [Stmt::Usdt] => {
+                Some(bare(Target::Idle(super::usdt::probe_for(plan.rules[rule].probe))))
+            }
             [Stmt::Send(reads)] => Some(Action {
                 parts: reads.iter().map(part).collect::<Option<_>>()?,
                 target: Target::Host { rule: rule as u32 },
+                whole_parts: reads
+                    .iter()
+                    .rfold(0, |bits, read| bits << 1 | u64::from(is_whole(read))),
             }),
             [Stmt::Aggregate { aggregation, keys, value, .. }] => Some(Action {
                 parts: keys.iter().map(|key| part(read(key)?)).collect::<Option<_>>()?,
+                whole_parts: 0,
                 target: Target::Row {
                     head: RowHead::new(*aggregation as u16),
                     value: match value {
@@ -292,14 +299,15 @@ impl Action {
     #[inline(never)]
     fn run_long(&self, trace: &Trace, jni: Jni, thread: &mut Thread, call: &Call) -> Option<()> {
         let mut words = Words::new();
-        for &part in &self.parts {
+        for (nth, &part) in self.parts.iter().enumerate() {
             match part {
                 Part::String(at) => {
                     let bytes: &[u64; 4] = bytemuck::cast_ref(&call.passed.longs);
                     let has_bytes =
                         |len: u8| encode::overlapping_ascii(&mut words, len.into(), bytes);
                     if !call.passed.text_len.is_some_and(has_bytes) {
-                        values::encode_string(jni, call.passed.objects[at]?, &mut words);
+                        let is_whole = self.whole_parts >> nth & 1 != 0;
+                        values::encode_string(jni, call.passed.objects[at]?, is_whole, &mut words);
                     }
                 }
                 _ => words.push(part.word(trace, thread, call)?),

@@ -88,13 +88,22 @@ impl<'a> Firing<'a, '_> {
             Root::Static { .. } => values::static_field(self.trace, self.jni, root),
             _ => self.subject.root(self.jni, root),
         };
-        values::follow(self.trace, self.jni, start.unwrap_or(Java::NULL), steps)
+        let step = |java, step: &Step| match step {
+            Step::At(key) => match &**key {
+                Read::Target { root, steps, .. } => {
+                    values::index(self.trace, self.jni, java, &self.follow(root, steps))
+                }
+                _ => Java::NULL,
+            },
+            _ => values::follow(self.trace, self.jni, java, std::slice::from_ref(step)),
+        };
+        steps.iter().fold(start.unwrap_or(Java::NULL), step)
     }
 
     fn all_arguments(&self, form: Form) -> Value {
         let arguments = (0..).map_while(|at| self.subject.root(self.jni, &Root::Arg(at)));
         match form {
-            Form::Copy => Value::List(
+            Form::Copy | Form::Whole | Form::Items => Value::List(
                 arguments.map(|java| values::take(self.trace, self.jni, java, form)).collect(),
             ),
             Form::Len => Value::Int(arguments.count() as i64),

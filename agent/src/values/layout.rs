@@ -7,14 +7,13 @@ use jscript_plan::{Text, java_type_name};
 use jscript_weaver::Kind;
 
 use super::collections::{self, Recipe};
+use super::{BOXES, causes};
 use crate::jvm::{Field, Jni, Ref, Tool, Weak, kind_of};
 use crate::trace::Trace;
 
 const CELLS: usize = 4096;
 /// A class that finds this many cells taken is looked at afresh each time.
 const LONGEST_SEARCH: usize = 32;
-const BOXES: [&str; 8] =
-    ["Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"];
 
 #[derive(Clone, Copy)]
 pub enum Shape {
@@ -26,6 +25,8 @@ pub enum Shape {
     Class,
     Array(Kind),
     Collection(Recipe),
+    /// With the field that holds its cause.
+    Throwable(&'static str),
 }
 
 #[derive(Clone)]
@@ -47,11 +48,13 @@ impl Layout {
                     lineage.map(|class| tool.class_name(class)).find_map(|name| shape_of(&name))
                 }
             };
+            let opaque =
+                || is_collection(tool, jni, class).then_some(Shape::Collection(Recipe::Opaque));
             let mut fields = all_fields(tool, jni, class);
             fields.retain(|field| !field.is_static);
             Layout {
                 name: java_type_name(&descriptor).into(),
-                shape: shape.unwrap_or(Shape::Plain),
+                shape: shape.or_else(opaque).unwrap_or(Shape::Plain),
                 fields,
             }
         })
@@ -79,13 +82,22 @@ impl Layout {
 }
 
 fn shape_of(class: &str) -> Option<Shape> {
-    match class.strip_prefix("java.lang.") {
-        Some("String") => Some(Shape::String),
-        Some("Enum") => Some(Shape::Enum),
-        Some("Class") => Some(Shape::Class),
-        Some(simple) if BOXES.contains(&simple) => Some(Shape::Boxed),
-        _ => collections::recipe(class).map(Shape::Collection),
+    match class {
+        "java.lang.String" => Some(Shape::String),
+        "java.lang.Enum" => Some(Shape::Enum),
+        "java.lang.Class" => Some(Shape::Class),
+        _ if BOXES.contains(&class) => Some(Shape::Boxed),
+        _ => causes::shape_of(class).or_else(|| collections::recipe(class).map(Shape::Collection)),
     }
+}
+
+fn is_collection<'a>(tool: &Tool, jni: Jni<'a>, class: Ref<'a>) -> bool {
+    let interfaces = tool.interfaces(jni, class).unwrap_or_default();
+    matches!(&*tool.class_name(class), "java.util.Collection" | "java.util.Map")
+        || interfaces
+            .into_iter()
+            .chain(jni.superclass(class))
+            .any(|it| is_collection(tool, jni, it))
 }
 
 /// Those of superclasses first.

@@ -1,5 +1,6 @@
 //! Copies values out of the target. Only fields are read: no Java code runs, not even the JDK's.
 
+mod causes;
 mod collections;
 mod copy;
 mod layout;
@@ -14,7 +15,7 @@ pub use strings::{encode_string, string};
 
 use crate::jvm::{Field, Jni, Ref, Tool};
 use crate::trace::Trace;
-use layout::{Layouts, Shape};
+use layout::{Layout, Layouts, Shape};
 
 pub const BOXES: [&str; 8] = [
     "java.lang.Boolean",
@@ -45,7 +46,7 @@ impl Values {
 /// A value that is still in the target.
 #[derive(Clone)]
 pub enum Java<'a> {
-    /// A primitive, or null.
+    /// A primitive, null, a script's constant, or a value that could not be read.
     Plain(Value),
     /// Known from its declaration to be a string.
     String(Ref<'a>),
@@ -77,6 +78,10 @@ impl<'a> Java<'a> {
         matches!(self, Java::Plain(Value::Unit))
     }
 
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Java::Plain(value) if value.is_unknown())
+    }
+
     pub fn object(&self) -> Option<Ref<'a>> {
         match self {
             Java::String(object) | Java::Object(object) => Some(*object),
@@ -85,55 +90,114 @@ impl<'a> Java<'a> {
     }
 }
 
-/// Follows a chain of fields and indexes. Whatever is not there gives null.
+/// Follows a chain of fields and constant indexes. Whatever is not there gives null.
 pub fn follow<'a>(trace: &Trace, jni: Jni<'a>, start: Java<'a>, steps: &[Step]) -> Java<'a> {
-    let step = |java: Java<'a>, step: &Step| take_step(trace, jni, java.object()?, step);
-    steps.iter().try_fold(start, step).unwrap_or(Java::NULL)
+    steps.iter().fold(start, |java, step| match step {
+        _ if java.is_unknown() => java,
+        Step::Field(name) => {
+            java.object().and_then(|it| field(trace, jni, it, name)).unwrap_or(Java::NULL)
+        }
+        Step::Index(at) => index(trace, jni, java, &Java::Plain(Value::Int(*at))),
+        Step::Key(key) => index(trace, jni, java, &Java::Plain(key.as_str().into())),
+        Step::At(_) => Java::Plain(Value::unknown("this key belongs to an event")),
+    })
 }
 
-fn take_step<'a>(trace: &Trace, jni: Jni<'a>, object: Ref<'a>, step: &Step) -> Option<Java<'a>> {
+fn field<'a>(trace: &Trace, jni: Jni<'a>, object: Ref<'a>, name: &str) -> Option<Java<'a>> {
     let layout = trace.values.layouts.of(trace, jni, object)?;
-    match (step, &layout.shape) {
-        (Step::Field(name), Shape::Array(_)) if name == "length" => {
-            Some(Java::Plain(Value::Int(jni.array_len(object) as i64)))
+    Some(match (layout.field(name), layout.shape, name) {
+        (Some(field), ..) => member(trace, jni, object, &layout, field),
+        (_, Shape::Array(_), "length") => Java::Plain(Value::Int(jni.array_len(object) as i64)),
+        (_, Shape::Throwable(_), "root_cause") => causes::root_cause(trace, jni, object),
+        _ => {
+            trace.faults.warn_once(trace, name, || layout.describe_missing(name));
+            Java::NULL
         }
-        (Step::Field(name), _) => {
-            let field = layout.field(name);
-            if field.is_none() {
-                trace.faults.warn_once(trace, name, || layout.describe_missing(name));
-            }
-            Some(Java::field(jni, object, field?))
-        }
-        (&Step::Index(index), shape) => {
-            let len = length(trace, jni, Java::Object(object))?;
-            let index = usize::try_from(if index < 0 { index + len as i64 } else { index })
-                .ok()
-                .filter(|&index| index < len)?;
-            match *shape {
-                Shape::Array(kind) => Some(Java::element(jni, object, kind, index)),
-                Shape::String => {
-                    Some(Java::Plain(Value::Char(string(jni, object).chars().nth(index)?)))
-                }
-                _ => collections::element(trace, jni, object, index),
-            }
-        }
+    })
+}
+
+fn member<'a>(
+    trace: &Trace,
+    jni: Jni<'a>,
+    object: Ref<'a>,
+    layout: &Layout,
+    field: &Field,
+) -> Java<'a> {
+    let java = Java::field(jni, object, field);
+    let is_cause = matches!(layout.shape, Shape::Throwable(_)) && &*field.name == "cause";
+    match is_cause
+        && field.kind == Kind::Object
+        && java.object().is_none_or(|it| jni.is_same(it, object))
+    {
+        true => Java::of(causes::cause(trace, jni, object), false),
+        false => java,
     }
 }
 
-fn length(trace: &Trace, jni: Jni, java: Java) -> Option<usize> {
-    let object = java.object()?;
-    match trace.values.layouts.of(trace, jni, object)?.shape {
+/// `java[key]`
+pub fn index<'a>(trace: &Trace, jni: Jni<'a>, java: Java<'a>, key: &Java<'a>) -> Java<'a> {
+    if let Some(unknown) = [&java, key].into_iter().find(|it| it.is_unknown()) {
+        return unknown.clone();
+    }
+    let found = java.object().and_then(|object| {
+        let layout = trace.values.layouts.of(trace, jni, object)?;
+        Some(match layout.shape {
+            Shape::Array(kind) => {
+                Java::element(jni, object, kind, position(trace, jni, key, jni.array_len(object))?)
+            }
+            Shape::Collection(_) => {
+                collections::get(trace, jni, object, key).unwrap_or_else(|| {
+                    let reason =
+                        format!("only its own code can tell what this {} holds there", layout.name);
+                    Java::Plain(Value::unknown(&reason))
+                })
+            }
+            shape => match (shape, scalar(trace, jni, key)?) {
+                (Shape::String, Value::Int(at)) => Java::Plain(strings::character(jni, object, at)),
+                (_, Value::Text(name)) => member(trace, jni, object, &layout, layout.field(&name)?),
+                _ => return None,
+            },
+        })
+    });
+    found.unwrap_or(Java::NULL)
+}
+
+/// The index that `key` gives, if it lies within `len` elements.
+fn position(trace: &Trace, jni: Jni, key: &Java, len: usize) -> Option<usize> {
+    let Value::Int(at) = scalar(trace, jni, key)? else { return None };
+    usize::try_from(if at < 0 { at + len as i64 } else { at }).ok().filter(|&at| at < len)
+}
+
+/// The value, if it is null, a primitive, a box, a string or an enum.
+fn scalar(trace: &Trace, jni: Jni, java: &Java) -> Option<Value> {
+    if let Java::Object(object) = *java {
+        let shape = trace.values.layouts.of(trace, jni, object)?.shape;
+        matches!(shape, Shape::String | Shape::Boxed | Shape::Enum).then_some(())?;
+    }
+    Some(copy::copy(trace, jni, java.clone(), Form::Whole))
+        .filter(|it| !matches!(it, Value::Object(_)))
+}
+
+fn length(trace: &Trace, jni: Jni, object: Ref) -> Option<Value> {
+    let layout = trace.values.layouts.of(trace, jni, object)?;
+    let len = match layout.shape {
         Shape::String => Some(jni.string_len(object)),
         Shape::Array(_) => Some(jni.array_len(object)),
-        _ => collections::len(trace, jni, object),
-    }
+        Shape::Collection(_) => collections::len(trace, jni, object),
+        _ => return None,
+    };
+    let unknown = || {
+        Value::unknown(&format!("only its own code can tell the length of this {}", layout.name))
+    };
+    Some(len.map_or_else(unknown, |len| Value::Int(len as i64)))
 }
 
 /// What the script asked of a value.
 pub fn take(trace: &Trace, jni: Jni, java: Java, form: Form) -> Value {
     match form {
-        Form::Copy => copy::copy(trace, jni, java),
-        Form::Len => length(trace, jni, java).map(|len| len as i64).into(),
+        Form::Copy | Form::Whole | Form::Items => copy::copy(trace, jni, java, form),
+        _ if java.is_unknown() => copy::copy(trace, jni, java, form),
+        Form::Len => java.object().and_then(|object| length(trace, jni, object)).into(),
         Form::Id => java.object().map(|object| trace.tags.id(&trace.tool, object) as i64).into(),
         Form::ClassOf => {
             let layout =

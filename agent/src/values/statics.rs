@@ -1,19 +1,37 @@
-//! `static_field`. Its class is found among the loaded ones, now or when it is linked later.
+//! `static_field`. Its classes are found among the loaded ones, now or when they are linked later.
+//! Several loaders may each have one, as after a redeployment, and then the probed code decides.
 
 use std::sync::{PoisonError, RwLock};
 
 use jscript_bus::control::Note;
-use jscript_plan::{Plan, Read, Root};
+use jscript_plan::{Plan, Read, Root, Value};
 
 use super::Java;
 use super::layout::all_fields;
-use crate::jvm::{Field, Jni, Ref, Weak};
+use crate::classes::is_jdk_loader;
+use crate::jvm::{Field, Frame, Jni, Ref, Weak};
 use crate::trace::Trace;
+
+/// How far down the stack to look for code that sees one of the classes.
+const DEEPEST_LOOK: usize = 64;
+const MOST_PARENTS: usize = 32;
 
 pub struct Static {
     root: Root,
-    /// The newest class of that name, so that a redeployed application's is the one read.
-    found: RwLock<Option<(Weak, Field)>>,
+    found: RwLock<Vec<Found>>,
+}
+
+struct Found {
+    class: Weak,
+    field: Field,
+    /// It is the JDK's or on the class path, so no redeployment replaces it.
+    is_permanent: bool,
+}
+
+#[derive(Clone)]
+struct Candidate<'a> {
+    class: Ref<'a>,
+    field: Field,
 }
 
 pub fn of(plan: &Plan) -> Vec<Static> {
@@ -22,7 +40,7 @@ pub fn of(plan: &Plan) -> Vec<Static> {
         if let Read::Target { root: root @ Root::Static { .. }, .. } = read
             && !statics.iter().any(|known| known.root == *root)
         {
-            statics.push(Static { root: root.clone(), found: RwLock::new(None) });
+            statics.push(Static { root: root.clone(), found: RwLock::default() });
         }
     }
     statics
@@ -42,7 +60,7 @@ pub fn find_statics(trace: &Trace, jni: Jni) {
     });
     for wanted in &trace.values.statics {
         let is_missing =
-            wanted.found.read().is_ok_and(|found| found.is_none()) && !trace.settings.is_launch;
+            wanted.found.read().is_ok_and(|found| found.is_empty()) && !trace.settings.is_launch;
         if let (true, Root::Static { class, field }) = (is_missing, &wanted.root) {
             trace.note(Note::Warning(format!("no loaded class {class} has a static field `{field}`; it reads as null until one does")));
         }
@@ -53,25 +71,138 @@ pub fn notice_class(trace: &Trace, jni: Jni, class: Ref) {
     if !trace.values.has_statics() {
         return;
     }
-    let name = trace.tool.class_name(class);
+    let tool = &trace.tool;
+    let name = tool.class_name(class);
     for wanted in &trace.values.statics {
         let Root::Static { class: wanted_class, field } = &wanted.root else { continue };
-        let outer = name.strip_suffix(wanted_class.as_str());
-        if outer.is_some_and(|outer| {
+        let is_named = name.strip_suffix(wanted_class.as_str()).is_some_and(|outer| {
             outer.is_empty() || (outer.ends_with(['.', '$']) && !wanted_class.contains('.'))
-        }) {
-            let field = all_fields(&trace.tool, jni, class)
-                .into_iter()
-                .rfind(|known| known.is_static && *known.name == **field);
-            if let Some(found) = field.and_then(|field| Some((jni.weak(class)?, field))) {
-                *wanted.found.write().unwrap_or_else(PoisonError::into_inner) = Some(found);
-            }
+        });
+        if !is_named {
+            continue;
         }
+        let is_it = |known: &Field| known.is_static && *known.name == **field;
+        let field = all_fields(tool, jni, class).into_iter().rfind(is_it);
+        let Some((field, weak)) = field.zip(jni.weak(class)) else { continue };
+        // The class path's loader is the one whose own class is the JDK's and is private to it.
+        let loader = tool.loader(jni, class);
+        let is_permanent = is_jdk_loader(tool, jni, loader)
+            || loader.and_then(|it| jni.class_of(it)).is_some_and(|it| {
+                tool.class_name(it).ends_with("$AppClassLoader") && tool.loader(jni, it).is_none()
+            });
+        let mut found = wanted.found.write().unwrap_or_else(PoisonError::into_inner);
+        found.retain(|known| !jni.is_cleared(&known.class) && !jni.refers_to(&known.class, class));
+        found.push(Found { class: weak, field, is_permanent });
     }
 }
 
 pub fn static_field<'a>(trace: &Trace, jni: Jni<'a>, root: &Root) -> Option<Java<'a>> {
+    let Root::Static { class, field } = root else { return None };
     let found = trace.values.statics.iter().find(|known| known.root == *root)?.found.read().ok()?;
-    let (class, field) = found.as_ref()?;
-    Some(Java::field(jni, jni.upgrade(class)?, field))
+    if let [Found { class, field, is_permanent: true }] = &found[..] {
+        return Some(Java::field(jni, jni.upgrade(class)?, field));
+    }
+    let upgrade =
+        |it: &Found| Some(Candidate { class: jni.upgrade(&it.class)?, field: it.field.clone() });
+    let loaded: Vec<_> = found.iter().filter_map(upgrade).collect();
+    drop(found);
+    let warn = |problem: &str, message: String| {
+        trace.faults.warn_once(trace, &format!("{problem} {class}.{field}"), || message);
+    };
+    if loaded.is_empty() {
+        return None;
+    }
+    let search = Search { trace, jni };
+    match &search.visible(loaded)[..] {
+        [only] => Some(Java::field(jni, only.class, &only.field)),
+        [] => {
+            warn(
+                "foreign",
+                format!(
+                    "the loaded class {class} is another class loader's; `{field}` reads as null until \
+                 the probed code loads its own"
+                ),
+            );
+            None
+        }
+        several => {
+            let reason =
+                format!("{class}.{field} is ambiguous: {} such classes are loaded", several.len());
+            warn(
+                "ambiguous",
+                format!(
+                    "{reason}; give the package too, or read it in a probe on code that uses the one you mean"
+                ),
+            );
+            Some(Java::Plain(Value::unknown(&reason)))
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Search<'t, 'a> {
+    trace: &'t Trace,
+    jni: Jni<'a>,
+}
+
+impl<'a> Search<'_, 'a> {
+    /// Those that the probed code sees. A library may see none, and then its callers decide.
+    fn visible(self, mut loaded: Vec<Candidate<'a>>) -> Vec<Candidate<'a>> {
+        for frames in [1, DEEPEST_LOOK] {
+            for loader in self.loaders_on_stack(frames) {
+                if let Some(seen) = self.defined_for(loader, &loaded) {
+                    return seen;
+                }
+                loaded.retain(|it| !self.is_other_deployment(loader, it.class));
+            }
+            if loaded.is_empty() {
+                break;
+            }
+        }
+        loaded
+    }
+
+    /// Innermost first, without the boot loader.
+    fn loaders_on_stack(self, frames: usize) -> Vec<Ref<'a>> {
+        let (Search { trace, jni }, tool) = (self, &self.trace.tool);
+        let frames = trace.sites.method_names.current_frames(trace, jni, frames).into_iter();
+        let loader =
+            |(_, frame): (_, Frame)| tool.loader(jni, tool.method_class(jni, frame.method)?);
+        let mut loaders: Vec<_> = frames.filter_map(loader).collect();
+        loaders.dedup_by(|one, other| jni.is_same(*one, *other));
+        loaders
+    }
+
+    /// Those that the loader has defined, or else the nearest of its parents.
+    fn defined_for(self, loader: Ref<'a>, loaded: &[Candidate<'a>]) -> Option<Vec<Candidate<'a>>> {
+        self.with_parents(loader).find_map(|loader| {
+            let is_own = |it: &&Candidate| {
+                self.trace
+                    .tool
+                    .loader(self.jni, it.class)
+                    .is_some_and(|it| self.jni.is_same(it, loader))
+            };
+            Some(loaded.iter().filter(is_own).cloned().collect::<Vec<_>>())
+                .filter(|it| !it.is_empty())
+        })
+    }
+
+    /// Whether the class's loader is of the probed one's kind, and neither lies below that one nor
+    /// has lent it the class.
+    fn is_other_deployment(self, probed: Ref<'a>, class: Ref<'a>) -> bool {
+        let (jni, tool) = (self.jni, &self.trace.tool);
+        let Some(loader) = tool.loader(jni, class) else { return false };
+        let kinds = jni.class_of(loader).zip(jni.class_of(probed));
+        kinds.is_some_and(|(one, other)| jni.is_same(one, other))
+            && !self.with_parents(loader).any(|it| jni.is_same(it, probed))
+            && !tool.has_resolved(jni, probed, class)
+    }
+
+    fn with_parents(self, loader: Ref<'a>) -> impl Iterator<Item = Ref<'a>> {
+        let parent = move |&loader: &Ref<'a>| {
+            let layout = self.trace.values.layouts.of(self.trace, self.jni, loader)?;
+            self.jni.object_field(loader, layout.inherited_field("parent")?)
+        };
+        std::iter::successors(Some(loader), parent).take(MOST_PARENTS)
+    }
 }

@@ -116,14 +116,23 @@ pub enum Root {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Step {
     Field(String),
-    /// Counts from the end when negative, as in Rhai.
+    /// A map's key, or an index, which counts from the end when negative, as in Rhai.
     Index(i64),
+    /// `map["key"]`
+    Key(String),
+    /// An index or a key that is itself a [`Read::Target`], as in `receiver.cache[args[0]]`.
+    At(Box<Read>),
 }
 
 /// What is wanted of the value at a chain's end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Form {
+    /// For showing: long strings are cut.
     Copy,
+    /// For testing: a string is whole, or is known not to be.
+    Whole,
+    /// The same with many more of a collection's items, for an index that the host works out.
+    Items,
     ClassOf,
     Len,
     Id,

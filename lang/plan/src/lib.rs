@@ -2,6 +2,7 @@
 //! patterns, and the values that events carry.
 
 mod expr;
+mod fold;
 mod kept;
 mod link;
 mod measure;
@@ -25,5 +26,7 @@ pub use pattern::{
 };
 pub use plan::{Aggregation, MAX_CONTEXTS, Plan, Rule};
 pub use probe::{Field, Probe};
-pub use value::{CallNode, Contents, Key, Object, Text, Value};
+pub use value::{
+    CallNode, Contents, Flaw, Key, LONGEST_SHOWN, Object, Text, Value, cut_key, cut_text,
+};
 pub use walltime::walltime;

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt::Write;
 
-use crate::{BinaryOp, Text, UnaryOp, Value};
+use crate::{BinaryOp, Flaw, Text, UnaryOp, Value};
 
 /// The longest string, in bytes, that a script may build.
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
@@ -26,6 +26,16 @@ pub fn binary(op: BinaryOp, left: &Value, right: &Value) -> Result<Value, String
     use BinaryOp::*;
     let result = match (op, left, right) {
         (_, Value::Int(a), Value::Int(b)) if op != Matches => return on_ints(op, *a, *b),
+        (Equal, Value::Object(_), _) | (Equal, _, Value::Object(_)) => {
+            Some(Value::Bool(copies_equal(left, right)?))
+        }
+        (NotEqual, Value::Object(_), _) | (NotEqual, _, Value::Object(_)) => {
+            Some(Value::Bool(!copies_equal(left, right)?))
+        }
+        (Add, Value::Text(_), _) | (Add, _, Value::Text(_)) => return join_text(left, right),
+        _ if left.flaw().or(right.flaw()).is_some() => {
+            return Err(flaw(left, right).unwrap_or_default());
+        }
         (Matches, Value::Text(text), Value::Text(glob)) => {
             Some(Value::Bool(glob_matches(glob, text)))
         }
@@ -34,15 +44,13 @@ pub fn binary(op: BinaryOp, left: &Value, right: &Value) -> Result<Value, String
         (_, Value::Float(a), Value::Float(b)) => on_floats(op, *a, *b),
         (_, Value::Float(a), Value::Int(b)) => on_floats(op, *a, *b as f64),
         (_, Value::Int(a), Value::Float(b)) => on_floats(op, *a as f64, *b),
-        (Equal, ..) => Some(Value::Bool(equal(left, right))),
-        (NotEqual, ..) => Some(Value::Bool(!equal(left, right))),
+        (Equal, ..) => Some(Value::Bool(equal(left, right)?)),
+        (NotEqual, ..) => Some(Value::Bool(!equal(left, right)?)),
         (Less | LessOrEqual | Greater | GreaterOrEqual, ..) => ordered(op, left, right),
         (BitAnd, Value::Bool(a), Value::Bool(b)) => Some(Value::Bool(a & b)),
         (BitOr, Value::Bool(a), Value::Bool(b)) => Some(Value::Bool(a | b)),
         (BitXor, Value::Bool(a), Value::Bool(b)) => Some(Value::Bool(a ^ b)),
-        (Add, Value::Text(_), _)
-        | (Add, _, Value::Text(_))
-        | (Add, Value::Char(_), Value::Char(_)) => return join_text(left, right),
+        (Add, Value::Char(_), Value::Char(_)) => return join_text(left, right),
         (Add, ..) if is_array(left) && is_array(right) => return join_arrays(left, right),
         (Subtract, Value::Text(text), Value::Text(part)) => Some(without(text, part)),
         (Subtract, Value::Text(text), Value::Char(letter)) => {
@@ -171,16 +179,48 @@ fn ordered(op: BinaryOp, left: &Value, right: &Value) -> Option<Value> {
     }
 }
 
-fn equal(left: &Value, right: &Value) -> bool {
+fn equal(left: &Value, right: &Value) -> Result<bool, String> {
     match (left, right) {
-        (Value::Path(a), Value::Path(b)) => a == b,
+        (Value::Path(a), Value::Path(b)) => Ok(a == b),
         _ if is_array(left) && is_array(right) => {
             let (left, right) = (items(left), items(right));
-            let same = |(a, b)| binary(BinaryOp::Equal, a, b) == Ok(Value::Bool(true));
-            left.len() == right.len() && left.iter().zip(&right).all(same)
+            left.iter().zip(&right).try_fold(left.len() == right.len(), |is_equal, (a, b)| {
+                Ok(is_equal && binary(BinaryOp::Equal, a, b)? == Value::Bool(true))
+            })
         }
-        _ => order(left, right).map_or_else(|| left == right, Ordering::is_eq),
+        _ => Ok(order(left, right).map_or_else(|| left == right, Ordering::is_eq)),
     }
+}
+
+fn flaw(left: &Value, right: &Value) -> Option<String> {
+    left.flaw().or(right.flaw()).map(Flaw::describe)
+}
+
+/// The start of a string, and its length.
+fn as_string(value: &Value) -> Option<(&str, usize)> {
+    match value.flaw() {
+        // Its last character may be half of one.
+        Some(Flaw::Start(start, len)) => Some((start.trim_end_matches('\u{fffd}'), len)),
+        _ => value.as_text().map(|text| (text, text.encode_utf16().count())),
+    }
+}
+
+/// Fails if the answer lies in what a copy leaves out.
+fn copies_equal(left: &Value, right: &Value) -> Result<bool, String> {
+    let may_be_equal = left.is_unknown()
+        || right.is_unknown()
+        || match as_string(left).zip(as_string(right)) {
+            Some(((a, a_len), (b, b_len))) => {
+                a_len == b_len && (a.starts_with(b) || b.starts_with(a))
+            }
+            None => left == right,
+        };
+    if !may_be_equal || matches!(left, Value::Object(it) if it.is_whole() && !right.is_unknown()) {
+        return Ok(may_be_equal);
+    }
+    Err(flaw(left, right).unwrap_or_else(|| {
+        "these copies are alike, but leave parts out; compare their fields, or their `id()`".into()
+    }))
 }
 
 fn is_array(value: &Value) -> bool {
@@ -224,6 +264,7 @@ fn append(text: &mut Text, value: &Value) {
         Value::Float(number) if is_extreme(number.abs()) => write!(text, "{number:e}"),
         Value::Float(number) if number.fract() == 0.0 => write!(text, "{number}.0"),
         Value::Float(number) => write!(text, "{number}"),
+        Value::Object(object) => text.write_str(&object.to_text()),
         other => write!(text, "{other}"),
     };
 }

@@ -1,6 +1,6 @@
 //! Questions about what a rule does.
 
-use crate::{BinaryOp, Context, Expr, Plan, Probe, Read, Rule, Stmt};
+use crate::{BinaryOp, Context, Expr, Form, Plan, Probe, Read, Root, Rule, Step, Stmt};
 
 impl Plan {
     /// The rules of `syscall` and `off-cpu`, with their indexes.
@@ -34,6 +34,18 @@ impl Rule {
     }
 }
 
+impl Read {
+    /// Itself, and the chains that it has as keys. A clause that sends it to the host sends those too.
+    pub fn with_keys(&self) -> Vec<&Read> {
+        let steps = if let Read::Target { steps, .. } = self { &steps[..] } else { &[] };
+        let keys = steps.iter().flat_map(|step| match step {
+            Step::At(key) => key.with_keys(),
+            _ => Vec::new(),
+        });
+        [self].into_iter().chain(keys).collect()
+    }
+}
+
 impl Stmt {
     fn collect_reads<'a>(&'a self, reads: &mut Vec<&'a Read>) {
         match self {
@@ -56,7 +68,7 @@ impl Stmt {
 impl Expr {
     fn collect_reads<'a>(&'a self, reads: &mut Vec<&'a Read>) {
         let operands = match self {
-            Expr::Read(read) => return reads.push(read),
+            Expr::Read(read) => return reads.extend(read.with_keys()),
             Expr::Constant(_) | Expr::ThreadVariable(_) | Expr::Variable(_) => return,
             Expr::Unary(_, operand, _) => std::slice::from_ref(&**operand),
             Expr::Binary(_, operands, _) => &operands[..],
@@ -76,7 +88,20 @@ impl Expr {
                 operands,
                 _,
             ) => {
-                matches!(**operands, [Expr::Read(_) | Expr::ThreadVariable(_), Expr::Constant(_)])
+                match &**operands {
+                    // It may be a value that could not be read.
+                    [Expr::Read(Read::Target { root, steps, form }), _]
+                        if !steps.is_empty()
+                            || *form == Form::Len
+                            || matches!(root, Root::Static { .. }) =>
+                    {
+                        false
+                    }
+                    operands => matches!(
+                        operands,
+                        [Expr::Read(_) | Expr::ThreadVariable(_), Expr::Constant(_)]
+                    ),
+                }
             }
             _ => false,
         }

@@ -72,6 +72,9 @@ pub(super) fn type_name(rhai_name: &str) -> &str {
         "char" => "a char",
         "array" => "an array",
         "map" => "a map",
+        _ if rhai_name.ends_with("Incomplete") || rhai_name == "incomplete" => {
+            "a value that could not be copied whole"
+        }
         _ if rhai_name.to_lowercase().contains("string") => "a string",
         _ if rhai_name.ends_with("Object") || rhai_name == "object" => "an object",
         _ if rhai_name.ends_with("Assoc") || rhai_name == "assoc" => "an assoc()",

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use jscript_plan::{BinaryOp, CallNode, Contents, Key, Object, Path, Value, ops};
+use jscript_plan::{BinaryOp, CallNode, Contents, Flaw, Key, Object, Path, Value, ops};
 use rhai::{Dynamic, Engine, ImmutableString};
 
 use super::fault::type_name;
@@ -11,6 +11,11 @@ use crate::intrinsics;
 
 #[derive(Clone)]
 struct JavaObject(Rc<Object>);
+
+/// The start of a string, or a value that could not be read. It has a type of its own, so that
+/// whatever is not provided for is an error.
+#[derive(Clone)]
+struct Incomplete(Rc<Object>);
 
 #[derive(Clone)]
 struct Calls(Rc<Vec<CallNode>>);
@@ -27,6 +32,9 @@ pub fn to_dynamic(value: Value) -> Dynamic {
         Value::List(items) => Dynamic::from_array(items.into_iter().map(to_dynamic).collect()),
         Value::Path(path) => {
             Dynamic::from_array(path.names().into_iter().map(Into::into).collect())
+        }
+        Value::Object(object) if object.flaw().is_some() => {
+            Dynamic::from(Incomplete(Rc::new(*object)))
         }
         Value::Object(object) => Dynamic::from(JavaObject(Rc::new(*object))),
         Value::Calls(nodes) => Dynamic::from(Calls(Rc::new(nodes))),
@@ -45,6 +53,7 @@ pub fn to_value(value: &Dynamic) -> Option<Value> {
         .or_else(|| value.as_char().ok().map(Value::Char))
         .or_else(|| value.read_lock::<Path>().map(|path| Value::Path(path.clone())))
         .or_else(|| value.read_lock::<JavaObject>().map(|it| Value::Object((*it.0).clone().into())))
+        .or_else(|| value.read_lock::<Incomplete>().map(|it| Value::Object((*it.0).clone().into())))
         .or_else(|| value.read_lock::<Calls>().map(|calls| Value::Calls(calls.0.to_vec())))
         .or_else(|| {
             let items = value.as_array_ref().ok()?;
@@ -82,8 +91,12 @@ pub(super) fn register(engine: &mut Engine) {
     // An array must print alike here and at the probe site.
     engine.register_fn("to_debug", |(): ()| Value::Unit.to_string());
     engine.register_fn("to_debug", |letter: char| Value::Char(letter).to_string());
-    engine.register_fn("==", |a: &mut JavaObject, b: JavaObject| a.0 == b.0);
-    engine.register_fn("!=", |a: &mut JavaObject, b: JavaObject| a.0 != b.0);
+    for op in [BinaryOp::Equal, BinaryOp::NotEqual] {
+        engine.register_fn(ops::symbol(op), move |a: JavaObject, b: JavaObject| {
+            apply(op, Dynamic::from(a), Dynamic::from(b))
+        });
+    }
+    register_incomplete(engine);
     engine.register_indexer_get(|object: &mut JavaObject, key: Dynamic| part_of(&object.0, &key));
     engine.register_fn("len", |object: &mut JavaObject| length_of(&object.0));
     engine.register_fn("len", |(): ()| ());
@@ -95,11 +108,49 @@ pub(super) fn register(engine: &mut Engine) {
     engine.register_fn(intrinsics::COPY, |value: &mut Dynamic| value.clone());
 }
 
+fn register_incomplete(engine: &mut Engine) {
+    use BinaryOp::*;
+    engine.register_type_with_name::<Incomplete>("incomplete");
+    engine.register_fn("to_string", |it: &mut Incomplete| it.0.to_text().to_string());
+    engine.register_fn("to_debug", |it: &mut Incomplete| it.0.to_string());
+    engine.register_fn("len", |it: &mut Incomplete| match it.0.flaw() {
+        Some(Flaw::Start(_, len)) => Dynamic::from_int(len as i64),
+        _ => Dynamic::from(it.clone()),
+    });
+    engine.register_fn("class_of", |it: &mut Incomplete| match it.0.flaw() {
+        Some(Flaw::Start(..)) => it.0.class.as_str().into(),
+        _ => Dynamic::from(it.clone()),
+    });
+    for op in [Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual, Matches] {
+        let name = ops::symbol(op);
+        engine.register_fn(name, move |a: Incomplete, b: Dynamic| apply(op, Dynamic::from(a), b));
+        engine.register_fn(name, move |a: Dynamic, b: Incomplete| apply(op, a, Dynamic::from(b)));
+    }
+    let refuse = |it: &mut Incomplete, _: Dynamic| -> Fallible<Dynamic> {
+        Err(it.0.flaw().map(Flaw::describe).unwrap_or_default().into())
+    };
+    engine.register_indexer_get(refuse);
+    for name in ["contains", "starts_with", "ends_with", "index_of"] {
+        engine.register_fn(name, refuse);
+    }
+}
+
+fn apply(op: BinaryOp, left: Dynamic, right: Dynamic) -> Fallible<Dynamic> {
+    let [left, right] = [left, right].map(|it| to_value(&it).unwrap_or(Value::List(Vec::new())));
+    Ok(to_dynamic(ops::binary(op, &left, &right)?))
+}
+
+const USE_A_CHAIN: &str = "write the whole chain on the probe's field, as in `args[0].items[0].id`";
+
 fn length_of(object: &Object) -> Dynamic {
     let copied = match &object.contents {
         Contents::Elements(items) => items.len(),
         Contents::Entries(entries) => entries.len(),
-        Contents::Unread | Contents::Fields(_) => return Dynamic::UNIT,
+        Contents::Unread | Contents::Fields(_) => {
+            let reason =
+                format!("this copy of {} does not tell a length; {USE_A_CHAIN}", object.class);
+            return to_dynamic(Value::unknown(&reason));
+        }
     };
     Dynamic::from_int((copied as u64).saturating_add(object.omitted) as i64)
 }
@@ -107,28 +158,37 @@ fn length_of(object: &Object) -> Dynamic {
 /// Serves `x.field`, `x[index]` and `x[key]` on a copy that has reached the host.
 fn part_of(object: &Object, key: &Dynamic) -> Fallible<Dynamic> {
     let key = to_value(key).unwrap_or_default();
+    let mut is_sure = object.omitted == 0;
     let found = match (&object.contents, &key) {
         (Contents::Fields(fields), Value::Text(name)) => {
             fields.iter().find(|(field, _)| field == name).map(|(_, value)| value)
         }
         (Contents::Elements(items), &Value::Int(index)) => {
-            let len = length_of(object).as_int().unwrap_or(0);
+            let len = (items.len() as u64).saturating_add(object.omitted) as i64;
             let index = if index < 0 { index.saturating_add(len) } else { index };
+            is_sure |= !(0..len).contains(&index);
             usize::try_from(index).ok().and_then(|index| items.get(index))
         }
         (Contents::Entries(entries), _) => {
-            let is_it = |known| ops::binary(BinaryOp::Equal, known, &key) == Ok(Value::Bool(true));
+            // Keys that are objects are not copied.
+            is_sure &= !matches!(key, Value::Object(_));
+            let mut is_it = |known| {
+                let is_equal = ops::binary(BinaryOp::Equal, known, &key);
+                is_sure &= is_equal.is_ok();
+                is_equal == Ok(Value::Bool(true))
+            };
             entries.iter().find(|(known, _)| is_it(known)).map(|(_, value)| value)
         }
-        _ => None,
+        (Contents::Elements(_), _) => None,
+        _ => {
+            is_sure = false;
+            None
+        }
     };
     match found {
-        None if object.omitted > 0 || object.contents == Contents::Unread => Err(format!(
-            "this copy of {} does not reach {key}; \
-             write the whole chain on the probe's field, as in `args[0].items[0].id`",
-            object.class
-        )
-        .into()),
+        None if !is_sure => {
+            Err(format!("this copy of {} does not reach {key}; {USE_A_CHAIN}", object.class).into())
+        }
         found => Ok(found.cloned().map(to_dynamic).unwrap_or_default()),
     }
 }

@@ -1,28 +1,22 @@
 //! Builds site expressions, working out at once what is constant.
 
-use jscript_plan::{BinaryOp, Context, Expr, Place, Read, UnaryOp, Value, ops};
+use jscript_plan::{BinaryOp, Context, Expr, Place, Read, UnaryOp, Value};
 
 pub fn flag(value: bool) -> Expr {
     Expr::Constant(Value::Bool(value))
 }
 
-/// A constant operation that fails is kept, so that it fails for each event as in the host.
 pub fn unary(op: UnaryOp, operand: Expr, place: Place) -> Expr {
-    if let Expr::Constant(value) = &operand
-        && let Ok(result) = ops::unary(op, value)
-    {
-        return Expr::Constant(result);
-    }
-    Expr::Unary(op, Box::new(operand), place)
+    folded(Expr::Unary(op, Box::new(operand), place))
 }
 
 pub fn binary(op: BinaryOp, left: Expr, right: Expr, place: Place) -> Expr {
-    if let (Expr::Constant(left), Expr::Constant(right)) = (&left, &right)
-        && let Ok(result) = ops::binary(op, left, right)
-    {
-        return Expr::Constant(result);
-    }
-    Expr::Binary(op, Box::new([left, right]), place)
+    folded(Expr::Binary(op, Box::new([left, right]), place))
+}
+
+/// A constant operation that fails is kept, so that it fails for each event as in the host.
+fn folded(expr: Expr) -> Expr {
+    expr.fold(&|_| None).map_or(expr, Expr::Constant)
 }
 
 /// The operands of `&&` or `||`, flattened and without those that cannot matter.

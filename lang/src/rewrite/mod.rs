@@ -8,6 +8,7 @@ mod calls;
 mod hints;
 mod quantity;
 mod reads;
+mod shown;
 mod variables;
 mod walk;
 
@@ -54,6 +55,8 @@ struct Rewriter<'a> {
     uses: Uses,
     /// The input that was written last.
     last_input: Option<(usize, Span)>,
+    /// The expressions that are only printed, or are keys.
+    shown: Vec<Span>,
     out: Writer,
 }
 
@@ -112,9 +115,9 @@ fn rewrite(
     span: Span,
     write: impl FnOnce(&mut Rewriter) -> Checked,
 ) -> Checked<Fragment> {
-    let (locals, uses, last_input, out) = Default::default();
+    let (locals, uses, last_input, shown, out) = Default::default();
     let mut rewriter =
-        Rewriter { compiler, module, setting, clause, locals, uses, last_input, out };
+        Rewriter { compiler, module, setting, clause, locals, uses, last_input, shown, out };
     write(&mut rewriter)?;
     let code = rewriter.compiler.machine.compile(rewriter.out, span)?;
     Ok(Fragment { code, uses: rewriter.uses })

@@ -126,7 +126,16 @@ impl Rewriter<'_> {
 
     fn target(&mut self, chain: Chain, tokens: &[Token]) -> Checked<usize> {
         let Chain { root, steps, mut len } = chain;
-        let mut form = Form::Copy;
+        let after = &tokens[len..];
+        let is_indexed = |it: &Token| it.inside(Bracket::Square).is_some();
+        let is_printed =
+            matches!(after, [dot, method, ..] if dot.is_dot() && method.is("to_string"));
+        let mut form = match after.first() {
+            Some(next) if is_indexed(next) && root != Root::Args => Form::Items,
+            _ if root == Root::Args && is_printed => Form::Copy,
+            _ if self.is_only_shown(tokens[0].span.to(tokens[len - 1].span), after) => Form::Copy,
+            _ => Form::Whole,
+        };
         if let [dot, method, arguments, ..] = &tokens[len..]
             && dot.is_dot()
             && arguments.inside(Bracket::Round).is_some_and(<[Token]>::is_empty)
@@ -173,7 +182,9 @@ impl Rewriter<'_> {
             None if !self.is_hidden(name) => {}
             _ => return Ok(None),
         }
-        let found = match (name, self.chain_step(&tokens[1..])) {
+        let takes_step = matches!(name, "args" | "locals");
+        let step = if takes_step { self.chain_step(&tokens[1..]) } else { Ok(None) };
+        let found = match (name, step) {
             ("receiver", _) => (Root::Receiver, 1),
             ("retval", _) => (Root::Retval, 1),
             ("exception", _) => (Root::Exception, 1),
@@ -212,34 +223,62 @@ impl Rewriter<'_> {
                 Ok(name.word().map(|it| (Step::Field(it.into()), 2)))
             }
             [Token { kind: Kind::Group(Bracket::Square, index), span }, ..] => {
-                let index = match index.as_slice() {
-                    [Token { kind: Kind::Literal(text), .. }] => text.parse().ok(),
-                    _ if self.is_constant(index) => {
-                        self.constant_argument(index, *span)?.as_int().ok()
-                    }
-                    _ => None,
-                };
-                Ok(index.map(|index| (Step::Index(index), 1)))
+                Ok(self.index_step(index, *span)?.map(|step| (step, 1)))
             }
             _ => Ok(None),
         }
     }
 
+    /// For an index or a key that is a constant or another chain.
+    fn index_step(&mut self, index: &[Token], span: Span) -> Checked<Option<Step>> {
+        if let [Token { kind: Kind::Literal(text), .. }] = index
+            && let Ok(index) = text.parse()
+        {
+            return Ok(Some(Step::Index(index)));
+        }
+        if self.is_constant(index) {
+            let key = self.constant_argument(index, span)?;
+            return Ok(key
+                .as_int()
+                .ok()
+                .map(Step::Index)
+                .or(key.into_string().ok().map(Step::Key)));
+        }
+        let chain = self.chain(index, Form::Copy)?;
+        let chain = chain.filter(|it| it.len == index.len() && it.root != Root::Args);
+        Ok(chain.map(|Chain { root, steps, .. }| {
+            Step::At(Box::new(Read::Target { root, steps, form: Form::Copy }))
+        }))
+    }
+
     fn input(&mut self, read: Read, span: Span) -> Checked {
+        for key in &read.with_keys()[1..] {
+            self.use_input((*key).clone(), span)?;
+        }
+        let index = self.use_input(read, span)?;
+        self.last_input = Some((index, span));
+        self.out.replace(&format!("{}{index}", intrinsics::INPUT), span);
+        Ok(())
+    }
+
+    /// A value that is both shown and tested is read once, and whole.
+    fn use_input(&mut self, read: Read, span: Span) -> Checked<usize> {
         let inputs = &mut self.clause.inputs;
-        let index = inputs.iter().position(|input| input.read == read).unwrap_or_else(|| {
-            inputs.push(ClauseInput { read, span, plain_uses: 0 });
+        let known = inputs.iter().position(|input| whole(&input.read) == whole(&read));
+        let index = known.unwrap_or_else(|| {
+            inputs.push(ClauseInput { read: read.clone(), span, plain_uses: 0 });
             inputs.len() - 1
         });
+        if read == whole(&read) {
+            inputs[index].read = read;
+        }
         if index >= MAX_INPUTS {
             let message = format!("a clause may read {MAX_INPUTS} different things of an event");
             return Err(Diagnostic::at(span, message).hint("split it into two clauses"));
         }
         inputs[index].plain_uses += 1;
         self.uses.inputs.insert(index);
-        self.last_input = Some((index, span));
-        self.out.replace(&format!("{}{index}", intrinsics::INPUT), span);
-        Ok(())
+        Ok(index)
     }
 
     fn require_field(&self, name: &str, span: Span, form: Form) -> Checked {
@@ -265,6 +304,14 @@ impl Rewriter<'_> {
             _ => error.hint("a clause may use only what all its probes have"),
         })
     }
+}
+
+fn whole(read: &Read) -> Read {
+    let mut read = read.clone();
+    if let Read::Target { form: form @ Form::Copy, .. } = &mut read {
+        *form = Form::Whole;
+    }
+    read
 }
 
 pub fn form_named(function: &str) -> Option<Form> {

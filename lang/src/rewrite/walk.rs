@@ -148,6 +148,7 @@ impl Rewriter<'_> {
     fn step(&mut self, tokens: &[Token]) -> Checked<usize> {
         let (token, next) = (&tokens[0], tokens.get(1));
         hints::check_habits(tokens)?;
+        self.note_shown(tokens);
         match &token.kind {
             Kind::Aggregation(_) => self.aggregation(tokens),
             Kind::Word(word) if KEYWORDS.contains(&word.as_str()) => self.single(token).map(|()| 1),

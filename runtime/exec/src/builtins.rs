@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use jscript_lang::engine::{Fallible, describe, key_of, printf, to_value};
 use jscript_lang::intrinsics;
-use jscript_plan::{Function, Key, Value};
+use jscript_plan::{Function, Key, Value, cut_key};
 use jscript_view::{Aggregation, Options, View, fmt_size, fmt_time};
 use rhai::{Dynamic, Engine, Map, NativeCallContext};
 
@@ -63,7 +63,12 @@ fn aggregating(engine: &mut Engine, effects: &Shared) {
                 }
                 let frames =
                     keys.iter().filter_map(|key| key.as_array_ref().ok()).map(|it| it.len()).sum();
-                let key: Vec<Key> = keys.iter().map(|key| key_of(key)).collect();
+                let mut key: Vec<Key> = keys.iter().map(|key| key_of(key)).collect();
+                for part in &mut key {
+                    if let Key::Text(text) = part {
+                        cut_key(text);
+                    }
+                }
                 tables.record(index, key, value, frames);
                 Ok(())
             },

@@ -149,11 +149,10 @@ impl Kernel {
             (Read::Field(Field::Name), What::Syscall { number, .. }) => {
                 Value::Text(rules::syscall_name(number))
             }
-            (Read::Target { steps, form: Form::Copy, .. }, What::Syscall { result, .. })
-                if steps.is_empty() =>
-            {
-                Value::Int(result)
-            }
+            (
+                Read::Target { steps, form: Form::Copy | Form::Whole, .. },
+                What::Syscall { result, .. },
+            ) if steps.is_empty() => Value::Int(result),
             (Read::Field(Field::Duration), _) => Value::Int(event.duration as i64),
             (Read::Field(Field::Pid), _) => Value::Int(self.pid.into()),
             (Read::Field(Field::Ts), _) => Value::Int(ts as i64),

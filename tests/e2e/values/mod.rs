@@ -1,5 +1,10 @@
 //! Arguments, results, fields, exceptions, lines and locals.
 
+mod causes;
+mod collections;
+mod statics;
+mod strings;
+
 use std::fs;
 
 use jscript_harness::{Counts, Jdk, Jvm, Report, Truth, repository};
