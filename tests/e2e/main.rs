@@ -21,6 +21,7 @@ mod questions;
 mod real_software;
 mod safety;
 mod sampling;
+mod throwing;
 mod timing;
 mod values;
 mod workloads;

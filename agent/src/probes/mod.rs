@@ -5,6 +5,7 @@ mod called_from;
 pub mod class_load;
 pub mod delegation;
 mod exception;
+mod flights;
 pub mod kernel;
 pub mod locks;
 pub mod memory;
@@ -18,7 +19,7 @@ use std::sync::Once;
 
 use jscript_plan::{Plan, Probe};
 
-pub use exception::Flight;
+pub use flights::Flights;
 
 use crate::jvm::{Jni, Tool};
 use crate::site::ProcessCpu;
@@ -30,7 +31,6 @@ pub struct Probes {
     pub process_cpu: ProcessCpu,
     pub memory: memory::Memory,
     plumbing: called_from::Plumbing,
-    exceptions: exception::Exceptions,
     locks: locks::LockProbes,
     samplers: worker::Worker,
     lock_watcher: worker::Worker,
@@ -45,7 +45,6 @@ impl Probes {
             process_cpu: ProcessCpu::default(),
             memory: memory::Memory::new(jni, tool, plan)?,
             plumbing: called_from::Plumbing::default(),
-            exceptions: exception::Exceptions::new(plan)?,
             locks: locks::LockProbes::new(tool, plan)?,
             samplers: worker::Worker::default(),
             lock_watcher: worker::Worker::default(),

@@ -14,7 +14,7 @@ use super::{Handle, output};
 use crate::jvm::Jni;
 use crate::lock;
 use crate::probes::locks::LockWaits;
-use crate::probes::{Flight, delegation, kernel};
+use crate::probes::{Flights, delegation, kernel};
 use crate::trace::{Trace, seats};
 
 thread_local! {
@@ -45,7 +45,7 @@ pub struct Thread {
 pub struct Rare {
     /// The depth and the thread's CPU time at the entry of each frame whose rules read `cpu_time`.
     pub cpu_starts: Vec<(usize, u64)>,
-    pub flight: Option<Flight>,
+    pub flights: Flights,
     pub lock_waits: LockWaits,
     /// The traced proxy whose call has not reached its target yet, or 0.
     pub proxy: u64,

@@ -22,14 +22,6 @@ impl Flag {
     pub const SEES_HELPER: Flag = Flag(1 << 3);
     /// A loader that refuses it.
     pub const HIDES_HELPER: Flag = Flag(1 << 4);
-
-    const FIRST_THROWN: u32 = 5;
-    pub const THROW_PATTERNS: usize = (FLAG_BITS - Self::FIRST_THROWN) as usize;
-
-    /// An exception that has shown in a method of the script's nth `throw` clause.
-    pub fn thrown(nth: usize) -> Flag {
-        Flag(1 << (Self::FIRST_THROWN + nth as u32))
-    }
 }
 
 #[derive(Default)]
