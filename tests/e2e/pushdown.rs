@@ -221,3 +221,31 @@ fn delivered_and_dropped_events_add_up() {
     let report = hot.trace_round(&["-e", BULKY, "--lossless"]).exact();
     assert_eq!(report.prints(), [CALLS.to_string()]);
 }
+
+#[test]
+fn percentiles_of_floats_and_negatives_are_within_one_percent_wherever_they_are_counted() {
+    // `serve` gets 1 to 1,000.
+    let cases = [
+        ("hist(args[0] / 1000.0)", [0.5, 0.9, 0.99]),
+        ("hist(-0.001 * args[0])", [-0.501, -0.101, -0.011]),
+        ("hist(args[0] - 1001)", [-501.0, -101.0, -11.0]),
+        ("lhist(args[0], 0, 2000, 2000)", [500.0, 900.0, 990.0]),
+        ("lhist(args[0] - 950, -20, 20, 7)", [-450.0, -50.0, 40.0]),
+        ("lhist(args[0] / 100.0, 0, 9, 3)", [5.0, 9.0, 9.9]),
+    ];
+    let clause =
+        |(index, (call, _))| format!("method-entry(\"Service.serve\") {{ @h{index} = {call}; }}");
+    let script: String = cases.into_iter().enumerate().map(clause).collect();
+    let mut jvm = Jdk::any().target("fleet.Service").arg(1).start();
+    let at_site = jvm.trace_round(&["-e", &script]).exact();
+    let in_host = jvm.trace_round(&["-e", &script, "--no-pushdown", "--lossless"]).exact();
+    for (index, (call, expected)) in cases.into_iter().enumerate() {
+        let [site, host] = [&at_site, &in_host]
+            .map(|report| report.aggregation(&format!("h{index}")).rows.remove(0).value);
+        assert_eq!(site["buckets"], host["buckets"], "{call}");
+        for (name, right) in ["p50", "p90", "p99"].into_iter().zip(expected) {
+            let off = (site[name].as_f64().unwrap() / right - 1.0).abs();
+            assert!(off <= 0.01 && site[name] == host[name], "{call} {name}: {site} {host}");
+        }
+    }
+}

@@ -155,22 +155,22 @@ impl<'a> Firing<'a, '_> {
         }
         let function = self.trace.plan.aggregations[aggregation].function;
         let head = RowHead::new(aggregation as u16);
-        let (head, bits, floor) = match value.map(|value| self.value(value)).transpose()? {
-            None => (head, 0, 0),
-            Some(Value::Int(number)) => (head, number as u64, number),
-            Some(Value::Float(number)) => {
-                (head.of_floats(), number.to_bits(), number.floor() as i64)
+        let (head, bits) = match (value.map(|value| self.value(value)).transpose()?, function) {
+            (None, _) => (head, 0),
+            (Some(Value::Int(number)), Function::Histogram(buckets)) => {
+                (head.in_bucket(buckets.index_of(number)), number as u64)
             }
-            Some(other) => {
+            (Some(Value::Int(number)), _) => (head, number as u64),
+            (Some(Value::Float(number)), Function::Histogram(buckets)) => {
+                (head.of_floats().in_bucket(buckets.index_of_float(number)), number.to_bits())
+            }
+            (Some(Value::Float(number)), _) => (head.of_floats(), number.to_bits()),
+            (Some(other), _) => {
                 return Err(Box::new((
                     place,
                     format!("{}() needs a number, not {other}", function.name()),
                 )));
             }
-        };
-        let head = match function {
-            Function::Histogram(buckets) => head.in_bucket(buckets.index_of(floor)),
-            _ => head,
         };
         output::aggregate(self.trace, self.thread, head, &key, bits);
         Ok(())
