@@ -12,8 +12,11 @@ param root = classes;    /// Where the graph starts.
 param depth = 64;        /// Deepest level to keep.
 param times = 0;         /// Stop after this many calls of root; 0 for no limit.
 
+import "lib/depth" as levels;
+
+// One level more shows whether there is more.
 method-return([root, classes])
-/within(root) && depth(root) <= depth && (times == 0 || task(root) <= times)/ {
+/within(root) && depth(root) <= depth + 1 && (times == 0 || task(root) <= times)/ {
     @calls[path(root)] = stats(duration);
 }
 
@@ -25,4 +28,4 @@ method-return(root) /times > 0 && depth(root) == 1 && task(root) <= times/ {
     if finished == times { exit(); }
 }
 
-END { graph(@calls); }
+END { graph(@calls, levels::cut(@calls, depth)); }

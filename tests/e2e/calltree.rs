@@ -88,6 +88,18 @@ fn a_hundred_thousand_virtual_threads_are_exact_within_the_default_memory() {
 }
 
 #[test]
+fn a_tree_says_when_its_depth_cut_it() {
+    let mut shop = Jdk::any().workload("Shop").start();
+    for script in ["calltree", "callgraph"] {
+        let mut told =
+            |depth| shop.trace_round(&[script, "root=Pricing.total", depth]).exact().stderr;
+        let (cut, whole) = (told("depth=2"), told("depth=3"));
+        assert!(cut.contains("depth=2 left out 900 calls at depth 3"), "{cut}");
+        assert!(!whole.contains("left out"), "{whole}");
+    }
+}
+
+#[test]
 fn root_and_depth_cut_the_tree_exactly() {
     let mut shop = Jdk::any().workload("Shop").start();
     let tree =

@@ -32,9 +32,10 @@ const ACTIONS: [(&str, usize, usize); 14] = [
 ];
 
 /// The methods of aggregations, and what Rhai treats as syntax rather than as functions.
-const OTHERS: [(&str, usize, usize); 9] = [
+const OTHERS: [(&str, usize, usize); 10] = [
     ("rows", 1, 1),
     ("top", 2, 2),
+    ("prune", 2, 2),
     ("id", 1, 1),
     ("type_of", 1, 1),
     ("Fn", 1, 1),

@@ -8,7 +8,7 @@ mod reference;
 
 use jscript_lang::{Diagnostics, Options, Program, Script};
 
-/// A module's text is its name, unless that is `missing` or `cycle`.
+/// A module's text is its name, unless that is `missing`, `cycle` or the one that `calltree` imports.
 fn try_compile(
     text: impl Into<Vec<u8>>,
     params: &[(&str, &str)],
@@ -18,6 +18,7 @@ fn try_compile(
     let loader = |name: &str, _: &str| match name {
         "missing" => Err("it is nowhere".into()),
         "cycle" => Ok(Script::new(name, "import \"cycle\" as again;")),
+        "lib/depth" => Ok(Script::new(name, include_str!("../../../scripts/lib/depth.rhai"))),
         _ => Ok(Script::new(name, name)),
     };
     jscript_lang::compile(Script::new("test.rhai", text), &params, options, &loader)

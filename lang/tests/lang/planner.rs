@@ -32,7 +32,7 @@ fn calltree_sends_nothing_for_a_call() {
     else {
         panic!("{conditions:?}");
     };
-    assert_eq!(sides[1], Expr::Constant(Value::Int(64)));
+    assert_eq!(sides[1], Expr::Constant(Value::Int(65)));
     assert_eq!(plan.rules[1].predicate.as_ref().unwrap().0, Expr::Constant(Value::Bool(false)));
     assert_eq!(plan.aggregations[0].unit, Some(Unit::Nanoseconds));
     assert_eq!(program.views(), ["tree"]);

@@ -92,6 +92,11 @@ fn reading(engine: &mut Engine, effects: &Shared) {
     engine.register_fn("rows", move |table: Table| top(table, i64::MAX));
     engine
         .register_fn("clear", |table: Table| table.effects.borrow_mut().tables.clear(table.index));
+    engine.register_fn("prune", |table: Table, depth: i64| {
+        let depth = usize::try_from(depth).unwrap_or(0);
+        i64::try_from(table.effects.borrow_mut().tables.prune(table.index, depth))
+            .unwrap_or(i64::MAX)
+    });
     engine.register_fn("len", |it: Table| it.effects.borrow().tables.all()[it.index].len() as i64);
 }
 

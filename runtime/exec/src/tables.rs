@@ -51,6 +51,14 @@ impl Tables {
         fits
     }
 
+    /// See [`Aggregation::prune`].
+    pub fn prune(&mut self, index: usize, depth: usize) -> u64 {
+        let (rows, table) = (self.all[index].len(), &mut self.all[index]);
+        let events = table.prune(depth);
+        self.bytes[index] -= BYTES_PER_ROW * (rows - table.len());
+        events
+    }
+
     pub fn clear(&mut self, index: usize) {
         self.all[index].clear();
         self.bytes[index] = 0;
