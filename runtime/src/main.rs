@@ -1,6 +1,8 @@
 //! The `jscript` command.
 
 mod cli;
+mod console;
+mod failure;
 mod library;
 mod metrics;
 mod source;

@@ -127,3 +127,39 @@ fn the_demo_prints_its_call_tree() {
         assert!(tree.lines().any(is_its_row), "no {calls} calls of {method} in\n{tree}");
     }
 }
+
+#[test]
+fn a_launched_command_that_fails_before_any_probe_fires_spares_the_old_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("out.txt");
+    let run = |script: &[&str], shell: &str, java: &jscript_harness::Launch| {
+        std::fs::write(&file, "old").unwrap();
+        let mut command = Trace::command(script);
+        command.arg("-o").arg(&file).arg("--");
+        if !shell.is_empty() {
+            command.args(["sh", "-c", shell, "sh"]);
+        }
+        let finished = Process::spawn(command.args(java.command_line())).wait();
+        assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
+        (finished, std::fs::read_to_string(&file).unwrap())
+    };
+    let (missing, shop) = (Jdk::any().target("work.Missing"), Jdk::any().workload("Shop"));
+    let never = ["-e", r#"BEGIN { print(1); } method-entry("Shop.checkout") { @ = count(); }"#];
+    let failing = r#""$@"; exit 3"#;
+    for (script, shell, java) in [(&["calltree"][..], "", &missing), (&never, failing, &shop)] {
+        let (finished, text) = run(script, shell, java);
+        finished.code(1).says("before any probe fired").says("out.txt is left as it was");
+        assert_eq!(text, "old");
+    }
+
+    // Nothing is an answer from a command that succeeds, and so is anything from one that fails.
+    let (finished, text) = run(&never, "", &shop);
+    assert!(text.contains("(no events)"), "{text}");
+    finished.success();
+    for action in ["@ = count();", "print(name);"] {
+        let script = format!(r#"method-entry("Shop.main") {{ {action} }}"#);
+        let (finished, text) = run(&["-e", &script], failing, &shop);
+        finished.success().says("ended with exit status: 3");
+        assert!(text.ends_with("1\n") || text == "work.Shop.main\n", "{text}");
+    }
+}

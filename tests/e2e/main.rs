@@ -10,6 +10,7 @@ mod explore;
 mod fleet;
 mod kernel;
 mod language;
+mod layers;
 mod library;
 mod locks;
 mod manual;

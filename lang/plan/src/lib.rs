@@ -21,11 +21,11 @@ pub use link::Link;
 pub use measure::{Buckets, Function, Number, Stats, Unit};
 pub use path::Path;
 pub use pattern::{
-    Alternative, MethodFacts, Pattern, PatternError, PatternId, TypeFacts, app_package,
-    is_interface_proxy, java_signature, java_type_name, nearest_names, proxied_class,
+    Alternative, MethodFacts, Pattern, PatternError, TypeFacts, app_package, is_interface_proxy,
+    java_signature, java_type_name, nearest_names, proxied_class,
 };
 pub use plan::{Aggregation, MAX_CONTEXTS, Plan, Rule};
-pub use probe::{Field, Probe};
+pub use probe::{Field, PatternId, Probe};
 pub use value::{
     CallNode, Contents, Flaw, Key, LONGEST_SHOWN, Object, Text, Value, cut_key, cut_text,
 };

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::PatternId;
+/// An index into the plan's `patterns`.
+pub type PatternId = usize;
 
 /// A probe with its arguments. Times are in nanoseconds and sizes in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

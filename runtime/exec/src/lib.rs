@@ -1,7 +1,6 @@
 //! Runs a script's clauses in the host and keeps its aggregations.
 //!
-//! It knows nothing of probes: an event is a rule's index, a thread, and one value for each read
-//! that the rule sends.
+//! It knows nothing of probes or of where an [`Event`] comes from.
 
 mod builtins;
 mod faults;
@@ -15,7 +14,7 @@ use std::rc::Rc;
 use jscript_lang::engine::{Allowance, Fault, Machine, to_dynamic};
 use jscript_lang::{HostRule, Program, Span, intrinsics};
 use jscript_plan::table::Origin;
-use jscript_plan::{Key, Place, Plan, Probe, Stats, Value};
+use jscript_plan::{Key, Place, Plan, Probe, Read, Stats, Value};
 use jscript_view::{Aggregation, Error, Options, Output, Summary, View};
 use rhai::Dynamic;
 
@@ -24,12 +23,31 @@ use tables::Tables;
 pub use threads::Thread;
 use threads::Threads;
 
+/// One firing of a rule. Every source gives these.
+#[derive(Default)]
+pub struct Event {
+    /// Its index in the plan.
+    pub rule: usize,
+    pub thread: Thread,
+    /// One for each read that the rule sends.
+    pub inputs: Vec<Value>,
+}
+
+impl Event {
+    /// Of `BEGIN`, `END` or `tick`, which fire on no thread.
+    pub fn in_host(rule: usize, inputs: Vec<Value>) -> Self {
+        Event { rule, inputs, ..Event::default() }
+    }
+}
+
 pub struct Executor {
     program: Program,
     effects: Rc<RefCell<Effects>>,
     allowances: Vec<Allowance>,
     threads: Threads,
     faults: Faults,
+    /// Whether the target has sent an event that may be part of the results.
+    has_events: bool,
 }
 
 /// What a script's functions act on.
@@ -69,6 +87,7 @@ impl Executor {
             allowances: allowances.collect(),
             threads: Threads::new(&program.thread_variables),
             faults: Faults::new(program.plan().rules.len()),
+            has_events: false,
             program,
             effects,
         }
@@ -78,11 +97,21 @@ impl Executor {
         self.program.plan()
     }
 
-    /// Runs a rule on one event, and leaves `inputs` empty. After `exit()` only `END` and the
+    pub fn reads(&self, rule: usize) -> Vec<Read> {
+        self.plan().rules[rule].reads().into_iter().cloned().collect()
+    }
+
+    /// Runs a rule on one event, and leaves its inputs empty. After `exit()` only `END` and the
     /// walk of the heap before it run. An event that fits no rule is counted as an error.
-    pub fn fire(&mut self, rule: usize, thread: Thread, inputs: &mut Vec<Value>) {
-        let inputs = inputs.drain(..);
+    pub fn fire(&mut self, event: &mut Event) {
+        let (rule, thread, inputs) = (event.rule, event.thread, event.inputs.drain(..));
         let planned = self.program.plan().rules.get(rule);
+        self.has_events = self.has_events
+            || planned.is_some_and(|planned| match planned.probe {
+                // Even a JVM that fails to start has threads. What counts is whether they are kept.
+                Probe::Sample { .. } => self.program.plan().aggregations.is_empty(),
+                probe => probe.info().origin != Origin::Host,
+            });
         let is_last =
             |probe| matches!(probe, Probe::Survivor { .. } | Probe::Object { .. } | Probe::End);
         if self.is_done() && planned.is_none_or(|planned| !is_last(planned.probe)) {
@@ -145,6 +174,16 @@ impl Executor {
         effects.exit_code.is_some() || effects.output_error.is_some()
     }
 
+    /// An event has gone to the timeline.
+    pub fn note_kept(&mut self) {
+        self.has_events = true;
+    }
+
+    /// Whether any probe has fired in the target, or any aggregation has had a row.
+    pub fn has_results(&self) -> bool {
+        self.has_events || self.effects.borrow().tables.has_had_rows()
+    }
+
     /// How many run-time errors there have been.
     pub fn errors(&self) -> u64 {
         self.faults.count()
@@ -185,11 +224,6 @@ impl Executor {
             (None, Some(output)) => output.finish(summary),
             (error, _) => error.map_or(Ok(()), Err),
         }
-    }
-
-    /// See [`Output::spare_existing_file`].
-    pub fn spare_existing_file(&mut self) -> Option<std::path::PathBuf> {
-        self.effects.borrow_mut().output.as_mut()?.spare_existing_file()
     }
 
     fn flush_before_showing(&mut self, error: Option<Span>) {

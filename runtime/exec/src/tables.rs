@@ -13,16 +13,21 @@ pub struct Tables {
     /// For each aggregation.
     bytes: Vec<usize>,
     overflowed: u64,
+    has_had_rows: bool,
 }
 
 impl Tables {
     pub fn new(planned: &[jscript_plan::Aggregation]) -> Self {
         let all = planned.iter().map(Aggregation::from).collect();
-        Tables { all, bytes: vec![0; planned.len()], overflowed: 0 }
+        Tables { all, bytes: vec![0; planned.len()], overflowed: 0, has_had_rows: false }
     }
 
     pub fn all(&self) -> &[Aggregation] {
         &self.all
+    }
+
+    pub fn has_had_rows(&self) -> bool {
+        self.has_had_rows
     }
 
     /// How many updates went to an overflow row.
@@ -84,6 +89,7 @@ impl Tables {
         let bytes = BYTES_PER_ROW + BYTES_PER_FRAME * own_frames + text.sum::<usize>();
         let rows = table.len();
         add(table, key);
+        self.has_had_rows |= count > 0;
         self.bytes[index] += bytes * (table.len() - rows);
     }
 }

@@ -1,6 +1,6 @@
 //! Clauses in the host, on made-up events.
 
-use jscript_exec::Executor;
+use jscript_exec::{Event, Executor};
 use jscript_lang::{Options, Script, compile};
 use jscript_plan::{Contents, Field, Key, Object, Probe, Read, Stats, Stmt, Value};
 use jscript_view::{Output, Summary};
@@ -46,7 +46,8 @@ fn fire(executor: &mut Executor, wanted: fn(Probe) -> bool, tid: i64, value: &Va
             _ => value.clone(),
         };
         if wanted(rule.probe) {
-            executor.fire(index, (1, tid), &mut reads.iter().map(answer).collect());
+            let inputs = reads.iter().map(answer).collect();
+            executor.fire(&mut Event { rule: index, thread: (1, tid), inputs });
         }
     }
 }
@@ -140,8 +141,8 @@ fn rows_from_the_site_join_those_of_the_host_and_damaged_ones_are_counted() {
         executor.merge(0, key(), Stats::counted(4));
         executor.merge(1, key(), Stats::counted(1));
         executor.merge(0, vec![], Stats::counted(1));
-        executor.fire(9, (1, 1), &mut vec![]);
-        executor.fire(0, (1, 1), &mut vec![Value::Unit]);
+        executor.fire(&mut Event::in_host(9, vec![]));
+        executor.fire(&mut Event::in_host(0, vec![Value::Unit]));
         executor.site_error(u32::MAX, "lost its place", 2);
     });
     assert_eq!((outcome.text.as_str(), outcome.errors), ("5\n", 6));

@@ -1,14 +1,12 @@
 //! The command line: one function for each subcommand.
 
 mod args;
-mod failure;
 mod library;
 mod lsp;
 mod ps;
 mod run;
 mod script;
 
-use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -16,7 +14,9 @@ use clap::Parser;
 use jscript_view::printable;
 
 use args::{Cli, Command};
-pub use failure::Failure;
+
+use crate::console::tell;
+use crate::failure::Failure;
 
 pub fn main() -> ExitCode {
     dispatch(Cli::parse().command).unwrap_or_else(Failure::report)
@@ -41,16 +41,11 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
 }
 
 /// Writes to standard output. Control characters are spelled out, since the text may be a stranger's.
-pub fn print(text: &str) -> Result<(), Failure> {
+fn print(text: &str) -> Result<(), Failure> {
     io::stdout().write_all(printable(text).as_bytes()).map_err(|error| match error.kind() {
         io::ErrorKind::BrokenPipe => Failure::Closed,
         _ => Failure::Target(format!("cannot write to standard output: {error}")),
     })
-}
-
-/// Writes a line to standard error in the same way. Unlike `eprintln!`, it survives a closed pipe.
-pub fn tell(line: impl Display) {
-    let _ = io::stderr().write_all(printable(&format!("{line}\n")).as_bytes());
 }
 
 /// Aligns rows, each on one line after `indent`.

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use super::args::{RunArgs, TargetArgs};
 use super::{Failure, columns, print, ps, script, tell};
+use crate::source::live::Limits;
 use crate::trace::{self, Options, Target};
 
 pub fn run(args: RunArgs) -> Result<ExitCode, Failure> {
@@ -24,10 +25,8 @@ pub fn run(args: RunArgs) -> Result<ExitCode, Failure> {
         jscript_lang::Options { pushdown: !no_pushdown, dumps: !target.dumps.is_empty() };
     let program = script::compile(&script, placement)?;
     let target = resolve(target)?;
-    trace::run(
-        program,
-        Options { target, duration, output, format, source, lossless, budget, memory, listen },
-    )
+    let limits = Limits { duration, lossless, budget, memory };
+    trace::run(program, Options { target, output, format, source, limits, listen })
 }
 
 pub fn probes(pid: u32, pattern: &str) -> Result<(), Failure> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::signals::Signals;
-use crate::cli::tell;
+use crate::console::tell;
 
 /// A JVM that has hung up needs a moment more to be gone.
 const MOMENT: Duration = Duration::from_secs(1);

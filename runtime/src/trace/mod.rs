@@ -1,27 +1,25 @@
 //! Runs a script from attaching to the last line of its results.
 
-mod connect;
-mod dumps;
 mod launched;
 mod session;
 mod signals;
-mod timers;
 
 use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use jscript_bus::control::{Budget, Match};
+use jscript_bus::control::Match;
 use jscript_exec::Executor;
 use jscript_lang::Program;
 use jscript_view::{Format, Output};
 
-use crate::cli::{Failure, tell};
+use crate::console::tell;
+use crate::failure::Failure;
 use crate::metrics::Server;
 use crate::source::AGENT;
-use crate::source::live::Jvm;
+use crate::source::dumps::Dumps;
+use crate::source::live::{Jvm, Jvms, Limits};
 use session::Session;
 use signals::Signals;
 
@@ -39,16 +37,11 @@ pub enum Target {
 #[derive(Debug)]
 pub struct Options {
     pub target: Target,
-    pub duration: Option<Duration>,
     pub output: Option<PathBuf>,
     pub format: Option<Format>,
     /// Folders and jars with the source that a page is to show.
     pub source: Vec<PathBuf>,
-    pub lossless: bool,
-    /// `None` if the user named none.
-    pub budget: Option<Budget>,
-    /// The most bytes that tracing may take inside each JVM.
-    pub memory: usize,
+    pub limits: Limits,
     pub listen: Option<SocketAddr>,
 }
 
@@ -64,12 +57,20 @@ pub fn run(program: Program, options: Options) -> Result<ExitCode, Failure> {
         output.embed_source(&options.source)?;
         let server = listen(options.listen, &program).await?;
         let executor = Executor::new(program, output);
-        if let Target::Dumps(paths) = &options.target {
-            return dumps::run(executor, paths, options.duration, &mut signals).await;
-        }
-        let (jvms, child) = signals.or_give_up(connect::connect(&options.target)).await??;
-        let outcome = Session::new(executor, jvms, server).run(&options, &mut signals).await;
-        if let Some(child) = child {
+        let limits = options.limits;
+        let mut jvms = match &options.target {
+            Target::Pids(pids) => signals.or_give_up(Jvms::attach(pids, limits)).await??,
+            Target::Launch(command) => signals.or_give_up(Jvms::launch(command, limits)).await??,
+            Target::Dumps(paths) => {
+                let mut dumps = Dumps::open(paths, executor.plan(), limits.duration)?;
+                return Session::new(executor, &mut dumps, server).run(&mut signals).await;
+            }
+        };
+        let outcome = Session::new(executor, &mut jvms, server).run(&mut signals).await;
+        let launched = jvms.launched.take();
+        // A launched JVM that was never armed waits until we hang up.
+        drop(jvms);
+        if let Some(child) = launched {
             launched::see_out(child, &mut signals, outcome.is_ok()).await;
         }
         outcome

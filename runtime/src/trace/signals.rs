@@ -5,7 +5,7 @@ use std::io;
 use rustix::process::Signal;
 use tokio::signal::unix::{self, SignalKind};
 
-use crate::cli::Failure;
+use crate::failure::Failure;
 
 pub struct Signals {
     interrupt: unix::Signal,

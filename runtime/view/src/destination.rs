@@ -52,6 +52,10 @@ impl Destination {
         self.write(|out| out.flush())
     }
 
+    pub fn existing(&self) -> Option<&Path> {
+        self.draft.as_ref().map(|(_, path)| path.as_path()).filter(|path| path.exists())
+    }
+
     /// Leaves an existing file alone. Gives the place beside it where the results will stay.
     pub fn spare_existing(&mut self) -> Option<PathBuf> {
         let (draft, _) = self.draft.take_if(|(_, path)| path.exists())?;

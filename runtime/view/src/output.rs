@@ -214,6 +214,11 @@ impl Output {
         self.destination.commit()
     }
 
+    /// The file that the results will replace.
+    pub fn existing_file(&self) -> Option<std::path::PathBuf> {
+        self.destination.existing().map(Into::into)
+    }
+
     /// For results that may be wrong: they go beside an existing file, to the place returned.
     pub fn spare_existing_file(&mut self) -> Option<PathBuf> {
         self.destination.spare_existing()

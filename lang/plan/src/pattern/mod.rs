@@ -19,9 +19,6 @@ use name::Name;
 pub use nearest::nearest_names;
 pub use parse::PatternError;
 
-/// An index into the plan's `patterns`.
-pub type PatternId = usize;
-
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TypeFacts<'a> {
     pub name: &'a str,

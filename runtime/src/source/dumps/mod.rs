@@ -1,139 +1,160 @@
-//! Thread dumps as a source: each thread of each dump is a `sample`, and the dumps' own times drive
-//! `ts` and `tick`.
+//! Thread dumps as a source.
 
 mod cpu;
+mod replay;
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use chrono::NaiveDateTime;
-use jscript_dumps::{Dump, State, Thread};
-use jscript_plan::{Field, Plan, Probe, Read, Value};
+use jscript_dumps::{Dump, Files, Item};
+use jscript_exec::{Event, Executor};
+use jscript_plan::{Plan, Read, Value};
+use jscript_view::counted;
+use tokio::sync::mpsc;
 
-use cpu::Jvms;
+use super::Source;
+use crate::console::tell;
+use crate::failure::Failure;
+use replay::{Moment, Replay};
 
-/// Stands in a stack for the outer frames that a dump leaves out.
-const TRUNCATED: &str = "(truncated)";
+/// How many dumps the reader may be ahead of the script.
+const READ_AHEAD: usize = 4;
+const WARNINGS_SHOWN: u64 = 20;
 
-/// One firing of a rule.
-pub struct Event {
-    pub rule: usize,
-    pub thread: jscript_exec::Thread,
-    pub inputs: Vec<Value>,
+pub struct Dumps {
+    receiver: mpsc::Receiver<Result<Progress, jscript_dumps::Error>>,
+    deadline: Option<Instant>,
+    is_exhausted: bool,
+    moment: Moment,
+    seen: Counts,
+    warnings: u64,
 }
 
-/// Turns dumps, in order, into the events of a plan.
-pub struct Replay {
-    /// The first `sample` rule of each clause, with what it reads.
-    samples: Vec<(usize, Vec<Read>)>,
-    ticks: Vec<(usize, u64, Vec<Read>)>,
-    first_time: Option<NaiveDateTime>,
-    last: Moment,
-    jvms: Jvms,
+enum Progress {
+    Dump { events: Vec<Event>, moment: Moment, counts: Counts, files: Vec<(Arc<str>, String)> },
+    Warning(String),
 }
 
-/// What is the same for all threads of a dump.
-#[derive(Clone, Default)]
-pub struct Moment {
-    ts: u64,
-    time: Option<String>,
-    process_cpu: Option<f64>,
+#[derive(Default)]
+struct Counts {
+    dumps: u64,
+    stacks: u64,
+    truncated: u64,
+    virtual_threads: u64,
 }
 
-impl Moment {
-    pub fn read(&self, read: &Read) -> Value {
-        match read {
-            Read::Field(Field::Ts) => Value::Int(self.ts as i64),
-            Read::Field(Field::Walltime) => self.time.as_deref().into(),
-            Read::ProcessCpu => self.process_cpu.map_or(Value::Unit, Value::Float),
-            _ => Value::Unit,
+impl Counts {
+    fn of(dump: &Dump) -> Self {
+        Counts {
+            dumps: 1,
+            stacks: dump.threads.len() as u64,
+            truncated: dump.threads.iter().filter(|thread| thread.is_truncated).count() as u64,
+            virtual_threads: dump.virtual_threads,
         }
     }
+
+    fn add(&mut self, more: &Counts) {
+        self.dumps += more.dumps;
+        self.stacks += more.stacks;
+        self.truncated += more.truncated;
+        self.virtual_threads += more.virtual_threads;
+    }
 }
 
-impl Replay {
-    pub fn new(plan: &Plan) -> Self {
-        let (mut samples, mut ticks, mut last_clause) = (Vec::new(), Vec::new(), None);
-        for (index, rule) in plan.rules.iter().enumerate() {
-            let reads = rule.reads().into_iter().cloned().collect();
-            match rule.probe {
-                Probe::Sample { .. } if last_clause.replace(rule.clause) != Some(rule.clause) => {
-                    samples.push((index, reads));
-                }
-                Probe::Tick { every } => ticks.push((index, every, reads)),
-                _ => {}
-            }
+impl Dumps {
+    /// Reads on a thread of its own, since standard input may keep it waiting through a Ctrl-C.
+    pub fn open(
+        paths: &[PathBuf],
+        plan: &Plan,
+        duration: Option<Duration>,
+    ) -> Result<Self, Failure> {
+        let mut replay = Replay::new(plan);
+        if !replay.has_samples() {
+            return Err(Failure::usage(
+                "this script has no `sample` probe, so thread dumps tell it nothing",
+            ));
         }
-        Replay { samples, ticks, first_time: None, last: Moment::default(), jvms: Jvms::default() }
-    }
-
-    pub fn has_samples(&self) -> bool {
-        !self.samples.is_empty()
-    }
-
-    /// The moment of the last dump.
-    pub fn moment(&self) -> &Moment {
-        &self.last
-    }
-
-    /// Each tick that fell due since the last dump, once; then the samples.
-    pub fn events(&mut self, dump: &Dump) -> Vec<Event> {
-        let ts = self.ts_of(dump).unwrap_or(0).max(self.last.ts);
-        let due = self.ticks.iter().filter(|(_, every, _)| ts / every > self.last.ts / every);
-        let tick = |(rule, every, reads): &(usize, u64, Vec<Read>)| {
-            let moment = Moment { ts: ts - ts % every, ..self.last.clone() };
-            Event {
-                rule: *rule,
-                thread: (0, 0),
-                inputs: reads.iter().map(|read| moment.read(read)).collect(),
-            }
+        let files = Files::open(paths).map_err(Failure::target)?;
+        let (sender, receiver) = mpsc::channel(READ_AHEAD);
+        let mut progress = move |item| match item {
+            Item::Warning(text) => Progress::Warning(text),
+            Item::Dump(dump) => Progress::Dump {
+                events: replay.events(&dump),
+                moment: replay.moment().clone(),
+                counts: Counts::of(&dump),
+                files: dump.files,
+            },
         };
-        let mut events: Vec<Event> = due.map(tick).collect();
+        std::thread::spawn(move || {
+            files.map(|item| item.map(&mut progress)).all(|it| sender.blocking_send(it).is_ok())
+        });
+        let (is_exhausted, moment, seen, warnings) = Default::default();
+        let deadline = duration.and_then(|duration| Instant::now().checked_add(duration));
+        Ok(Dumps { receiver, deadline, is_exhausted, moment, seen, warnings })
+    }
+}
 
-        let usage = self.jvms.add(dump, ts);
-        self.last = Moment { ts, time: dump.time.clone(), process_cpu: usage.process_cpu };
-        for (thread, cpu_time) in dump.threads.iter().zip(usage.threads) {
-            for (rule, reads) in &self.samples {
-                let value = |read| {
-                    of_thread(thread, cpu_time, read).unwrap_or_else(|| self.last.read(read))
-                };
-                events.push(Event {
-                    rule: *rule,
-                    thread: (usage.jvm, identity(thread)),
-                    inputs: reads.iter().map(value).collect(),
-                });
+impl Source for Dumps {
+    async fn arm(&mut self, _: &mut Executor) -> Result<(), Failure> {
+        tell("Tracing thread dumps.");
+        Ok(())
+    }
+
+    async fn advance(&mut self, executor: &mut Executor) -> Result<bool, Failure> {
+        let next = match self.deadline {
+            Some(deadline) if deadline <= Instant::now() => return Ok(false),
+            None => Ok(self.receiver.recv().await),
+            Some(deadline) => tokio::time::timeout_at(deadline.into(), self.receiver.recv()).await,
+        };
+        let Ok(next) = next else { return Ok(false) };
+        match next.transpose().map_err(Failure::target)? {
+            None => self.is_exhausted = true,
+            Some(Progress::Warning(text)) => {
+                self.warnings += 1;
+                if self.warnings <= WARNINGS_SHOWN {
+                    tell(format!("warning: {text}"));
+                }
+            }
+            Some(Progress::Dump { events, moment, counts, files }) => {
+                for (method, file) in files {
+                    executor.output().methods().add(&method, &file, None);
+                }
+                events.into_iter().for_each(|mut event| executor.fire(&mut event));
+                self.seen.add(&counts);
+                self.moment = moment;
             }
         }
-        events
+        Ok(!self.is_exhausted)
     }
 
-    fn ts_of(&mut self, dump: &Dump) -> Option<u64> {
-        let time = NaiveDateTime::parse_from_str(dump.time.as_ref()?, "%Y-%m-%d %H:%M:%S").ok()?;
-        (time - *self.first_time.get_or_insert(time)).num_nanoseconds()?.try_into().ok()
+    fn known(&self, read: &Read) -> Value {
+        self.moment.read(read)
     }
-}
 
-fn of_thread(thread: &Thread, cpu_time: Option<u64>, read: &Read) -> Option<Value> {
-    Some(match *read {
-        Read::Stack { innermost } => {
-            let most = innermost.unwrap_or(usize::MAX);
-            let mark =
-                (thread.is_truncated && most > thread.frames.len()).then(|| TRUNCATED.into());
-            let frames = thread.frames.iter().take(most).rev().cloned();
-            Value::Path(mark.into_iter().chain(frames).collect())
+    fn drain(&mut self, executor: &mut Executor) {
+        if !self.is_exhausted && !executor.is_done() {
+            tell("warning: stopped before the end of the dumps");
         }
-        Read::Field(Field::Tid) => thread.id.map(|id| id as i64).into(),
-        Read::Field(Field::ThreadName) => thread.name.as_str().into(),
-        Read::Field(Field::State) => thread.state.map(State::name).into(),
-        Read::Field(Field::CpuTime) => cpu_time.map(|nanos| nanos as i64).into(),
-        Read::Field(Field::Lock) => thread.lock.as_deref().into(),
-        Read::Field(Field::Owner) => thread.owner.as_deref().into(),
-        Read::Field(Field::Deadlocked) => Value::Bool(thread.deadlocked),
-        _ => return None,
-    })
-}
+    }
 
-/// Tells a thread from the others across dumps, also where they give no Java id.
-fn identity(thread: &Thread) -> i64 {
-    let by_name = || BuildHasherDefault::<DefaultHasher>::default().hash_one(&thread.name);
-    thread.id.or(thread.native_id).unwrap_or_else(by_name) as i64
+    async fn close(&mut self) {
+        let Counts { dumps, stacks, truncated, virtual_threads } = self.seen;
+        tell(format!("Read {} in {}.", counted(stacks, "stack"), counted(dumps, "dump")));
+        if virtual_threads > 0 {
+            let left_out = counted(virtual_threads, "virtual thread");
+            tell(format!("note: left out {left_out}, as `sample` fires for platform threads"));
+        }
+        if truncated > 0 {
+            tell(format!(
+                "note: the dumps cut {} short, as `ThreadInfo.toString` does after 8 frames; \
+                 `jstack` writes them whole",
+                counted(truncated, "stack")
+            ));
+        }
+        if self.warnings > WARNINGS_SHOWN {
+            let more = counted(self.warnings - WARNINGS_SHOWN, "more such warning");
+            tell(format!("warning: and {more}"));
+        }
+    }
 }

@@ -8,12 +8,13 @@ use std::sync::atomic::Ordering::Acquire;
 use std::time::{Duration, SystemTime};
 
 use jscript_bus::{Bus, Corrupt, Decoder, KernelOffsets, NO_ANSWER, Tally};
-use jscript_exec::Executor;
+use jscript_exec::{Event, Executor};
 use jscript_plan::{Context, Field, Form, Path, Plan, Read, Value};
-use jscript_usdt::kernel::{Event, Places, Watcher, What};
+use jscript_usdt::kernel::{Event as KernelEvent, Places, Watcher, What};
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::cli::{Failure, tell};
+use crate::console::tell;
+use crate::failure::Failure;
 use rules::Rules;
 
 /// Events taken from the kernel's ring at one go.
@@ -38,7 +39,7 @@ pub struct Kernel {
     utc_offset: i32,
     rules: Rules,
     watcher: Watcher,
-    waiting: VecDeque<Event>,
+    waiting: VecDeque<KernelEvent>,
     /// The monotonic clock when tracing began, once it has.
     origin: Option<u64>,
     /// Events whose path the agent had no room for.
@@ -88,7 +89,7 @@ impl Kernel {
     }
 
     /// The oldest event that has not been fired.
-    pub fn peek(&mut self) -> Option<&Event> {
+    pub fn peek(&mut self) -> Option<&KernelEvent> {
         self.origin?;
         if self.waiting.is_empty() {
             self.watcher.read(BATCH, &mut self.waiting);
@@ -118,21 +119,22 @@ impl Kernel {
             self.without_path += 1;
             return Ok(());
         }
-        let mut values = Vec::new();
+        let mut fired = Event { thread: (self.pid, event.context.tid), ..Event::default() };
         for rule in self.rules.fired_by(&event) {
+            fired.rule = rule.index;
             for read in &rule.reads {
                 match self.word(&event, read) {
-                    0 => values.push(self.value(&event, ts, read)),
-                    word => decoder.values(bus, &[word], &mut values)?,
+                    0 => fired.inputs.push(self.value(&event, ts, read)),
+                    word => decoder.values(bus, &[word], &mut fired.inputs)?,
                 }
             }
-            executor.fire(rule.index, (self.pid, event.context.tid), &mut values);
+            executor.fire(&mut fired);
         }
         Ok(())
     }
 
     /// What the agent encoded for this read, or 0.
-    fn word(&self, event: &Event, read: &Read) -> u64 {
+    fn word(&self, event: &KernelEvent, read: &Read) -> u64 {
         match read {
             Read::Field(Field::ThreadName) => event.context.name,
             Read::Context(asked) => {
@@ -143,7 +145,7 @@ impl Kernel {
         }
     }
 
-    fn value(&self, event: &Event, ts: u64, read: &Read) -> Value {
+    fn value(&self, event: &KernelEvent, ts: u64, read: &Read) -> Value {
         let context = &event.context;
         match (read, event.what) {
             (Read::Field(Field::Name), What::Syscall { number, .. }) => {

@@ -32,6 +32,7 @@ impl Kept {
         decoder: &mut Decoder,
         executor: &mut Executor,
     ) -> Result<(), Corrupt> {
+        executor.note_kept();
         if self.reader.store(payload)? { self.digest(bus, decoder, executor) } else { Ok(()) }
     }
 

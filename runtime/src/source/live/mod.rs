@@ -1,319 +1,270 @@
-//! A running JVM, by way of the agent inside it.
+//! Running JVMs as a source.
 
 mod channel;
+mod connect;
+mod jvm;
 mod kept;
 mod notes;
 mod reader;
+mod timers;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::process::Child;
 use std::time::{Duration, Instant, SystemTime};
 
-use jscript_attach::Connection;
-use jscript_bus::control::{Match, Message, Request, Settings, TimeBudget};
-use jscript_bus::{Corrupt, Tally};
-use jscript_exec::Executor;
-use jscript_plan::{Plan, Read, Value};
-use jscript_view::Summary;
+use jscript_bus::control::{Budget, Settings, TimeBudget};
+use jscript_exec::{Event, Executor};
+use jscript_plan::{Field, Probe, Read, Value};
+use jscript_view::{Summary, counted, fmt_time};
 
-use channel::Channel;
-use notes::Notes;
-use reader::Reader;
+use super::Source;
+use super::kernel::bpftrace;
+use crate::console::tell;
+use crate::failure::Failure;
+use connect::survivors;
+pub use jvm::Jvm;
+use timers::Timers;
 
-/// How long to wait for an answer from a JVM that is stopped, as by `kill -STOP`.
-const PATIENCE: Duration = Duration::from_secs(2);
-const PAUSE: Duration = Duration::from_millis(2);
-/// Without `--budget`, an estimated overhead above this gets a warning.
-const HIGH_OVERHEAD: f64 = 0.1;
+/// The host looks for events this often while they come, and ever less often while they do not.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
+const LONGEST_PAUSE: Duration = Duration::from_millis(8);
 
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    Connected,
-    /// Its agent has hung up, or we have given up on it. The shared memory is still to be read.
-    Gone,
-    /// All that it had has been read.
-    Read,
+/// What the user allows a trace.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub duration: Option<Duration>,
+    pub lossless: bool,
+    /// `None` if the user named none.
+    pub budget: Option<Budget>,
+    /// The most bytes that tracing may take inside each JVM.
+    pub memory: usize,
 }
 
-pub struct Jvm {
-    pub pid: u32,
-    pub agent_path: PathBuf,
-    channel: Channel,
-    reader: Reader,
-    notes: Notes,
-    state: State,
-    /// Requests that have not been answered yet.
-    pending: usize,
-    answer: Option<Message>,
-    is_disarming: bool,
-    is_collecting: bool,
-    unfinished_events: u64,
-    has_warned_of_drops: bool,
-    warns_of_overhead: bool,
-    /// Whether it wrote something that no agent would.
-    pub is_corrupt: bool,
+pub struct Jvms {
+    all: Vec<Jvm>,
+    /// The command that started the one JVM, if we did.
+    pub launched: Option<Child>,
+    limits: Limits,
+    began: Instant,
+    utc_offset: i32,
+    timers: Timers,
+    deadline: Option<Instant>,
+    /// Before the next look for events; zero while they keep coming.
+    pause: Duration,
 }
 
-impl Jvm {
-    /// `is_one_of_many` puts the pid in every message about it.
-    pub fn new(connection: Connection, is_one_of_many: bool) -> Result<Self, String> {
-        let Connection { pid, stream, agent_path } = connection;
-        let (channel, memory) = Channel::open(stream)
-            .map_err(|error| format!("cannot share memory with pid {pid}: {error}"))?;
-        let mut notes = Notes::default();
-        notes.prefix = if is_one_of_many { format!("pid {pid}: ") } else { String::new() };
-        Ok(Jvm {
-            pid,
-            agent_path,
-            channel,
-            reader: Reader::new(pid, memory),
-            notes,
-            state: State::Connected,
-            pending: 0,
-            answer: None,
-            is_disarming: false,
-            is_collecting: false,
-            unfinished_events: 0,
-            has_warned_of_drops: false,
-            warns_of_overhead: false,
-            is_corrupt: false,
-        })
+impl Jvms {
+    pub async fn attach(pids: &[u32], limits: Limits) -> Result<Self, Failure> {
+        Ok(Self::new(connect::attach(pids).await?, None, limits))
     }
 
-    pub fn is_connected(&self) -> bool {
-        self.state == State::Connected
+    pub async fn launch(command: &[OsString], limits: Limits) -> Result<Self, Failure> {
+        let (jvm, child) = connect::launch(command.into()).await?;
+        Ok(Self::new(vec![jvm], Some(child), limits))
     }
 
-    /// Starts the weaving, which [`Jvm::expect_success`] then awaits.
-    pub fn prepare(&mut self, executor: &Executor, settings: Settings) {
-        self.notes.is_guarded = settings.budget == Some(TimeBudget::GUARD);
-        self.warns_of_overhead = settings.budget.is_none() || self.notes.is_guarded;
-        self.request(&Request::Prepare(Box::new(executor.plan().clone()), settings));
+    fn new(all: Vec<Jvm>, launched: Option<Child>, limits: Limits) -> Self {
+        let utc_offset = chrono::Local::now().offset().local_minus_utc();
+        let (timers, deadline, pause) = Default::default();
+        Jvms { all, launched, limits, began: Instant::now(), utc_offset, timers, deadline, pause }
     }
 
-    /// Attaches the eBPF programs, if the plan has kernel probes. Their events wait for [`Jvm::arm`].
-    pub fn watch_kernel(mut self, plan: &Plan, utc_offset: i32) -> Result<Self, String> {
-        let watching = self.reader.watch_kernel(plan, utc_offset);
-        watching.map_err(|cause| format!("cannot trace pid {}: {cause}", self.pid)).map(|()| self)
-    }
-
-    /// `elapsed` is the time since tracing began, which puts all JVMs on one clock.
-    pub fn arm(&mut self, elapsed: Duration) {
-        self.reader.kernel.iter_mut().for_each(|kernel| kernel.arm(elapsed));
-        self.request(&Request::Arm { began: SystemTime::now() - elapsed });
-    }
-
-    pub async fn expect_success(&mut self, executor: &mut Executor) -> Result<(), String> {
-        let answer = self.await_answer(Some(executor)).await;
-        self.notes.end_progress();
-        match answer {
-            Some(Message::Ready | Message::Done) => Ok(()),
-            other => Err(self.describe_failure(other)),
+    /// Waits for every JVM's answer, and goes on with those that succeeded.
+    async fn await_each(&mut self, executor: &mut Executor) -> Result<(), Failure> {
+        let mut outcomes = Vec::new();
+        for mut jvm in std::mem::take(&mut self.all) {
+            outcomes.push(jvm.expect_success(executor).await.map(|()| jvm));
         }
+        self.all = survivors(outcomes)?;
+        Ok(())
     }
 
-    pub async fn matching_methods(&mut self, pattern: Vec<String>) -> Result<Vec<Match>, String> {
-        self.request(&Request::Match(pattern));
-        match self.await_answer(None).await {
-            Some(Message::Matches(matches)) => Ok(matches),
-            other => Err(self.describe_failure(other)),
-        }
-    }
-
-    fn describe_failure(&self, answer: Option<Message>) -> String {
-        let cause = match answer {
-            Some(Message::Refused(reason)) => reason,
-            _ if self.is_connected() => "it is stopped; continue it with `kill -CONT`".into(),
-            _ => "it exited, or its agent hung up, before tracing began".into(),
-        };
-        format!("cannot trace pid {}: {cause}", self.pid)
-    }
-
-    /// Does a short stretch of work, and tells whether there is more to do right away.
-    pub fn pump(&mut self, executor: &mut Executor) -> bool {
-        self.take_messages(Some(executor));
-        if !self.is_connected() {
-            self.read_the_rest(executor);
-            return false;
-        }
-        if self.pending == 0 && self.reader.tally(Tally::Crowded) != 0 {
-            self.request(&Request::Collect);
-        }
-        self.warn_of_trouble();
-        let fired = self.reader.some_events(executor);
-        self.check(fired).unwrap_or(false)
-    }
-
-    /// Brings the executor's aggregations up to this moment.
-    pub async fn settle(&mut self, executor: &mut Executor) {
-        if !self.is_connected() {
-            return;
-        }
-        let fired = self.reader.all_events(executor);
-        self.check(fired);
-        if self.reader.tally(Tally::Chunks) != 0 {
-            // The chunks of one collection go back before the next begins.
-            self.await_answer(Some(executor)).await;
-            if self.pending == 0 {
-                self.request(&Request::Collect);
-                self.await_answer(Some(executor)).await;
+    fn announce(&self, executor: &Executor) {
+        for jvm in &self.all {
+            if let Some(command) = bpftrace::command(executor.plan(), jvm.pid, &jvm.agent_path) {
+                tell(format!("To read the USDT probes, run this as root:\n  {command}"));
             }
         }
-        let counted = self.reader.counts(executor);
-        self.check(counted);
-    }
-
-    /// One value for each read, unless the JVM is gone.
-    pub async fn evaluate(
-        &mut self,
-        reads: &[Read],
-        executor: &mut Executor,
-    ) -> Option<Vec<Value>> {
-        self.request(&Request::Evaluate(reads.to_vec()));
-        let Message::Values(words) = self.await_answer(Some(executor)).await? else { return None };
-        let values = self.reader.values(&words);
-        self.check(values).filter(|values| values.len() == reads.len())
-    }
-
-    /// Stops its probes, which [`Jvm::await_answer`] then awaits. Those that fire at the end may
-    /// fill the tables many times over.
-    pub fn disarm(&mut self) {
-        self.reader.kernel.iter_mut().for_each(|kernel| kernel.disarm());
-        self.request(&Request::Disarm);
-        self.is_disarming = true;
-    }
-
-    /// Has its classes put back, which [`Jvm::await_answer`] then awaits.
-    pub fn restore(&mut self) {
-        self.request(&Request::Restore);
-        self.is_disarming = false;
-    }
-
-    pub fn read_the_rest(&mut self, executor: &mut Executor) {
-        if self.state == State::Read || self.is_corrupt {
-            return;
+        let Summary { methods, classes, .. } = self.summary();
+        let pids: Vec<_> = self.all.iter().map(|jvm| jvm.pid.to_string()).collect();
+        let mut line =
+            format!("Tracing {} {}", if pids.len() == 1 { "pid" } else { "pids" }, pids.join(", "));
+        if methods > 0 {
+            line += &format!(": {} in {}", counted(methods, "method"), counted(classes, "class"));
         }
-        let unfinished = self.reader.everything(executor);
-        self.unfinished_events += self.check(unfinished).unwrap_or(0);
-        if self.state == State::Gone {
-            self.state = State::Read;
+        tell(match self.limits.duration {
+            Some(duration) => format!("{line}, for {}.", fmt_time(duration.as_nanos() as f64)),
+            None => format!("{line}. Ctrl-C ends it."),
+        });
+    }
+
+    /// Whether there is more to do right away.
+    fn pump(&mut self, executor: &mut Executor) -> bool {
+        let mut is_busy = false;
+        for jvm in &mut self.all {
+            let was_connected = jvm.is_connected();
+            is_busy |= jvm.pump(executor);
+            let has_exited = was_connected && !jvm.is_connected() && !jvm.is_corrupt;
+            if has_exited && self.launched.is_none() {
+                tell(format!("note: pid {} has exited", jvm.pid));
+            }
+        }
+        is_busy
+    }
+}
+
+impl Source for Jvms {
+    async fn prepare(&mut self, executor: &mut Executor) -> Result<(), Failure> {
+        let is_launch = self.launched.is_some();
+        let budget = match self.limits.budget {
+            Some(Budget::Share(share)) => Some(TimeBudget { share, grace: Duration::ZERO }),
+            Some(Budget::Off) => None,
+            None => (!is_launch).then_some(TimeBudget::GUARD),
+        };
+        for jvm in &mut self.all {
+            let settings = Settings {
+                pid: jvm.pid,
+                utc_offset: self.utc_offset,
+                cycle_counter: kernel_trusts_cycle_counter(),
+                is_launch,
+                lossless: self.limits.lossless,
+                budget,
+                memory: self.limits.memory,
+            };
+            jvm.prepare(executor, settings);
+        }
+        self.await_each(executor).await?;
+        let watch = |jvm: Jvm| jvm.watch_kernel(executor.plan(), self.utc_offset);
+        self.all = survivors(self.all.drain(..).map(watch).collect())?;
+        self.began = Instant::now();
+        Ok(())
+    }
+
+    async fn arm(&mut self, executor: &mut Executor) -> Result<(), Failure> {
+        // `object` fires as the trace ends, however soon that is.
+        let mut probes = executor.plan().rules.iter().map(|rule| rule.probe);
+        if !executor.is_done() || probes.any(|probe| matches!(probe, Probe::Object { .. })) {
+            self.all.iter_mut().for_each(|jvm| jvm.arm(self.began.elapsed()));
+            self.await_each(executor).await?;
+        }
+        self.announce(executor);
+        let start = Instant::now();
+        self.timers = Timers::start(executor.plan(), start);
+        self.deadline = self.limits.duration.and_then(|duration| start.checked_add(duration));
+        Ok(())
+    }
+
+    async fn advance(&mut self, executor: &mut Executor) -> Result<bool, Failure> {
+        let deadline = self.deadline;
+        if self.pause.is_zero() {
+            tokio::task::yield_now().await;
+        } else {
+            let others = [self.timers.next(), deadline].into_iter().flatten();
+            let wake = others.fold(Instant::now() + self.pause, Instant::min);
+            tokio::time::sleep_until(wake.into()).await;
+        }
+        self.pause = match self.pump(executor) {
+            true => Duration::ZERO,
+            false => (self.pause * 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
+        };
+        let now = Instant::now();
+        let due = self.timers.take_due(deadline.map_or(now, |deadline| deadline.min(now)));
+        if !due.is_empty() {
+            self.settle(executor).await;
+        }
+        for rule in due {
+            let inputs = self.read(&executor.reads(rule), executor).await;
+            executor.fire(&mut Event::in_host(rule, inputs));
+        }
+        Ok(self.jvms() > 0 && deadline.is_none_or(|deadline| now < deadline))
+    }
+
+    async fn settle(&mut self, executor: &mut Executor) {
+        for jvm in &mut self.all {
+            jvm.settle(executor).await;
         }
     }
 
-    pub fn add_to(&self, summary: &mut Summary) {
-        let add = |sum: &mut u64, more: u64| *sum = sum.saturating_add(more);
-        let tally = |tally| if self.is_corrupt { 0 } else { self.reader.tally(tally) };
-        add(&mut summary.dropped, tally(Tally::Dropped).saturating_add(self.unfinished_events));
-        add(&mut summary.dropped, self.reader.kernel.as_ref().map_or(0, |kernel| kernel.dropped()));
-        add(&mut summary.lost, tally(Tally::Lost));
-        add(&mut summary.errors, tally(Tally::Errors).saturating_sub(self.notes.errors_shown));
-        add(&mut summary.classes, tally(Tally::Classes));
-        add(&mut summary.methods, tally(Tally::Methods));
-        summary.skipped.extend(self.notes.skipped.iter().cloned());
-        summary.disarmed.extend(self.notes.disarmed.iter().cloned());
-        summary.overhead = Some(summary.overhead.unwrap_or(0.0).max(self.overhead()));
-    }
-
-    fn overhead(&self) -> f64 {
-        (self.reader.tally(Tally::ProbeTime) as f64
-            / self.reader.tally(Tally::BusyTime).max(1) as f64)
-            .min(1.0)
-    }
-
-    fn warn_of_trouble(&mut self) {
-        if !self.has_warned_of_drops && self.reader.tally(Tally::Dropped) > 0 {
-            self.has_warned_of_drops = true;
-            self.notes.warn(
-                "events are being dropped; narrow the probes, add a predicate (`jscript check` shows what runs in \
-                 the host), raise --memory if there are very many threads, or make the target wait with --lossless",
-            );
-        }
-        if self.warns_of_overhead && self.overhead() > HIGH_OVERHEAD {
-            self.warns_of_overhead = false;
-            let percent = self.overhead() * 100.0;
-            self.notes.warn(&format!(
-                "tracing takes about {percent:.0}% of the target's time; narrow the probes, or set a --budget such as 2%"
-            ));
+    fn known(&self, read: &Read) -> Value {
+        match read {
+            Read::Field(Field::Pid) => self.all.first().map(|jvm| i64::from(jvm.pid)).into(),
+            Read::Field(Field::Ts) => Value::Int(self.began.elapsed().as_nanos() as i64),
+            Read::Field(Field::Walltime) => {
+                jscript_plan::walltime(SystemTime::now(), self.utc_offset)
+            }
+            _ => Value::Unit,
         }
     }
 
-    fn request(&mut self, request: &Request) {
-        if self.is_connected() {
-            self.pending += 1;
-            self.is_collecting |= matches!(request, Request::Collect);
-            self.channel.send(request);
+    /// The target's values come from the first JVM that is still there.
+    async fn read(&mut self, reads: &[Read], executor: &mut Executor) -> Vec<Value> {
+        let mut inputs: Vec<_> = reads.iter().map(|read| self.known(read)).collect();
+        let is_of_target = |read: &Read| !matches!(read, Read::Field(_));
+        let jvm = self.all.iter_mut().find(|jvm| jvm.is_connected());
+        if let Some(jvm) = jvm.filter(|_| reads.iter().any(is_of_target)) {
+            let values = jvm.evaluate(reads, executor).await.unwrap_or_default();
+            for ((input, value), read) in inputs.iter_mut().zip(values).zip(reads) {
+                if is_of_target(read) {
+                    *input = value;
+                }
+            }
+        }
+        inputs
+    }
+
+    async fn disarm(&mut self, executor: &mut Executor) {
+        self.all.iter_mut().for_each(Jvm::disarm);
+        for jvm in &mut self.all {
+            jvm.await_answer(Some(executor)).await;
         }
     }
 
-    /// The answer to the last request; `None` if the JVM is gone or stopped. Events keep flowing
-    /// meanwhile, since with `--lossless` the agent may be waiting for room.
-    pub async fn await_answer(&mut self, mut executor: Option<&mut Executor>) -> Option<Message> {
-        let mut seen_running = Instant::now();
+    fn drain(&mut self, executor: &mut Executor) {
+        self.all.iter_mut().for_each(|jvm| jvm.read_the_rest(executor));
+    }
+
+    async fn failure(&mut self) -> Option<String> {
+        let has_ended = self.jvms() == 0;
+        let child = self.launched.as_mut().filter(|_| has_ended)?;
         loop {
-            self.take_messages(executor.as_deref_mut());
-            if self.pending == 0 || !self.is_connected() {
-                return self
-                    .answer
-                    .take()
-                    .filter(|answer| self.pending == 0 || matches!(answer, Message::Refused(_)));
-            }
-            if self.is_disarming && !self.is_collecting && self.reader.tally(Tally::Crowded) != 0 {
-                self.request(&Request::Collect);
-            }
-            if seen_running.elapsed() > PATIENCE {
-                if is_stopped(self.pid) {
-                    return None;
-                }
-                seen_running = Instant::now();
-            }
-            let fired = executor.as_deref_mut().map(|executor| self.reader.some_events(executor));
-            match fired.and_then(|fired| self.check(fired)) {
-                Some(true) => tokio::task::yield_now().await,
-                _ => self.channel.wait(PAUSE).await,
+            match child.try_wait().ok()? {
+                Some(status) if status.success() => return None,
+                Some(status) => return Some(format!("the launched command ended with {status}")),
+                None => tokio::time::sleep(LONGEST_PAUSE).await,
             }
         }
     }
 
-    fn take_messages(&mut self, mut executor: Option<&mut Executor>) {
-        while self.is_connected() {
-            let message = self.channel.take();
-            match (self.check(message).flatten(), executor.as_deref_mut()) {
-                (None, _) if self.channel.is_closed() && !self.is_corrupt => {
-                    self.state = State::Gone
-                }
-                (None, _) => return,
-                (Some(Message::Note(note)), executor) => self.notes.take(note, executor),
-                (Some(answer), executor) => {
-                    if let (Message::Collected(chunks), Some(executor)) = (&answer, executor) {
-                        let merged = self.reader.rows(chunks.iter().copied(), executor);
-                        self.check(merged);
-                        self.channel.send(&Request::Recycle);
-                        self.is_collecting = false;
-                    }
-                    self.pending = self.pending.saturating_sub(1);
-                    self.answer = Some(answer);
-                }
-            }
+    fn release(&mut self) {
+        self.all.iter_mut().for_each(Jvm::restore);
+    }
+
+    async fn close(&mut self) {
+        for jvm in &mut self.all {
+            jvm.await_answer(None).await;
         }
     }
 
-    /// After damage nothing more from this JVM is believed, and hanging up ends its trace.
-    fn check<T>(&mut self, outcome: Result<T, Corrupt>) -> Option<T> {
-        let damage = match outcome {
-            Ok(value) => return Some(value),
-            Err(damage) => damage,
-        };
-        if !std::mem::replace(&mut self.is_corrupt, true) {
-            self.notes
-                .say("error", &format!("{damage}; the results hold only what was read before"));
-            self.channel.hang_up();
-            self.state = State::Read;
-        }
-        None
+    fn summary(&self) -> Summary {
+        let mut summary = Summary::default();
+        self.all.iter().for_each(|jvm| jvm.add_to(&mut summary));
+        summary
+    }
+
+    fn jvms(&self) -> usize {
+        self.all.iter().filter(|jvm| jvm.is_connected()).count()
+    }
+
+    fn is_corrupt(&self) -> bool {
+        self.all.iter().any(|jvm| jvm.is_corrupt)
     }
 }
 
-fn is_stopped(pid: u32) -> bool {
-    let stat = std::fs::read(format!("/proc/{pid}/stat")).unwrap_or_default();
-    let after_name = stat.rsplit(|&byte| byte == b')').next().unwrap_or_default();
-    after_name.starts_with(b" T") || after_name.starts_with(b" t")
+/// The kernel picks the cycle counter as its clock only if it is steady and in step on all cores.
+/// `JSCRIPT_CLOCK=monotonic` overrules it.
+fn kernel_trusts_cycle_counter() -> bool {
+    let source =
+        std::fs::read_to_string("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+    source.is_ok_and(|source| source.trim() == "tsc")
+        && std::env::var("JSCRIPT_CLOCK").as_deref() != Ok("monotonic")
 }

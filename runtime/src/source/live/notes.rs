@@ -8,7 +8,7 @@ use jscript_exec::Executor;
 use jscript_plan::java_signature;
 use jscript_view::{Skipped, counted, fmt_count};
 
-use crate::cli::tell;
+use crate::console::tell;
 
 /// Between lines of progress in a log. A terminal's one line is redrawn instead.
 const PROGRESS_PAUSE: Duration = Duration::from_secs(1);

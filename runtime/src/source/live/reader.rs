@@ -8,7 +8,7 @@ use jscript_bus::{
     Bus, Corrupt, CounterReader, Decoder, EventReader, Mapping, RINGS, Record, RecordHead, Ring,
     Row, Tally, read_chunk,
 };
-use jscript_exec::Executor;
+use jscript_exec::{Event, Executor};
 use jscript_plan::{Key, Plan, Value};
 
 use super::kept::Kept;
@@ -132,14 +132,15 @@ impl Reader {
         executor: &mut Executor,
         read: impl FnOnce(&mut EventReader, Bus, &mut dyn FnMut(Record) -> Result<(), Corrupt>) -> T,
     ) -> T {
-        let (bus, mut values) = (self.memory.bus(), Vec::new());
+        let (bus, mut event) = (self.memory.bus(), Event::default());
         read(&mut self.events, bus, &mut |Record { head, tid, payload }| {
             pulse(bus);
             let thread = (self.pid, tid as i64);
             match head {
                 RecordHead::Rule(rule) => {
-                    self.decoder.values(bus, payload, &mut values)?;
-                    executor.fire(rule as usize, thread, &mut values);
+                    self.decoder.values(bus, payload, &mut event.inputs)?;
+                    (event.rule, event.thread) = (rule as usize, thread);
+                    executor.fire(&mut event);
                 }
                 RecordHead::ThreadEnded => executor.forget_thread(thread),
                 RecordHead::Kept => self.kept.take(payload, bus, &mut self.decoder, executor)?,

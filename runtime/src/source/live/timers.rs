@@ -10,6 +10,7 @@ struct Timer {
     due: Instant,
 }
 
+#[derive(Default)]
 pub struct Timers(Vec<Timer>);
 
 impl Timers {

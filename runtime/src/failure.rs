@@ -32,7 +32,7 @@ impl Failure {
             Self::Script(report) => (report, 2),
             Self::Closed => return ExitCode::SUCCESS,
         };
-        super::tell(text.trim_end());
+        crate::console::tell(text.trim_end());
         status.into()
     }
 }
