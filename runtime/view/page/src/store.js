@@ -88,9 +88,9 @@ export class Store {
   /** @param {State} state */
   apply(state) {
     const { search, selected, slices, current, other } = state;
-    if (search !== this.state.search) this.search = searchFor(search);
     if (selected !== this.state.selected)
       this.selection = selected && resolve(this.trace, selected);
+    if (search !== this.state.search) this.search = searchFor(search);
     this.state = state;
     this.measured = this.measures.of(slices[current].parts, slices);
     this.compared = other === null ? null : this.measures.of(slices[other].parts, slices);

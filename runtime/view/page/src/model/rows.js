@@ -57,6 +57,19 @@ export class Rows {
     return this.#found.rows;
   }
 
+  /** The rows that name a method; only those at the line, if there are any.
+   * @param {string} name @param {number} [line] */
+  at(name, line) {
+    const named = this.all.filter(this.naming((each) => each === name));
+    const isAtLine = (/** @type {number} */ row) =>
+      this.data.keys.some((_, key) => {
+        const place = this.place(key, row);
+        return place.name === name && place.line === line;
+      });
+    const atLine = line === undefined ? [] : named.filter(isAtLine);
+    return { rows: atLine.length > 0 ? atLine : named, isOfLine: atLine.length > 0 };
+  }
+
   /** A test for rows with a key that names such a thing. @param {(name: string) => boolean} fits */
   naming(fits) {
     const { keys, nodes, names } = this.data;

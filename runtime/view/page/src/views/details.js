@@ -138,17 +138,24 @@ function inTrace(store, selection) {
   ];
 }
 
-/** The figures of a name in one of a script's views, if one row has them all.
+/** The figures of a name in one of a script's views.
  * @param {Store} store @param {string} name @param {Result} result @returns {Child[]} */
 function inResult(store, name, { view, rows }) {
-  const found = rows?.all.filter(rows.naming((each) => each === name)) ?? [];
-  if (!rows || found.length === 0) return [];
-  const { numbers, edges } = rows.data;
+  if (!rows) return [];
+  const line = store.selection?.place?.line;
+  const { rows: found, isOfLine } = rows.at(name, line);
+  if (found.length === 0) return [];
+  const { numbers, edges, nodes } = rows.data;
+  // A path's value may be part of a shorter one's.
+  const addsUp = (/** @type {string} */ heading) =>
+    heading === "count" || (heading === "sum" && nodes.parent.every((parent) => parent < 0));
   /** @type {Facts} */
-  const facts =
-    found.length > 1
-      ? [["rows", formatCount(found.length)]]
-      : numbers.map(({ heading, unit, values }) => [heading, formatValue(values[found[0]], unit)]);
+  const facts = numbers.map(({ heading, unit, values }) => {
+    if (found.length === 1) return [heading, formatValue(values[found[0]], unit)];
+    const sum = found.reduce((sum, row) => sum + Number(values[row]), 0);
+    return [heading, addsUp(heading) && formatValue(sum, unit)];
+  });
+  facts.push(["rows", found.length > 1 && formatCount(found.length)]);
   const [callers, callees] = [new Tally(), new Tally()];
   for (const [from, to, amount] of edges?.list ?? []) {
     if (to === found[0]) callers.add(rows.name(0, from), amount);
@@ -156,7 +163,12 @@ function inResult(store, name, { view, rows }) {
   }
   const format = (/** @type {number} */ amount) => formatValue(amount, edges?.unit ?? "count");
   return [
-    el("section", {}, el("h3", {}, `In “${view.title}”`), factList(facts)),
+    el(
+      "section",
+      {},
+      el("h3", {}, `${isOfLine ? `Line ${line} in` : "In"} “${view.title}”`),
+      factList(facts),
+    ),
     list(store, "Comes from", callers, "methods", format),
     list(store, "Leads to", callees, "methods", format),
   ];

@@ -79,7 +79,7 @@ export function headerView(store, page, tabs) {
 /** Its first line shows while it is folded.
  * @param {string} id @param {string} heading @param {string[]} lines */
 function folded(id, heading, lines) {
-  const summary = el("summary", {}, el("b", {}, heading), " ", el("span", {}, lines[0]));
+  const summary = el("summary", {}, el("b", {}, `${heading}:`), " ", el("span", {}, lines[0]));
   return (
     lines.length > 0 && el("details", { id }, summary, el("pre", { tabIndex: 0 }, lines.join("\n")))
   );
@@ -100,7 +100,11 @@ export function notesView(page) {
   return el(
     "footer",
     {},
-    folded("warnings", counted(count, "warning"), warnings),
+    folded(
+      "warnings",
+      counted(count, "warning"),
+      warnings.map((line) => line.replace(/^warning: /, "")),
+    ),
     folded("notes", notes.length > 1 ? `Notes, ${counted(notes.length, "line")}` : "Note", notes),
   );
 }

@@ -159,17 +159,20 @@ export function treeView(profile, bottomUp) {
   function draw() {
     /** @type {(Line<Row> | HTMLElement)[]} */
     const items = [];
+    let deepest = 1;
     const pending = someBelow(null).reverse();
     for (let row = pending.pop(); row; row = pending.pop()) {
       if (!("branch" in row)) {
         items.push(row);
         continue;
       }
+      deepest = Math.max(deepest, row.level);
       const { key, name, origins } = row.branch;
       const query = bottomUp ? { name } : profile.queryFor(origins[0]);
       items.push({ row, key, query, isSelected: isIn(profile.selected, row) });
       if (open.has(key)) for (const next of someBelow(row).reverse()) pending.push(next);
     }
+    table.element.style.setProperty("--deepest", `${deepest}`);
     table.draw(columns(), items, nothingToShow(store));
   }
 
