@@ -8,7 +8,7 @@ use std::{env, fs};
 
 fn main() {
     // With the sources in the helper's name, agents of different versions can share a JVM.
-    let sources = ["java", "src", "bus/src", "weaver/src", "../lang/plan/src", "../usdt/src"];
+    let sources = [".", "../lang/plan/src", "../usdt/src"];
     println!(
         "cargo::rustc-env=HELPER_NAME=Jscript{:08x}",
         fingerprint::fingerprint(&sources) as u32

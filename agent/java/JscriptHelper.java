@@ -17,7 +17,7 @@ public final class JscriptHelper {
     private static final long TID = fieldOffset(Thread.class, "tid");
 
     private static final long FIRST_BUS = layout(0);
-    private static final long SEATS = layout(1);
+    private static final long TRACE_SLOTS = layout(1);
     private static final long BUS_BYTES = layout(2);
     private static final long DIRECTORY = layout(3);
     private static final long DIRECTORY_ENTRIES = layout(4);
@@ -31,24 +31,24 @@ public final class JscriptHelper {
     private static final long BEHIND = 32;
     private static final long COUNTERS = 48;
 
-    // The shapes of site that have ways of their own. The JIT folds the choice.
+    // The shapes of site that have instances of their own. The JIT folds the choice.
     private static final int TREE = 1;
     private static final int HISTOGRAM = 2;
     private static final int STREAM = 3;
 
-    // The agent's ways to time a call, in its order.
-    private static final int CYCLES = 0;
-    private static final int ENTER = 1;
-    private static final int ENTER_TREE = 2;
-    private static final int EXIT = 3;
-    private static final int EXIT_TREE = 4;
-    private static final int START_STREAM = 5;
-    private static final int STOP = 6;
-    private static final int STOP_HISTOGRAM = 7;
-    private static final int STOP_STREAM = 8;
+    // The instances of the agent's fast path, in its order.
+    private static final int ENTER = 0;
+    private static final int ENTER_TREE = 1;
+    private static final int EXIT = 2;
+    private static final int EXIT_TREE = 3;
+    private static final int START_STREAM = 4;
+    private static final int STOP = 5;
+    private static final int STOP_HISTOGRAM = 6;
+    private static final int STOP_STREAM = 7;
+    private static final int CYCLES = 8;
     private static final long GAVE_UP = 2;
 
-    /** By way: what leads to it without JNI. Null if this JVM has no such thing. */
+    /** By instance: what leads to it without JNI. Null if this JVM has no such thing. */
     @StandInStable
     private static final Object[] LEAVES = leaves();
 
@@ -64,7 +64,7 @@ public final class JscriptHelper {
     // What a frame signals.
     private static final int RETURN = 0;
     private static final int HANDLER = 1;
-    private static final int BRIEF_RETURN = 3;
+    private static final int FAST_RETURN = 3;
     private static final int TREE_RETURN = 4;
 
     private static final long VALUE = fieldOffset(String.class, "value");
@@ -73,8 +73,8 @@ public final class JscriptHelper {
     private static final long FIRST_BYTE = firstByteOffset();
     private static final int SHORT_TEXT = 32;
 
-    /** For each seat, probes that had no stack to run on. A plain store is all that is left then. */
-    private static final int[] MISSED = new int[(int) SEATS];
+    /** For each trace slot, probes that had no stack to run on. A plain store is all that is left then. */
+    private static final int[] MISSED = new int[(int) TRACE_SLOTS];
 
     static {
         if (TID < 0) throw new LinkageError("Thread has no field tid");
@@ -88,9 +88,9 @@ public final class JscriptHelper {
         exitedWithText(0, 0, 0, 0, 0, 0, null);
         exitedWith(0, 0, 0, 0, 0, null, null, null, null);
         unwound(0, 0, 0, 0, 0, null, null, null, null);
-        for (int way = ENTER; way <= STOP_STREAM; way++) takeByJni(way, 0, 0, 0);
+        for (int instance = ENTER; instance <= STOP_STREAM; instance++) callByJni(instance, 0, 0, 0);
         readCycles();
-        takeFull(0, 0, CYCLES);
+        callBlocking(0, 0, CYCLES);
         caught(0);
         checkDelegation(0);
         chosen(0, null);
@@ -112,7 +112,7 @@ public final class JscriptHelper {
                 MEMORY.putLong(null, address, MEMORY.getLong(null, address) + 1);
             }
         } catch (StackOverflowError e) {
-            MISSED[(int) (trace & SEATS - 1)]++;
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
         }
     }
 
@@ -125,7 +125,7 @@ public final class JscriptHelper {
             if (shape(middle) == 0) return entered(handle(trace, middle, low, slot));
             return begin(shape(middle) == TREE ? ENTER_TREE : ENTER, trace, middle, low, slot);
         } catch (StackOverflowError e) {
-            MISSED[(int) (trace & SEATS - 1)]++;
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
             return 0;
         }
     }
@@ -143,7 +143,7 @@ public final class JscriptHelper {
             long slot = openSlot(trace, gate);
             return slot == 0 ? 0 : enteredWithOne(handle(trace, middle, low, slot), a, p);
         } catch (StackOverflowError e) {
-            MISSED[(int) (trace & SEATS - 1)]++;
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
             return 0;
         }
     }
@@ -157,7 +157,7 @@ public final class JscriptHelper {
             long slot = openSlot(trace, gate);
             return slot == 0 ? 0 : enteredWith(handle(trace, middle, low, slot), a, b, c, d, p, q, r, s);
         } catch (StackOverflowError e) {
-            MISSED[(int) (trace & SEATS - 1)]++;
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
             return 0;
         }
     }
@@ -175,7 +175,7 @@ public final class JscriptHelper {
             return enteredWithText(
                     handle, bytes.length, word(bytes, 0), word(bytes, 8), word(bytes, 16), word(bytes, 24), text);
         } catch (StackOverflowError e) {
-            MISSED[(int) (trace & SEATS - 1)]++;
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
             return 0;
         }
     }
@@ -186,7 +186,7 @@ public final class JscriptHelper {
         try {
             return MEMORY.getIntVolatile(null, USDT_SEMAPHORES) == 0 ? 0 : enter(high, middle, low, gate);
         } catch (StackOverflowError e) {
-            MISSED[(int) (middle >>> 8 & SEATS - 1)]++;
+            MISSED[(int) (middle >>> 8 & TRACE_SLOTS - 1)]++;
             return 0;
         }
     }
@@ -198,12 +198,12 @@ public final class JscriptHelper {
 
     /** The token's frame returns, begins a handler or is unwound, and passes no values. */
     @StandInInline
-    public static void signal(long token, int seatAndWhat) {
-        int what = seatAndWhat & 0xff;
+    public static void signal(long token, int slotAndWhat) {
+        int what = slotAndWhat & 0xff;
         try {
             if (token == 0) return;
-            if (what == TREE_RETURN) end(EXIT_TREE, token, bus(seatAndWhat >>> 8), 0);
-            else if (what == BRIEF_RETURN) end(EXIT, token, bus(seatAndWhat >>> 8), 0);
+            if (what == TREE_RETURN) end(EXIT_TREE, token, bus(slotAndWhat >>> 8), 0);
+            else if (what == FAST_RETURN) end(EXIT, token, bus(slotAndWhat >>> 8), 0);
             else if (what == RETURN) exited(token);
             else if (what == HANDLER) caught(token);
             else unwound(token, 0, 0, 0, 0, null, null, null, null);
@@ -214,8 +214,8 @@ public final class JscriptHelper {
 
     /** The same for an exception, which the frame gets back and so need not keep. */
     @StandInInline
-    public static Throwable signal(Throwable thrown, long token, int seatAndWhat) {
-        signal(token, seatAndWhat);
+    public static Throwable signal(Throwable thrown, long token, int slotAndWhat) {
+        signal(token, slotAndWhat);
         return thrown;
     }
 
@@ -280,7 +280,7 @@ public final class JscriptHelper {
             if (shape(middle) == STREAM) return begin(START_STREAM, trace, middle, low, slot);
             return cycles() - MEMORY.getLong(null, bus(trace) + slot + BEHIND) | 1;
         } catch (StackOverflowError e) {
-            MISSED[(int) (trace & SEATS - 1)]++;
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
             return 0;
         }
     }
@@ -291,10 +291,10 @@ public final class JscriptHelper {
         try {
             long slot = token == 0 ? 0 : openSlot(trace, 0);
             if (slot == 0) return;
-            int way = shape(middle) == HISTOGRAM ? STOP_HISTOGRAM : shape(middle) == STREAM ? STOP_STREAM : STOP;
-            end(way, handle(trace, middle, low, slot), bus(trace), token);
+            int instance = shape(middle) == HISTOGRAM ? STOP_HISTOGRAM : shape(middle) == STREAM ? STOP_STREAM : STOP;
+            end(instance, handle(trace, middle, low, slot), bus(trace), token);
         } catch (StackOverflowError e) {
-            MISSED[(int) (trace & SEATS - 1)]++;
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
         }
     }
 
@@ -323,7 +323,7 @@ public final class JscriptHelper {
             long slot = openSlot(trace, gate);
             if (slot != 0) reached(handle(trace, middle, low, slot), line, a, b, c, d, p, q, r, s);
         } catch (StackOverflowError e) {
-            MISSED[(int) (trace & SEATS - 1)]++;
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
         }
     }
 
@@ -340,7 +340,7 @@ public final class JscriptHelper {
             long slot = openSlot(trace, 0);
             return slot == 0 ? 0 : chosen(handle(trace, middle, low, slot), receiver);
         } catch (StackOverflowError e) {
-            MISSED[(int) (trace & SEATS - 1)]++;
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
             return 0;
         }
     }
@@ -359,7 +359,7 @@ public final class JscriptHelper {
             long slot = (choice & MUST_LEAVE) == 0 ? 0 : openSlot(trace, 0);
             if (slot != 0) left(handle(trace, middle, low, slot), choice);
         } catch (StackOverflowError e) {
-            MISSED[(int) (trace & SEATS - 1)]++;
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
         }
     }
 
@@ -369,7 +369,7 @@ public final class JscriptHelper {
         try {
             if (own == null || object.getClass() == own) count(high, middle, gate, counter);
         } catch (StackOverflowError e) {
-            MISSED[(int) (middle >>> 8 & SEATS - 1)]++;
+            MISSED[(int) (middle >>> 8 & TRACE_SLOTS - 1)]++;
         }
     }
 
@@ -382,7 +382,7 @@ public final class JscriptHelper {
             long slot = openSlot(trace, gate);
             if (slot != 0) allocated(handle(trace, middle, low, slot), object);
         } catch (StackOverflowError e) {
-            MISSED[(int) (trace & SEATS - 1)]++;
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
         }
     }
 
@@ -392,35 +392,35 @@ public final class JscriptHelper {
     }
 
     @StandInInline
-    private static long begin(int way, long trace, int middle, int low, long slot) {
+    private static long begin(int instance, long trace, int middle, int low, long slot) {
         long handle = handle(trace, middle, low, slot);
-        if (!HAS_LEAVES) return takeByJni(way, handle, bus(trace), 0);
-        long token = StandInHandle.linkToNative(way, handle, bus(trace), 0, LEAVES[way]);
-        return token == GAVE_UP ? beginInFull(way, trace, middle, low) : token;
+        if (!HAS_LEAVES) return callByJni(instance, handle, bus(trace), 0);
+        long token = StandInHandle.linkToNative(handle, bus(trace), 0, LEAVES[instance]);
+        return token == GAVE_UP ? beginBlocking(instance, trace, middle, low) : token;
     }
 
     /** Finds the slot again, so that the traced frame need not keep it. */
     @StandInNoInline
-    private static long beginInFull(int way, long trace, int middle, int low) {
+    private static long beginBlocking(int instance, long trace, int middle, int low) {
         long slot = openSlot(trace, 0);
-        return slot == 0 ? 0 : takeFull(handle(trace, middle, low, slot), 0, way);
+        return slot == 0 ? 0 : callBlocking(handle(trace, middle, low, slot), 0, instance);
     }
 
     @StandInInline
-    private static void end(int way, long handle, long bus, long token) {
-        if (!HAS_LEAVES) takeByJni(way, handle, bus, token);
-        else takeLeafAndPoll(way, handle, bus, token, LEAVES[way]);
+    private static void end(int instance, long handle, long bus, long token) {
+        if (!HAS_LEAVES) callByJni(instance, handle, bus, token);
+        else callLeafAndPoll(instance, handle, bus, token, LEAVES[instance]);
     }
 
     @StandInInline
-    private static long takeByJni(int way, long handle, long bus, long token) {
-        if (way == ENTER_TREE) return enteredTree(handle, bus, token);
-        if (way == EXIT_TREE) return exitedTree(handle, bus, token);
-        if (way == ENTER) return enteredBrief(handle, bus, token);
-        if (way == EXIT) return exitedBrief(handle, bus, token);
-        if (way == START_STREAM) return startedStream(handle, bus, token);
-        if (way == STOP_STREAM) return stoppedStream(handle, bus, token);
-        return way == STOP_HISTOGRAM ? stoppedHistogram(handle, bus, token) : stopped(handle, bus, token);
+    private static long callByJni(int instance, long handle, long bus, long token) {
+        if (instance == ENTER_TREE) return enteredTree(handle, bus, token);
+        if (instance == EXIT_TREE) return exitedTree(handle, bus, token);
+        if (instance == ENTER) return enteredAny(handle, bus, token);
+        if (instance == EXIT) return exitedAny(handle, bus, token);
+        if (instance == START_STREAM) return startedStream(handle, bus, token);
+        if (instance == STOP_STREAM) return stoppedStream(handle, bus, token);
+        return instance == STOP_HISTOGRAM ? stoppedHistogram(handle, bus, token) : stoppedAny(handle, bus, token);
     }
 
     /**
@@ -428,8 +428,8 @@ public final class JscriptHelper {
      * ends here: a method polls as it returns.
      */
     @StandInNoInline
-    private static void takeLeafAndPoll(int way, long handle, long bus, long token, Object leaf) {
-        if (StandInHandle.linkToNative(way, handle, bus, token, leaf) == GAVE_UP) takeFull(handle, token, way);
+    private static void callLeafAndPoll(int instance, long handle, long bus, long token, Object leaf) {
+        if (StandInHandle.linkToNative(handle, bus, token, leaf) == GAVE_UP) callBlocking(handle, token, instance);
     }
 
     /** The offset of this thread's slot; 0 if the trace is not live or none of the gate's bits is set. */
@@ -478,7 +478,7 @@ public final class JscriptHelper {
 
     @StandInInline
     private static long bus(long trace) {
-        return FIRST_BUS + (trace & SEATS - 1) * BUS_BYTES;
+        return FIRST_BUS + (trace & TRACE_SLOTS - 1) * BUS_BYTES;
     }
 
     @StandInInline
@@ -511,14 +511,14 @@ public final class JscriptHelper {
         try {
             Class<?> type = Class.forName("jdk.internal.foreign.abi.NativeEntryPoint");
             long address = MEMORY.objectFieldOffset(type.getDeclaredField("downcallStubAddress"));
-            Object[] leaves = new Object[STOP_STREAM + 1];
-            for (int way = 0; way < leaves.length; way++) {
-                leaves[way] = MEMORY.allocateInstance(type);
-                MEMORY.putLong(leaves[way], address, leafAddress(way));
+            Object[] leaves = new Object[CYCLES + 1];
+            for (int instance = 0; instance < leaves.length; instance++) {
+                leaves[instance] = MEMORY.allocateInstance(type);
+                MEMORY.putLong(leaves[instance], address, leafAddress(instance));
             }
             // Linking needs room in the code cache, so it may fail, and must do so here.
             StandInHandle.linkToNative(leaves[CYCLES]);
-            StandInHandle.linkToNative(CYCLES, 0, 0, 0, leaves[CYCLES]);
+            StandInHandle.linkToNative(0, 0, 0, leaves[CYCLES]);
             return leaves;
         } catch (ReflectiveOperationException | LinkageError | VirtualMachineError e) {
             return null;
@@ -541,9 +541,9 @@ public final class JscriptHelper {
         }
     }
 
-    private static int takeMissed(int seat) {
-        int missed = MISSED[seat];
-        if (missed != 0) MISSED[seat] -= missed;
+    private static int takeMissed(int slot) {
+        int missed = MISSED[slot];
+        if (missed != 0) MISSED[slot] -= missed;
         return missed;
     }
 
@@ -552,7 +552,7 @@ public final class JscriptHelper {
 
     private static native long layout(int which);
 
-    private static native long leafAddress(int way);
+    private static native long leafAddress(int instance);
 
     private static native long claim(long trace, long tid);
 
@@ -577,23 +577,23 @@ public final class JscriptHelper {
 
     private static native long readCycles();
 
-    private static native long enteredBrief(long handle, long bus, long token);
+    private static native long enteredAny(long handle, long bus, long token);
 
     private static native long enteredTree(long handle, long bus, long token);
 
-    private static native long exitedBrief(long handle, long bus, long token);
+    private static native long exitedAny(long handle, long bus, long token);
 
     private static native long exitedTree(long handle, long bus, long token);
 
     private static native long startedStream(long handle, long bus, long token);
 
-    private static native long stopped(long handle, long bus, long token);
+    private static native long stoppedAny(long handle, long bus, long token);
 
     private static native long stoppedHistogram(long handle, long bus, long token);
 
     private static native long stoppedStream(long handle, long bus, long token);
 
-    private static native long takeFull(long handle, long token, int way);
+    private static native long callBlocking(long handle, long token, int instance);
 
     private static native void checkDelegation(long handle);
 

@@ -1,21 +1,13 @@
-//! The library that runs inside the traced JVM.
+//! The library that runs inside the traced JVM: its ways in, and the wiring of the layers below.
 //!
-//! A host connects ([`session`]) and sends a plan, which becomes a [`trace::Trace`]. Its
-//! [`classes`] are woven to call the helper class, whose native methods lead to the [`probes`].
-//! Those run the plan's rules at the [`site`], reading the target's [`values`]. Only [`jvm`] speaks
-//! JNI and JVMTI.
+//! The JVM loads it through an [`entry`] point. The [`listener`] then waits for a host, whose
+//! [`session`] turns a plan into a [`trace`]. Woven code calls the [`helper`] class, whose
+//! [`natives`] find the trace again.
 
-mod classes;
-mod jvm;
-mod probes;
+mod entry;
+mod helper;
+mod listener;
+mod natives;
 mod session;
-mod site;
+mod socket;
 mod trace;
-mod values;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks a mutex even if a probe panicked while holding it: the target must carry on.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

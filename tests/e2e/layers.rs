@@ -70,13 +70,13 @@ fn tangled(source: &Path) -> Vec<String> {
 }
 
 #[test]
-fn no_crate_outside_the_agent_has_an_import_cycle() {
+fn no_crate_has_an_import_cycle() {
     let manifest = fs::read_to_string(repository().join("Cargo.toml")).unwrap();
     let members = manifest.split(']').nth(1).unwrap().split('"').skip(1).step_by(2);
-    let members = members.filter(|it| repository().join(it).is_dir() && !it.starts_with("agent"));
+    let members = members.filter(|it| repository().join(it).is_dir());
     let found: Vec<_> =
         members.map(|it| (it, tangled(&repository().join(it).join("src")))).collect();
-    assert!(found.len() >= 10 && found.iter().all(|(_, it)| it.is_empty()), "{found:?}");
+    assert!(found.len() >= 20 && found.iter().all(|(_, it)| it.is_empty()), "{found:?}");
 }
 
 #[test]

@@ -41,5 +41,10 @@ pub use wire::{Decoder, Words, encode};
 #[error("the memory shared with the agent holds a damaged {0}")]
 pub struct Corrupt(pub &'static str);
 
+/// Locks a mutex even if a probe panicked while holding it: the target must carry on.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
 #[cfg(test)]
 mod tests;

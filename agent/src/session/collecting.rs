@@ -7,34 +7,35 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
 use rustix::net::{RecvFlags, recv};
 
-use super::{BEAT, Outbox};
-use crate::trace::Trace;
+use jscript_engine::{Engine, Outbox};
+
+use super::BEAT;
 
 /// The chunks that the host is reading.
 #[derive(Default)]
 pub struct Collected(Vec<u32>);
 
 impl Collected {
-    pub fn collect(&mut self, trace: &Trace) -> Message {
-        self.0 = trace.tables.collect();
+    pub fn collect(&mut self, engine: &Engine) -> Message {
+        self.0 = engine.tables.collect();
         Message::Collected(self.0.clone())
     }
 
-    pub fn recycle(&mut self, trace: &Trace) {
-        trace.tables.recycle(std::mem::take(&mut self.0));
+    pub fn recycle(&mut self, engine: &Engine) {
+        engine.tables.recycle(std::mem::take(&mut self.0));
     }
 
     /// Answers the host's requests for rows on another thread while `work` runs. Returns the first
     /// request of another kind, if one came.
     pub fn serve_during(
         &mut self,
-        trace: &Trace,
+        engine: &Engine,
         inbox: &mut Inbox,
         work: impl FnOnce(),
     ) -> Option<Request> {
         std::thread::scope(|scope| {
             let server = std::io::pipe().and_then(|(ended, working)| {
-                let serve = move || self.serve(trace, inbox, ended);
+                let serve = move || self.serve(engine, inbox, ended);
                 let thread = std::thread::Builder::new().name("jscript-tables".into());
                 Ok((thread.spawn_scoped(scope, serve)?, working))
             });
@@ -45,12 +46,12 @@ impl Collected {
         })
     }
 
-    fn serve(&mut self, trace: &Trace, inbox: &mut Inbox, ended: PipeReader) -> Option<Request> {
-        let (outbox, mut received): (&Outbox, _) = (&trace.outbox, [0; 256]);
+    fn serve(&mut self, engine: &Engine, inbox: &mut Inbox, ended: PipeReader) -> Option<Request> {
+        let (outbox, mut received): (&Outbox, _) = (&engine.outbox, [0; 256]);
         loop {
             match inbox.take().ok()? {
-                Some(Request::Collect) => outbox.send(&self.collect(trace)),
-                Some(Request::Recycle) => self.recycle(trace),
+                Some(Request::Collect) => outbox.send(&self.collect(engine)),
+                Some(Request::Recycle) => self.recycle(engine),
                 Some(other) => return Some(other),
                 None => {
                     outbox.flush();

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Expr, Function, PatternId, Place, Probe, Stmt, Unit, Value};
+use crate::{Expr, Function, Needs, PatternId, Place, Probe, Stmt, Unit, Value};
 
 /// How many different patterns one script may give to context functions. Each is one bit of a
 /// thread's gate.
@@ -19,6 +19,8 @@ pub struct Plan {
     pub aggregations: Vec<Aggregation>,
     /// The first values of the `self` variables that live at the probe site.
     pub thread_variables: Vec<Value>,
+    /// Follows from the rest.
+    pub needs: Needs,
 }
 
 /// What happens when one probe of a clause fires.

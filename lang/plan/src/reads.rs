@@ -1,6 +1,6 @@
 //! Questions about what a rule does.
 
-use crate::{BinaryOp, Context, Expr, Form, Plan, Probe, Read, Root, Rule, Step, Stmt};
+use crate::{BinaryOp, Context, Expr, Form, Plan, Probe, Read, Root, Rule, Step, Stmt, Value};
 
 impl Plan {
     /// The rules of `syscall` and `off-cpu`, with their indexes.
@@ -25,6 +25,37 @@ impl Plan {
 }
 
 impl Rule {
+    /// The parts of its predicate that must all hold.
+    pub fn conjuncts(&self) -> &[Expr] {
+        match &self.predicate {
+            None => &[],
+            Some((Expr::All(parts, _), _)) => parts,
+            Some((whole, _)) => std::slice::from_ref(whole),
+        }
+    }
+
+    /// Whether the params have made its predicate false.
+    pub fn is_never_run(&self) -> bool {
+        self.conjuncts().first() == Some(&Expr::Constant(Value::Bool(false)))
+    }
+
+    /// Whether its action fires a USDT probe or keeps the event, which read more than they say.
+    pub fn reads_event(&self) -> bool {
+        fn any_does(stmts: &[Stmt]) -> bool {
+            stmts.iter().any(|stmt| match stmt {
+                Stmt::If { then, otherwise, .. } => any_does(then) || any_does(otherwise),
+                other => matches!(other, Stmt::Usdt | Stmt::Keep),
+            })
+        }
+        any_does(&self.action)
+    }
+
+    /// What it reads, by name or by passing the event on.
+    pub fn all_reads(&self) -> Vec<Read> {
+        let kept = self.reads_event().then(|| self.probe.kept_reads());
+        self.reads().into_iter().cloned().chain(kept.into_iter().flatten()).collect()
+    }
+
     /// Everything that its predicate and its action read.
     pub fn reads(&self) -> Vec<&Read> {
         let mut reads = Vec::new();

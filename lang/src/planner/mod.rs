@@ -9,7 +9,7 @@ mod statements;
 use std::collections::BTreeSet;
 
 use jscript_plan::table::Origin;
-use jscript_plan::{Aggregation, Expr, Place, Plan, Probe, Rule, Stmt, Value};
+use jscript_plan::{Aggregation, Expr, Needs, Place, Plan, Probe, Rule, Stmt, Value};
 use rustc_hash::FxHashMap;
 
 use crate::compiled::{Clause, Fragment};
@@ -95,13 +95,15 @@ pub fn plan(compiler: &Compiler) -> Result<Planned, Errors> {
     };
     Errors::collect(placements.iter().map(|it| check_site_only(compiler, it)))?;
     Errors::collect(placements.iter().map(|it| kernel::check_reads(compiler, it)))?;
-    let plan = Plan {
+    let mut plan = Plan {
         patterns: compiler.patterns.clone(),
         contexts: compiler.contexts.clone(),
         rules: placements.iter().map(rule).collect(),
         aggregations: compiler.aggregations.iter().filter_map(aggregation).collect(),
         thread_variables: at_site.iter().filter_map(|&index| first_values[index].clone()).collect(),
+        needs: Needs::default(),
     };
+    plan.needs = Needs::of(&plan);
     Ok(Planned {
         plan,
         tested: placements.iter().map(|it| it.action.is_err().then_some(it.tested)).collect(),

@@ -34,7 +34,7 @@ fn a_compiled_loop_of_timed_calls_still_stops_for_the_collector() {
             let trace = jvm.trace(&script);
             let calls = jvm.round().checksum;
             assert!(calls < 1_000_000_000, "{jdk}: {script:?}");
-            let takes_leaves = compiled_methods(&jdk, &jvm).contains(".takeLeafAndPoll(");
+            let takes_leaves = compiled_methods(&jdk, &jvm).contains(".callLeafAndPoll(");
             assert_eq!(takes_leaves, cfg!(target_arch = "x86_64"), "{jdk}");
             let counted = trace.stop().exact().aggregation("calls");
             let counted = if script == TREE { counted.calls() } else { counted.counts() };

@@ -1,0 +1,117 @@
+//! Estimates what tracing costs the target, and keeps that within `--budget`.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use jscript_bus::control::{Note, TimeBudget};
+use jscript_bus::{COUNTERS, CounterReader, Tally};
+
+use crate::clock::process_cpu_time;
+use crate::engine::Engine;
+use crate::sites::Method;
+
+/// Long enough for the sampled costs of a method that matters to be steady.
+const WINDOW_NANOS: u64 = 200_000_000;
+/// What an inlined count adds to a call.
+const COUNT_NANOS: u64 = 1;
+/// Woven code also costs what no probe can time: spilled registers, and calls no longer inlined.
+/// So probes are cut to this part of the budget.
+const HEADROOM: f64 = 0.6;
+/// A cut slows the target until the JIT has caught up, which hides how often the other probes will
+/// fire. So a cut that follows another within this time goes deeper by [`DEEPER`].
+const SETTLING_NANOS: u64 = 10_000_000_000;
+const DEEPER: f64 = 4.0;
+/// Time within the budget makes up for time over it this many times more slowly, so that bursts
+/// with short gaps use up the grace too.
+const SLOW_FORGIVING: u64 = 4;
+
+pub struct Watch {
+    wall: u64,
+    cpu: u64,
+    counts: [u64; COUNTERS],
+    last_cut: Option<Cut>,
+    /// How long the trace has been over its budget, in nanoseconds.
+    over_for: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Cut {
+    wall: u64,
+    /// The part of the budget that it left to probes.
+    headroom: f64,
+}
+
+impl Watch {
+    pub fn start(engine: &Engine) -> Self {
+        let (wall, cpu) = (engine.clock.timestamp(), process_cpu_time());
+        Watch { wall, cpu, counts: [0; COUNTERS], last_cut: None, over_for: 0 }
+    }
+
+    /// Takes stock if a window has passed. True if it has disarmed methods, whose probes should then go.
+    #[must_use]
+    pub fn look(&mut self, engine: &Engine) -> bool {
+        let window = engine.clock.timestamp() - self.wall;
+        if window < WINDOW_NANOS {
+            return false;
+        }
+        let (costs, busy) = self.account(engine);
+        let Some(TimeBudget { share, grace }) = engine.settings.budget else { return false };
+        let total: u64 = costs.iter().map(|(cost, _)| cost).sum();
+        // Once probes are gone the target does more in the same time, and the rest fire more often.
+        let allowed = busy.saturating_sub(total).max(busy / 20) as f64 * share;
+        if total as f64 <= allowed {
+            self.over_for = self.over_for.saturating_sub(window / SLOW_FORGIVING);
+            return false;
+        }
+        self.over_for += window;
+        let recent = self.last_cut.filter(|cut| self.wall - cut.wall < SETTLING_NANOS);
+        let cuts = recent.is_some() || Duration::from_nanos(self.over_for) >= grace;
+        if cuts {
+            let headroom = recent.map_or(HEADROOM, |cut| cut.headroom / DEEPER);
+            (self.last_cut, self.over_for) = (Some(Cut { wall: self.wall, headroom }), 0);
+            disarm_hottest(engine, costs, total - (allowed * headroom) as u64);
+        }
+        cuts
+    }
+
+    /// Each method's cost since the last call, and the time that this is a share of: the target's
+    /// CPU time, or one core's if it used less, so that an idle target has room for its probes.
+    pub fn account(&mut self, engine: &Engine) -> (Vec<(u64, Arc<Method>)>, u64) {
+        let counts = CounterReader::totals(engine.bus);
+        let now =
+            Watch { wall: engine.clock.timestamp(), cpu: process_cpu_time(), counts, ..*self };
+        let busy = (now.wall - self.wall).max(now.cpu.saturating_sub(self.cpu));
+        let mut feeders = [0; COUNTERS];
+        let armed = || engine.sites.methods().filter(|method| !method.is_disarmed());
+        armed().flat_map(|method| method.counters()).for_each(|counter| feeders[counter] += 1);
+        let counting = |counter: usize| {
+            now.counts[counter].saturating_sub(self.counts[counter]) * COUNT_NANOS
+                / feeders[counter].max(1)
+        };
+        let cost = |method: &Method| {
+            engine.clock.to_nanos(method.ticks.swap(0, Relaxed))
+                + method.counters().map(counting).sum::<u64>()
+        };
+        let costs = armed().map(|method| (cost(method), method)).filter(|&(cost, _)| cost > 0);
+        let costs: Vec<_> = costs.map(|(cost, method)| (cost, method.clone())).collect();
+        let woven: u64 = costs.iter().map(|(cost, _)| cost).sum();
+        let sampling = engine.clock.to_nanos(engine.other_ticks.swap(0, Relaxed));
+        engine.bus.count(Tally::ProbeTime, (woven + sampling).min(busy));
+        engine.bus.count(Tally::BusyTime, busy);
+        *self = now;
+        (costs, busy)
+    }
+}
+
+fn disarm_hottest(engine: &Engine, mut costs: Vec<(u64, Arc<Method>)>, mut excess: u64) {
+    engine.is_cut.store(true, Relaxed);
+    costs.sort_by_key(|&(cost, _)| cost);
+    while excess > 0
+        && let Some((cost, method)) = costs.pop()
+    {
+        excess = excess.saturating_sub(cost);
+        method.disarm();
+        engine.note(Note::Disarmed { name: method.full_name() });
+    }
+}

@@ -1,0 +1,178 @@
+//! `keep()`: passes an event on to the timeline.
+//!
+//! Lanes must line up with each other and with pauses, so a trace that keeps events runs all
+//! threads' clocks as one, and its durations include the probes' own time.
+
+use std::time::{Duration, Instant};
+
+use jscript_bus::kept::{self, KeptWriter, Subject};
+use jscript_bus::{Words, encode};
+use jscript_plan::{Field, Form, Probe, Read, Root, Value};
+use rustc_hash::FxHashSet;
+
+use super::compiled::{Call, would_keep};
+use super::evaluate::Firing;
+use super::event::Event;
+use crate::datum::Datum;
+use crate::engine::Engine;
+use crate::inputs::{Inputs, Primitives};
+use crate::output;
+use crate::thread::Thread;
+
+/// How long the end of a trace waits for a host that reads nothing.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// With `--lossless`, a thread waits for the host while less of the budget is left.
+const LEAST_ROOM: usize = 256 << 10;
+
+fn tell(keeper: &KeptWriter, tid: u64, subject: Subject, values: &[Value]) {
+    let mut words = Words::new();
+    values.iter().for_each(|value| encode::value(&mut words, value));
+    keeper.event(tid, subject, &words);
+}
+
+#[inline]
+fn make_room(engine: &Engine, keeper: &KeptWriter) {
+    if engine.settings.lossless && engine.budget.left() < LEAST_ROOM && !keeper.flush() {
+        output::wait_for_host(engine, || output::host_progress(engine), || keeper.flush());
+    }
+}
+
+/// The call of the top frame, unless it has been kept already.
+#[inline]
+fn take_top(
+    engine: &Engine,
+    keeper: &KeptWriter,
+    thread: &mut Thread,
+    duration: u64,
+) -> Option<kept::Call> {
+    let depth = thread.stack.len() as u32;
+    let frame = thread.stack.keep_top()?;
+    let method = &engine.sites.call(frame.site as usize)?.method;
+    if method.describe_once() {
+        let signature = method.field(Field::Signature).map(|it| it.into_value(engine.bus));
+        let (id, name) = (Value::Int(frame.site.into()), (*method.name.text).into());
+        let source = method.source.as_deref().into();
+        tell(keeper, thread.tid, Subject::Method, &[id, name, signature.into(), source]);
+    }
+    let began = frame.began(engine);
+    Some(kept::Call::single(depth, frame.site, began, began + duration))
+}
+
+/// The time on every thread's clock.
+fn now(engine: &Engine) -> u64 {
+    engine.clock.to_nanos(engine.clock.since_beginning(engine.clock.ticks()))
+}
+
+/// Keeps the call that is ending.
+#[inline(never)]
+pub fn keep_call(
+    engine: &Engine,
+    thread: &mut Thread,
+    duration: u64,
+    inputs: &Inputs,
+    event: &dyn Event,
+) {
+    let Some(keeper) = &engine.keeper else { return };
+    let Some(mut call) = take_top(engine, keeper, thread, duration) else { return };
+    let value =
+        |read| event.read(inputs, &read).map_or(Value::Unit, |it| it.into_value(engine.bus));
+    let of = |root, form| match inputs.place(&root) {
+        Some(_) => value(Read::Target { root, steps: Vec::new(), form }),
+        None => Value::Unit,
+    };
+    let thrown = of(Root::Exception, Form::ClassOf);
+    call.thrown = thrown.as_text().map(|class| engine.names.intern_or_unknown(class).id);
+    if engine.plan.needs.receivers
+        && let Value::Int(id) = of(Root::Receiver, Form::Id)
+    {
+        call.receiver = id as u64;
+    }
+    make_room(engine, keeper);
+    let unnamed = keeper.call(thread.tid, &call);
+    if unnamed.thread {
+        tell(keeper, thread.tid, Subject::ThreadName, &[value(Read::Field(Field::ThreadName))]);
+    }
+    if unnamed.receiver {
+        let values = [Value::Int(call.receiver as i64), of(Root::Receiver, Form::ClassOf)];
+        tell(keeper, thread.tid, Subject::Receiver, &values);
+    }
+}
+
+impl Firing<'_, '_> {
+    pub fn keep(&mut self, rule: usize) {
+        let (engine, tid) = (self.engine, self.thread.tid);
+        let Some(keeper) = &engine.keeper else { return };
+        let probe = engine.plan.rules[rule].probe;
+        let own = |field| match self.event.read(self.inputs, &Read::Field(field)) {
+            Some(Datum::Value(Value::Int(nanos))) => Some(nanos as u64),
+            _ => None,
+        };
+        if let Probe::MethodReturn { .. } = probe {
+            let duration = own(Field::Duration).unwrap_or(0);
+            return keep_call(engine, self.thread, duration, self.inputs, self.event);
+        }
+        // The cycle counter drifts from the clock of `ts`, so only an event's age is taken from that.
+        let age = own(Field::Ts).map_or(0, |ts| engine.clock.timestamp().saturating_sub(ts));
+        let ts = Datum::of(now(engine).saturating_sub(age) as i64);
+        let mut words = Words::new();
+        for read in &engine.kept_reads[rule] {
+            match read {
+                Read::Field(Field::Ts) => ts.encode(&mut words),
+                _ => self.read(read).cut().encode(&mut words),
+            }
+        }
+        make_room(engine, keeper);
+        let is_unnamed = keeper.event(tid, Subject::Rule(rule as u32), &words);
+        if is_unnamed && matches!(probe, Probe::Alloc { .. }) {
+            let name = self.read(&Read::Field(Field::ThreadName)).into_value(engine.bus);
+            tell(keeper, tid, Subject::ThreadName, &[name]);
+        }
+    }
+}
+
+/// Keeps the calls that these threads are still in, and passes on all that waits. `names` are those
+/// of the live threads, by id.
+pub fn finish_keeping(
+    engine: &Engine,
+    threads: Vec<Thread>,
+    names: impl Iterator<Item = (u64, String)>,
+) {
+    let Some(keeper) = &engine.keeper else { return };
+    let kept =
+        |mut thread: Thread| keep_unfinished(engine, keeper, &mut thread).then_some(thread.tid);
+    let busy: FxHashSet<_> = threads.into_iter().filter_map(kept).collect();
+    for (tid, name) in names.filter(|(tid, _)| busy.contains(tid)) {
+        tell(keeper, tid, Subject::ThreadName, &[name.as_str().into()]);
+    }
+    let (mut seen, mut since) = (output::host_progress(engine), Instant::now());
+    while !keeper.flush() {
+        std::thread::sleep(Duration::from_millis(1));
+        if output::host_progress(engine) != seen {
+            (seen, since) = (output::host_progress(engine), Instant::now());
+        } else if since.elapsed() > PATIENCE {
+            return keeper.abandon();
+        }
+    }
+}
+
+/// Without them a hung task would be missing, and its callees would seem to have no caller. Tells
+/// whether there were any.
+fn keep_unfinished(engine: &Engine, keeper: &KeptWriter, thread: &mut Thread) -> bool {
+    let (now, mut has_kept) = (now(engine), false);
+    while let Some(&frame) = thread.stack.top()
+        && let Some(site) = engine.sites.call(frame.site as usize)
+    {
+        let duration = now.saturating_sub(frame.began(engine));
+        let (primitives, self_time) =
+            (&Primitives::NONE, duration.saturating_sub(frame.in_callees));
+        let ending = Call { site, primitives, duration, self_time, cpu_time: None, event: &() };
+        if would_keep(thread, &ending)
+            && let Some(call) = take_top(engine, keeper, thread, duration)
+        {
+            keeper.call(thread.tid, &kept::Call { thrown: Some(kept::UNFINISHED), ..call });
+            has_kept = true;
+        }
+        thread.stack.pop(engine, duration);
+    }
+    has_kept
+}

@@ -1,0 +1,13 @@
+//! Runs programs.
+
+mod compiled;
+mod evaluate;
+mod event;
+mod keep;
+mod reads;
+mod usdt;
+
+pub(crate) use compiled::{Call, run};
+pub use evaluate::{evaluate_detached, fire, fire_step, read_all};
+pub use event::{CallEvent, Event};
+pub use keep::finish_keeping;

@@ -1,0 +1,108 @@
+//! The places in woven code where a new object shows, and the rules that it fires.
+
+use std::sync::{Arc, OnceLock};
+
+use jscript_plan::{Field, Pattern, PatternId, Plan, Probe, Read, TypeFacts};
+
+use super::Method;
+use crate::inputs::Inputs;
+use crate::names::{Name, Names};
+use crate::program::{Program, Selection};
+
+/// The rules that objects of one class fire, when made in one place.
+#[derive(Hash)]
+pub struct Rules {
+    pub alloc: Selection,
+    free: Selection,
+    survivor: Selection,
+}
+
+impl Rules {
+    /// `applies` is given each probe's `types` and `makers`.
+    pub fn new(plan: &Plan, class: &str, applies: impl Fn(PatternId, PatternId) -> bool) -> Self {
+        let applies = |probe: Probe| {
+            probe.types_and_makers().is_some_and(|(types, makers)| applies(types, makers))
+        };
+        let of = |is_kind: fn(Probe) -> bool| {
+            Selection::of_class(plan, class, |it| is_kind(it) && applies(it))
+        };
+        Rules {
+            alloc: of(|probe| matches!(probe, Probe::Alloc { .. })),
+            free: of(|probe| matches!(probe, Probe::Free { .. })),
+            survivor: of(|probe| matches!(probe, Probe::Survivor { .. })),
+        }
+    }
+
+    /// For a class that is seen where it is made, in a method that matches these `makers`.
+    pub fn at_maker(
+        plan: &Plan,
+        patterns: &[Pattern],
+        class: &TypeFacts,
+        makers: &[PatternId],
+    ) -> Self {
+        Rules::new(plan, class.name, |types, wanted| {
+            makers.contains(&wanted) && patterns[types].matches_type(class)
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.alloc.is_empty() && self.free.is_empty() && self.survivor.is_empty()
+    }
+
+    /// Gate bits, one of which is set whenever a rule can fire; `None` if one always can.
+    pub fn gate(&self, plan: &Plan) -> Option<u16> {
+        let all = [&self.alloc, &self.free, &self.survivor];
+        all.iter().try_fold(0, |gate, rules| Some(gate | rules.gate(plan)?))
+    }
+}
+
+/// [`Rules`], ready to run.
+pub struct Product {
+    pub class: Name,
+    pub alloc: Program,
+    pub free: Program,
+    pub survivor: Program,
+    /// Unless it is an array.
+    pub size: Option<OnceLock<u64>>,
+    pub reads_site: bool,
+}
+
+impl Product {
+    /// `None` if there are no rules.
+    pub fn new(plan: &Plan, names: &Names, class: &str, rules: &Rules) -> Option<Arc<Self>> {
+        let is_site = |read: &Read| *read == Read::Field(Field::Site);
+        let reads_site = |rules: &&Selection| rules.reads(plan, is_site) || rules.reads_event(plan);
+        let program = |rules| Program::new(plan, rules, Inputs::default());
+        (!rules.is_empty()).then(|| {
+            Arc::new(Product {
+                class: names.intern_or_unknown(class),
+                alloc: program(&rules.alloc),
+                free: program(&rules.free),
+                survivor: program(&rules.survivor),
+                size: (!class.ends_with("[]")).then(OnceLock::new),
+                reads_site: [&rules.free, &rules.survivor].iter().any(reads_site),
+            })
+        })
+    }
+}
+
+/// A place in woven code where a new object shows.
+pub struct AllocSite {
+    pub method: Arc<Method>,
+    pub place: Birthplace,
+}
+
+pub enum Birthplace {
+    /// The end of a constructor that has called its superclass's.
+    Constructor {
+        product: Arc<Product>,
+        /// The descriptors of the class's constructors that call `this(...)`.
+        forwarders: Arc<[Box<str>]>,
+        /// The class is too old for woven code to rule out its subclasses.
+        checks_class: bool,
+    },
+    /// After `new`. One product for each level of a multi-dimensional array.
+    New(Vec<Option<Arc<Product>>>),
+    /// After `new` of a class whose rules only its first object can tell.
+    Unresolved { makers: Vec<PatternId>, product: OnceLock<Option<Arc<Product>>> },
+}

@@ -1,0 +1,128 @@
+//! One module for each kind of probe. Each turns what the JVM or woven code reports into a
+//! `Subject`, and fires the plan's rules for it. Calls are the engine's own matter.
+
+mod alloc_sample;
+mod class_load;
+mod exceptions;
+mod gc;
+mod kernel;
+mod lines;
+mod locks;
+mod objects;
+mod point;
+mod provider;
+mod sample;
+mod threads;
+mod worker;
+
+use std::sync::{Arc, Once};
+
+use jscript_engine::calls::Innermost;
+use jscript_engine::{Handle, PointKind, Thread, metered};
+use jscript_inspect::{Inspector, Passed};
+use jscript_instrument::Hook;
+use jscript_jvm::{Event, Jni, Ref, Report};
+
+use point::Point;
+use provider::{Made, Provider};
+
+/// They hear of things in this order, and of a thread's end in reverse.
+const ALL: [fn(&Inspector, Jni) -> Made; 10] = [
+    kernel::new,
+    threads::new,
+    lines::new,
+    exceptions::new,
+    sample::new,
+    locks::new,
+    gc::new,
+    objects::new,
+    alloc_sample::new,
+    class_load::new,
+];
+
+/// Those that one trace needs.
+pub struct Providers {
+    all: Vec<Arc<dyn Provider>>,
+    /// By the numbers of their hooks.
+    hooking: Vec<Arc<dyn Provider>>,
+    flushed: Once,
+    inspector: Arc<Inspector>,
+}
+
+impl Providers {
+    pub fn new(inspector: Arc<Inspector>, jni: Jni) -> Result<(Self, Vec<Hook>), String> {
+        let all = ALL.iter().filter_map(|new| new(&inspector, jni).transpose());
+        let all = all.collect::<Result<Vec<_>, _>>()?;
+        let (hooking, hooks) = all.iter().filter_map(|it| Some((it.clone(), it.hook()?))).unzip();
+        Ok((Providers { all, hooking, flushed: Once::new(), inspector }, hooks))
+    }
+
+    pub fn prepare(&self, jni: Jni) -> Result<(), String> {
+        self.all.iter().try_for_each(|it| it.prepare(&self.inspector, jni))
+    }
+
+    pub fn start(&self, jni: Jni) -> Result<(), String> {
+        self.all.iter().try_for_each(|it| it.clone().start(&self.inspector, jni))
+    }
+
+    pub fn stop(&self, jni: Jni) {
+        self.all.iter().for_each(|it| it.stop(&self.inspector, jni));
+    }
+
+    /// Runs once, when the host stops the trace or the JVM exits.
+    pub fn flush(&self, jni: Jni) {
+        self.flushed.call_once(|| {
+            self.stop(jni);
+            self.all.iter().for_each(|it| it.flush(&self.inspector, jni));
+        });
+    }
+
+    pub fn report(&self, report: Report) {
+        let tell = |it: &Arc<dyn Provider>| it.report(&self.inspector, report);
+        match report.event {
+            Event::ThreadEnd => self.all.iter().rev().for_each(tell),
+            _ => self.all.iter().for_each(tell),
+        }
+    }
+
+    pub fn pause(&self, event: Event) {
+        self.all.iter().for_each(|it| it.pause(&self.inspector, event));
+    }
+
+    pub fn reach<'a>(
+        &'a self,
+        jni: Jni<'a>,
+        thread: &mut Thread,
+        site: Handle,
+        line: u16,
+        passed: &'a Passed<'a>,
+    ) {
+        let (inspector, id) = (&*self.inspector, site.middle());
+        let Some(site) = inspector.sites.point(id) else { return };
+        let is_heavy = site.program.is_heavy || site.kind != PointKind::Line;
+        metered(inspector, thread, &site.method, is_heavy, |thread| {
+            inspector.check_delegation(jni, thread, Innermost::IsLeftOut);
+            let providers = match site.kind {
+                PointKind::Hook(number, _) => &self.hooking[number..=number],
+                _ => &self.all,
+            };
+            let point = Point { site, id, line, passed };
+            providers.iter().for_each(|it| it.reach(inspector, jni, thread, &point));
+        });
+    }
+
+    pub fn allocated<'a>(
+        &'a self,
+        jni: Jni<'a>,
+        thread: &mut Thread,
+        site: Handle,
+        object: Ref<'a>,
+    ) {
+        let inspector = &*self.inspector;
+        let Some(site) = inspector.sites.allocations.get(site.middle()) else { return };
+        metered(inspector, thread, &site.method, true, |thread| {
+            inspector.check_delegation(jni, thread, Innermost::IsLeftOut);
+            self.all.iter().for_each(|it| it.allocated(inspector, jni, thread, site, object));
+        });
+    }
+}

@@ -1,0 +1,164 @@
+//! The helper class's native methods. The JVM finds them by name, which, unlike
+//! `RegisterNatives`, logs no warning in the target.
+#![allow(unsafe_code)]
+
+use std::os::fd::{FromRawFd, OwnedFd};
+
+use jni::sys::jobject;
+use jscript_bus::{BUS_BYTES, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, RANGES_OFFSET, SLOT_BYTES};
+use jscript_engine::calls::{self, Innermost};
+use jscript_engine::{Handle, Primitives, trace_slots};
+use jscript_inspect::Passed;
+use jscript_jvm::Ref;
+
+use crate::session;
+use crate::trace::Trace;
+
+/// Exports a static native method of the helper, whose body no panic escapes.
+macro_rules! native {
+    ($name:literal, |$jni:pat_param $(, $argument:ident: $type:ty)*| -> $result:ty $body:block) => {
+        const _: () = {
+            #[unsafe(export_name = concat!("Java_java_lang_invoke_", env!("HELPER_NAME"), "_", $name))]
+            extern "system" fn exported(env: *mut jni::sys::JNIEnv, _: jni::sys::jclass $(, $argument: $type)*) -> $result {
+                // SAFETY: a native method gets its thread's environment and a frame of its own.
+                let $jni = unsafe { jscript_jvm::Jni::from_raw(env) };
+                jscript_jvm::shielded(|| $body)
+            }
+        };
+    };
+}
+
+mod timing;
+
+/// As `native!`, for a method that takes a handle or a token first, and runs only while its trace is
+/// live. After a `;` it takes four primitives and four objects, under that name.
+macro_rules! probe {
+    ($name:literal, |$jni:ident, $handle:ident $(, $argument:ident: $type:ty)*|
+     |$trace:pat_param, $engine:pat_param, $thread:ident| -> $result:ty $body:block) => {
+        native!($name, |$jni, handle: u64 $(, $argument: $type)*| -> $result {
+            let ($handle, _) = (Handle(handle), $jni);
+            // SAFETY: the helper makes a handle from the slot that it has found for this thread, and
+            // its references are null or last for the call.
+            unsafe { Trace::probe($handle, |$trace, $engine, $thread| $body) }
+        });
+    };
+    ($name:literal, |$jni:ident, $handle:ident $(, $argument:ident: $type:ty)*; $passed:ident|
+     |$trace:pat_param, $engine:pat_param, $thread:ident| -> $result:ty $body:block) => {
+        probe!($name, |$jni, $handle $(, $argument: $type)*, a: i64, b: i64, c: i64, d: i64, p: jobject, q: jobject, r: jobject, s: jobject|
+               |$trace, $engine, $thread| -> $result {
+            let $passed = &passed([a, b, singly(c), singly(d)], None, [p, q, r, s].map(singly));
+            $body
+        });
+    };
+}
+
+/// Keeps the compiler from copying two stack arguments with one wide load, which would stall on the
+/// JVM's narrow stores.
+#[inline(always)]
+fn singly<T: Copy>(argument: T) -> T {
+    // SAFETY: it reads a local.
+    unsafe { std::ptr::from_ref(&argument).read_volatile() }
+}
+
+/// # Safety
+/// The objects must be arguments of the current native method, or null.
+#[inline(always)]
+unsafe fn passed<'a, const N: usize>(
+    longs: [i64; 4],
+    text_len: Option<u8>,
+    objects: [jobject; N],
+) -> Passed<'a> {
+    // SAFETY: such references last for the call.
+    let objects = std::array::from_fn(|at| unsafe { Ref::from_raw(*objects.get(at)?) });
+    Passed { primitives: Primitives { longs, text_len }, objects }
+}
+
+native!("serve", |jni, socket: i32, held_until_live: i32| -> () {
+    // SAFETY: the listener gave up these descriptors; the second is -1 if nothing is held.
+    let own = |descriptor| (descriptor >= 0).then(|| unsafe { OwnedFd::from_raw_fd(descriptor) });
+    if let (Some(socket), held) = (own(socket), own(held_until_live)) {
+        session::serve(jni, socket.into(), held);
+    }
+});
+
+native!("layout", |_, which: i32| -> usize {
+    [
+        trace_slots::first_bus(),
+        trace_slots::TRACE_SLOTS,
+        BUS_BYTES,
+        DIRECTORY_OFFSET,
+        DIRECTORY_ENTRIES,
+        RANGES_OFFSET,
+        jscript_usdt::provider::method_semaphores(),
+    ][which as usize]
+});
+
+native!("claim", |_, number: u64, tid: u64| -> usize {
+    let trace = trace_slots::is_armed(number as u32).then(|| Trace::find(number as u32)).flatten();
+    trace.and_then(|trace| trace.inspector.threads.claim(tid)).map_or(0, |slot| slot * SLOT_BYTES)
+});
+
+probe! { "entered", |jni, handle| |trace, engine, thread| -> u64 {
+    calls::enter(engine, thread, handle, &trace.inspector.see(jni, &Passed::NONE))
+}}
+
+probe! { "enteredWithOne", |jni, handle, long: i64, object: jobject| |trace, engine, thread| -> u64 {
+    let passed = &passed([long, 0, 0, 0], None, [object]);
+    calls::enter(engine, thread, handle, &trace.inspector.see(jni, passed))
+}}
+
+probe! { "enteredWithText", |jni, handle, len: i32, a: i64, b: i64, c: i64, d: i64, text: jobject|
+    |trace, engine, thread| -> u64 {
+        let passed = &passed([a, b, singly(c), singly(d)], Some(len as u8), [text]);
+        calls::enter(engine, thread, handle, &trace.inspector.see(jni, passed))
+    }
+}
+
+probe! { "enteredWith", |jni, handle; passed| |trace, engine, thread| -> u64 {
+    calls::enter(engine, thread, handle, &trace.inspector.see(jni, passed))
+}}
+
+probe! { "exited", |jni, token| |trace, engine, thread| -> () {
+    calls::exit(engine, thread, token, &trace.inspector.see(jni, &Passed::NONE))
+}}
+
+probe! { "exitedWithText", |jni, token, len: i32, a: i64, b: i64, c: i64, d: i64, text: jobject|
+    |trace, engine, thread| -> () {
+        let passed = &passed([a, b, singly(c), singly(d)], Some(len as u8), [text]);
+        calls::exit(engine, thread, token, &trace.inspector.see(jni, passed))
+    }
+}
+
+probe! { "exitedWith", |jni, token; passed| |trace, engine, thread| -> () {
+    calls::exit(engine, thread, token, &trace.inspector.see(jni, passed))
+}}
+
+probe! { "unwound", |jni, token; passed| |trace, engine, thread| -> () {
+    calls::unwind(engine, thread, token, &trace.inspector.see(jni, passed))
+}}
+
+probe! { "checkDelegation", |jni, handle| |trace, _, thread| -> () {
+    trace.inspector.check_delegation(jni, thread, Innermost::IsLeftOut)
+}}
+
+probe! { "caught", |jni, token| |_, engine, thread| -> () {
+    calls::recover(engine, thread, token)
+}}
+
+probe! { "reached", |jni, handle, line: i32; passed| |trace, _, thread| -> () {
+    trace.providers.reach(jni, thread, handle, line as u16, passed)
+}}
+
+probe! { "chosen", |jni, handle, receiver: jobject| |trace, _, thread| -> u64 {
+    jscript_instrument::choose(&trace.instrument, jni, thread, handle, Ref::from_raw(receiver))
+}}
+
+probe! { "left", |jni, handle, choice: u64| |_, _, thread| -> () {
+    jscript_instrument::leave(thread, choice)
+}}
+
+probe! { "allocated", |jni, handle, object: jobject| |trace, _, thread| -> () {
+    if let Some(object) = Ref::from_raw(object) {
+        trace.providers.allocated(jni, thread, handle, object);
+    }
+}}

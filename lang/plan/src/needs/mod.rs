@@ -1,0 +1,142 @@
+//! What running a plan takes of the agent. The planner works it out once, so that the agent need
+//! not search the rules, and `jscript check --needs` can show it.
+
+mod stack;
+
+use serde::{Deserialize, Serialize};
+
+pub use stack::{CALLS_GATE, StackNeeds, required_context};
+
+use crate::{Field, PatternId, Plan, Probe, Read, Root, Rule, Stmt};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Needs {
+    /// Each probe once, with all that its rules read, by name or through `keep()`.
+    pub probes: Vec<(Probe, Vec<Read>)>,
+    /// The patterns whose methods are woven.
+    pub woven: Vec<PatternId>,
+    pub stack: StackNeeds,
+    /// The static fields that any clause reads.
+    pub statics: Vec<Root>,
+    /// Events go from the JVM to the host.
+    pub ring: bool,
+    /// Paths or chains of references are stored.
+    pub paths: bool,
+    /// Events are kept for a timeline.
+    pub timeline: bool,
+    /// Some of those are about objects, so calls tell their receivers.
+    pub receivers: bool,
+    /// Objects are followed from their allocation.
+    pub follows_objects: bool,
+    pub walks_heap: bool,
+    /// Some probes fire in the kernel.
+    pub kernel: bool,
+    /// Lines of the source are told.
+    pub lines: bool,
+}
+
+impl Needs {
+    pub fn of(plan: &Plan) -> Self {
+        let mut needs = Needs { stack: StackNeeds::of(plan), ..Needs::default() };
+        plan.rules.iter().for_each(|rule| needs.add(rule));
+        plan.contexts.iter().for_each(|&pattern| include(&mut needs.woven, pattern));
+        needs.woven.sort_unstable();
+        needs.paths |= needs.stack.cached_path.is_some();
+        needs
+    }
+
+    fn add(&mut self, rule: &Rule) {
+        use Probe::*;
+        let (probe, reads) = (rule.probe, rule.all_reads());
+        let sends = rule.action.iter().any(|stmt| matches!(stmt, Stmt::Send(_)));
+        self.ring |= sends && probe.fires_in_agent() || rule.keeps();
+        self.timeline |= rule.keeps();
+        self.receivers |= rule.keeps() && probe.is_about_objects();
+        self.follows_objects |= probe.looks_back();
+        self.walks_heap |= matches!(probe, Survivor { .. } | Object { .. }) && !rule.is_never_run();
+        self.kernel |= matches!(probe, Syscall { .. } | OffCpu { .. });
+        self.lines |= matches!(probe, Line { .. });
+        probe.woven_methods().into_iter().for_each(|pattern| include(&mut self.woven, pattern));
+        for read in &reads {
+            match read {
+                Read::Retainers | Read::Holds => self.paths = true,
+                Read::Field(Field::Line | Field::CalledFrom) => self.lines = true,
+                Read::Target { root: root @ Root::Static { .. }, .. } => {
+                    include(&mut self.statics, root.clone());
+                }
+                _ => {}
+            }
+        }
+        let at = self.probes.iter().position(|(known, _)| *known == probe).unwrap_or_else(|| {
+            self.probes.push((probe, Vec::new()));
+            self.probes.len() - 1
+        });
+        reads.into_iter().for_each(|read| include(&mut self.probes[at].1, read));
+    }
+
+    /// Each probe once.
+    pub fn each(&self) -> impl Iterator<Item = Probe> {
+        self.probes.iter().map(|&(probe, _)| probe)
+    }
+
+    pub fn has(&self, wanted: impl Fn(Probe) -> bool) -> bool {
+        self.each().any(wanted)
+    }
+
+    /// What the rules of these probes read.
+    pub fn reads(&self, wanted: impl Fn(Probe) -> bool) -> impl Iterator<Item = &Read> {
+        self.probes.iter().filter(move |(probe, _)| wanted(*probe)).flat_map(|(_, reads)| reads)
+    }
+
+    pub fn reads_field(&self, wanted: impl Fn(Probe) -> bool, field: Field) -> bool {
+        self.reads(wanted).any(|read| *read == Read::Field(field))
+    }
+}
+
+fn include<T: PartialEq>(known: &mut Vec<T>, item: T) {
+    if !known.contains(&item) {
+        known.push(item);
+    }
+}
+
+impl Probe {
+    /// Whether the agent reports it, rather than the host's timers or the kernel.
+    pub fn fires_in_agent(self) -> bool {
+        use Probe::*;
+        !matches!(self, Begin | End | Tick { .. } | Syscall { .. } | OffCpu { .. })
+    }
+
+    /// Whether it is about the beginning or the end of a call.
+    pub fn is_on_calls(self) -> bool {
+        matches!(self, Probe::MethodEntry { .. } | Probe::MethodReturn { .. })
+    }
+
+    /// Whether its context is that of an object's allocation.
+    pub fn looks_back(self) -> bool {
+        matches!(self, Probe::Free { .. } | Probe::Survivor { .. })
+    }
+
+    /// The methods that it is woven into.
+    pub fn woven_methods(self) -> Option<PatternId> {
+        use Probe::*;
+        match self {
+            MethodEntry { methods }
+            | MethodReturn { methods }
+            | Throw { methods }
+            | Catch { methods }
+            | Line { methods } => Some(methods),
+            _ => None,
+        }
+    }
+
+    /// Its `types` and `makers`, if it goes back to allocations.
+    pub fn types_and_makers(self) -> Option<(PatternId, PatternId)> {
+        use Probe::*;
+        match self {
+            Alloc { types, makers } | Free { types, makers } | Survivor { types, makers } => {
+                Some((types, makers))
+            }
+            _ => None,
+        }
+    }
+}

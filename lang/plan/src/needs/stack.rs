@@ -1,0 +1,86 @@
+//! What a plan asks of the traced stack, which decides the frames that can be left off it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Context, ContextId, Expr, Field, MAX_CONTEXTS, Plan, Read};
+
+/// The bit of a thread's gate that is set while `calls()` is being recorded. The other bits are
+/// those of the context patterns.
+pub const CALLS_GATE: u16 = 1 << MAX_CONTEXTS;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StackNeeds {
+    /// Some rule reads frames that no pattern bounds, as `depth()` and `caller` do.
+    pub whole: bool,
+    /// Gate bits under which every frame is read.
+    pub scopes: u16,
+    /// Contexts whose outermost frame matters: all but those only given to `calls()`.
+    pub roots: u16,
+    /// Contexts whose tasks are numbered.
+    pub numbered: u16,
+    /// Every frame needs its duration, not only those whose rules read it.
+    pub times_all: bool,
+    /// The first path that the plan reads. Each frame remembers its node of this one.
+    pub cached_path: Option<Option<ContextId>>,
+    /// What kernel probes ask, which is answered at every push and pop.
+    pub questions: Vec<Context>,
+}
+
+impl StackNeeds {
+    pub(super) fn of(plan: &Plan) -> Self {
+        let mut needs = StackNeeds { questions: plan.kernel_questions(), ..StackNeeds::default() };
+        for rule in &plan.rules {
+            let inside = required_context(rule.conjuncts());
+            rule.reads().into_iter().for_each(|read| needs.add(read, inside));
+        }
+        needs
+    }
+
+    /// Whether a rule reads frames other than its own and the roots of contexts.
+    pub fn reads_frames(&self) -> bool {
+        self.whole || self.scopes != 0
+    }
+
+    fn add(&mut self, read: &Read, inside: Option<ContextId>) {
+        match *read {
+            Read::Context(Context::Within(context)) => self.roots |= 1 << context,
+            Read::Context(Context::Task(context)) => {
+                self.roots |= 1 << context;
+                self.numbered |= 1 << context;
+            }
+            Read::Context(Context::Depth(from)) => self.read_frames(from),
+            Read::Context(Context::Path(from)) => {
+                self.read_frames(from);
+                self.cached_path.get_or_insert(from);
+            }
+            Read::Context(Context::Caller) => self.read_frames(None),
+            Read::Context(Context::Calls(_)) => {
+                self.scopes |= CALLS_GATE;
+                self.times_all = true;
+            }
+            Read::Field(Field::SelfTime) => {
+                self.read_frames(inside);
+                self.times_all = true;
+            }
+            _ => {}
+        }
+    }
+
+    fn read_frames(&mut self, from: Option<ContextId>) {
+        match from {
+            Some(context) => {
+                self.roots |= 1 << context;
+                self.scopes |= 1 << context;
+            }
+            None => self.whole = true,
+        }
+    }
+}
+
+/// A context outside which these conjuncts are false, with no error on the way.
+pub fn required_context<'a>(conjuncts: impl IntoIterator<Item = &'a Expr>) -> Option<ContextId> {
+    conjuncts.into_iter().take_while(|part| part.is_plain_test()).find_map(|part| match part {
+        Expr::Read(Read::Context(Context::Within(context))) => Some(*context),
+        _ => None,
+    })
+}
