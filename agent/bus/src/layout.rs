@@ -2,8 +2,6 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::os_threads;
-
 /// Both processes see the memory as atomic words, so neither can break the other's assumptions.
 pub type Word = AtomicU64;
 
@@ -43,7 +41,9 @@ const TABLES: usize = PATHS + NODES;
 const RING_DATA: usize = TABLES + CHUNKS * CHUNK_WORDS;
 const BLOCK_DATA: usize = RING_DATA + RINGS * RING_WORDS;
 const OS_THREADS: usize = BLOCK_DATA + BLOCKS * BLOCK_WORDS;
-const BUS_WORDS: usize = OS_THREADS + os_threads::ENTRIES * os_threads::ENTRY_WORDS;
+pub(crate) const OS_THREAD_ENTRIES: usize = 1 << 15;
+pub(crate) const OS_THREAD_WORDS: usize = 8;
+const BUS_WORDS: usize = OS_THREADS + OS_THREAD_ENTRIES * OS_THREAD_WORDS;
 pub const BUS_BYTES: usize = BUS_WORDS * size_of::<Word>();
 /// The bytes that hold offsets and addresses which the target follows unchecked. The agent maps
 /// pages of its own here, so that no other process can change them.

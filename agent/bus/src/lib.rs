@@ -7,9 +7,9 @@ mod blocks;
 mod budget;
 pub mod control;
 mod counters;
+mod decode;
 mod fence;
 pub mod kept;
-mod lanes;
 mod layout;
 mod memory;
 mod names;
@@ -17,24 +17,26 @@ mod os_threads;
 mod paths;
 mod ring;
 mod rows;
+mod shards;
 mod wire;
 
 pub use blocks::{Blocks, EventReader, Sender};
 pub use budget::{Budget, Lease};
 pub use counters::{CounterReader, describe_counter};
+pub use decode::Decoder;
 pub use fence::fence_all_threads;
-pub use lanes::{SHORTCUTS, Shortcut, TableFull, Tables, Writer};
 pub use layout::{
     BUS_BYTES, Bus, COUNTERS, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, KernelOffsets, RANGES,
     RANGES_OFFSET, RINGS, SLOT_BYTES, SLOTS, Slot, Tally, Word,
 };
 pub use memory::{Mapping, blank_over, create_memory, map_over, reserve_addresses, view_at};
-pub use names::{NameId, NameWriter};
+pub use names::NameWriter;
 pub use os_threads::{InAgent, JavaThread, NO_ANSWER, OsThread, OsThreads};
-pub use paths::{NodeId, PathTree};
+pub use paths::PathTree;
 pub use ring::{Record, RecordHead, Ring};
 pub use rows::{Row, RowHead, read_chunk, used_chunks};
-pub use wire::{Decoder, Words, encode};
+pub use shards::{SHORTCUTS, Shortcut, TableFull, Tables, Writer};
+pub use wire::{NameId, NodeId, Words, encode};
 
 /// The shared memory holds something that no agent writes.
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]

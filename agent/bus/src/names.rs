@@ -2,11 +2,10 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::wire::{encode, take_text};
+use crate::wire::{NameId, encode, text::take_text};
 use crate::{Bus, Corrupt, Words};
 
-/// The place of a name in the shared memory. It has at most [`NAME_BITS`] bits.
-pub type NameId = u32;
+/// A [`NameId`] has no more.
 pub(crate) const NAME_BITS: u32 = crate::layout::NAME_WORDS.ilog2();
 
 pub struct NameWriter<'m> {

@@ -3,10 +3,9 @@
 
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
+use crate::layout::{OS_THREAD_ENTRIES as ENTRIES, OS_THREAD_WORDS as ENTRY_WORDS};
 use crate::{Bus, RINGS, Ring, Word};
 
-pub(crate) const ENTRIES: usize = 1 << 15;
-pub(crate) const ENTRY_WORDS: usize = 8;
 const PROBES: usize = 16;
 /// Far apart, since ids come in runs.
 const STRIDE: usize = 4099;

@@ -8,10 +8,7 @@ use bytemuck::zeroed_box;
 
 use crate::layout::NODES;
 use crate::names::NAME_BITS;
-use crate::{Bus, NameId};
-
-/// A path. 0 is the empty one; a node's number is greater than its parent's.
-pub type NodeId = u32;
+use crate::{Bus, NameId, NodeId};
 
 const INDEX_ENTRIES: usize = 2 * NODES;
 /// So many nodes list their first few children.

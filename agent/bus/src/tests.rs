@@ -169,7 +169,7 @@ fn threads_lose_no_update_while_tables_are_collected() {
     let memory = fresh();
     let tables = Tables::new(memory.bus(), Arc::new(Budget::new(32 << 20)));
     let mut chunks = Vec::new();
-    // More threads than can borrow a lane, and each ends while others go on.
+    // More threads than can reserve a shard, and each ends while others go on.
     let add = || {
         let mut writer = Writer::default();
         for n in 0..50_000 {

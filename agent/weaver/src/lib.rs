@@ -13,9 +13,9 @@ mod weave;
 
 pub use advice::{Advice, Argument, Call, Local, Point, Source, Wants};
 pub use class::{
-    ClassFile, Kind, Method, Parameter, SourceMap, kotlin_name, replace_in_constants,
-    signature_kinds, with_methods_apart,
+    ClassFile, Kind, Method, Parameter, SourceMap, replace_in_constants, signature_kinds,
+    with_methods_apart,
 };
-pub use code::{Allocation, Invocation, LoadedPool};
+pub use code::{Allocation, Invocation, LoadedPool, kotlin_name};
 pub use error::Error;
 pub use weave::{Woven, weave};

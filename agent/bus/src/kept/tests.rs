@@ -44,7 +44,7 @@ fn drain(bus: Bus, reader: &mut KeptReader) {
     }
 }
 
-/// Two threads share a lane. The host reads nothing until they are done.
+/// Two threads share a shard. The host reads nothing until they are done.
 fn run(steps: usize, budget: usize, most_entries: usize) -> (Totals, KeptCalls, u64) {
     let memory = Mapping::new(create_memory().unwrap()).unwrap();
     let bus = memory.bus();

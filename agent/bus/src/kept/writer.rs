@@ -1,5 +1,5 @@
-//! The probe site's half. A thread always uses the same lane, which keeps its calls in order, and
-//! meets another thread there only if their ids are a multiple of [`LANES`] apart.
+//! The probe site's half. A thread always uses the same shard, which keeps its calls in order, and
+//! meets another thread there only if their ids are a multiple of [`SHARDS`] apart.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::Ordering::Relaxed;
@@ -10,7 +10,7 @@ use super::merge::{Grain, Tree};
 use super::{Call, Subject};
 use crate::{Budget, Bus, RINGS, Record, RecordHead, Ring, Tally};
 
-const LANES: usize = 127;
+const SHARDS: usize = 127;
 const CHUNK_BYTES: usize = 4096;
 /// So many chunks of calls may wait for the host before they are merged.
 const WINDOW: usize = 64;
@@ -26,7 +26,7 @@ pub struct Unnamed {
 }
 
 #[derive(Default)]
-struct Lane {
+struct Shard {
     calls: Chunk,
     events: Chunk,
     /// Chunks that found no room in the ring, oldest first. They draw on the budget.
@@ -40,36 +40,36 @@ struct Lane {
 
 #[derive(Default)]
 #[repr(align(128))]
-struct Apart(Mutex<Lane>);
+struct Apart(Mutex<Shard>);
 
 pub struct KeptWriter<'m> {
     bus: Bus<'m>,
     budget: Arc<Budget>,
-    lanes: Box<[Apart]>,
+    shards: Box<[Apart]>,
 }
 
 impl<'m> KeptWriter<'m> {
     pub fn new(bus: Bus<'m>, budget: Arc<Budget>) -> Self {
-        KeptWriter { bus, budget, lanes: (0..LANES).map(|_| Apart::default()).collect() }
+        KeptWriter { bus, budget, shards: (0..SHARDS).map(|_| Apart::default()).collect() }
     }
 
     #[inline]
-    fn lock(&self, index: usize) -> MutexGuard<'_, Lane> {
-        self.lanes[index].0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self, index: usize) -> MutexGuard<'_, Shard> {
+        self.shards[index].0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[inline]
     pub fn call(&self, tid: u64, call: &Call) -> Unnamed {
-        let index = (tid % LANES as u64) as usize;
-        let lane = &mut *self.lock(index);
-        lane.calls.add_call(tid, call);
-        if lane.calls.bytes.len() >= CHUNK_BYTES {
-            self.pass_on(index, lane, false);
+        let index = (tid % SHARDS as u64) as usize;
+        let shard = &mut *self.lock(index);
+        shard.calls.add_call(tid, call);
+        if shard.calls.bytes.len() >= CHUNK_BYTES {
+            self.pass_on(index, shard, false);
         }
-        let thread = lane.last.replace(tid) != Some(tid);
+        let thread = shard.last.replace(tid) != Some(tid);
         let receiver = call.receiver != 0 && {
-            lane.receivers.resize(RECENT_RECEIVERS, 0);
-            let recent = &mut lane.receivers[call.receiver as usize % RECENT_RECEIVERS];
+            shard.receivers.resize(RECENT_RECEIVERS, 0);
+            let recent = &mut shard.receivers[call.receiver as usize % RECENT_RECEIVERS];
             std::mem::replace(recent, call.receiver) != call.receiver
         };
         Unnamed { thread, receiver }
@@ -77,38 +77,38 @@ impl<'m> KeptWriter<'m> {
 
     /// Tells whether the host may not know the thread's name.
     pub fn event(&self, tid: u64, subject: Subject, words: &[u64]) -> bool {
-        let index = (tid % LANES as u64) as usize;
-        let lane = &mut *self.lock(index);
-        lane.events.add_event(tid, subject, words);
-        if lane.events.bytes.len() >= CHUNK_BYTES {
-            self.pass_on(index, lane, false);
+        let index = (tid % SHARDS as u64) as usize;
+        let shard = &mut *self.lock(index);
+        shard.events.add_event(tid, subject, words);
+        if shard.events.bytes.len() >= CHUNK_BYTES {
+            self.pass_on(index, shard, false);
         }
-        subject != Subject::Method && lane.last.replace(tid) != Some(tid)
+        subject != Subject::Method && shard.last.replace(tid) != Some(tid)
     }
 
     /// Passes on all that the rings have room for, and tells whether that was everything.
     pub fn flush(&self) -> bool {
         let is_empty = |index| {
-            let lane = &mut *self.lock(index);
-            self.pass_on(index, lane, true);
-            lane.waiting.is_empty() && lane.window.is_empty()
+            let shard = &mut *self.lock(index);
+            self.pass_on(index, shard, true);
+            shard.waiting.is_empty() && shard.window.is_empty()
         };
-        (0..LANES).filter(|&index| !is_empty(index)).count() == 0
+        (0..SHARDS).filter(|&index| !is_empty(index)).count() == 0
     }
 
     /// Counts what still waits as dropped.
     pub fn abandon(&self) {
-        for index in 0..LANES {
-            let Lane { waiting, window, .. } = std::mem::take(&mut *self.lock(index));
+        for index in 0..SHARDS {
+            let Shard { waiting, window, .. } = std::mem::take(&mut *self.lock(index));
             waiting.iter().chain(&window).for_each(|chunk| self.count_dropped(chunk));
         }
     }
 
     #[cold]
-    fn pass_on(&self, index: usize, lane: &mut Lane, even_if_partial: bool) {
+    fn pass_on(&self, index: usize, shard: &mut Shard, even_if_partial: bool) {
         let least = if even_if_partial { 1 } else { CHUNK_BYTES };
         for (open, queue) in
-            [(&mut lane.events, &mut lane.waiting), (&mut lane.calls, &mut lane.window)]
+            [(&mut shard.events, &mut shard.waiting), (&mut shard.calls, &mut shard.window)]
         {
             if open.bytes.len() >= least {
                 self.enqueue(queue, std::mem::take(open));
@@ -116,11 +116,11 @@ impl<'m> KeptWriter<'m> {
             }
         }
         let ring = Ring::new(self.bus, index % RINGS);
-        if self.ship(ring, &mut lane.waiting) {
-            self.ship(ring, &mut lane.window);
+        if self.ship(ring, &mut shard.waiting) {
+            self.ship(ring, &mut shard.window);
         }
-        if lane.window.len() >= WINDOW && self.budget.take(MERGING_BYTES) {
-            self.merge_window(lane);
+        if shard.window.len() >= WINDOW && self.budget.take(MERGING_BYTES) {
+            self.merge_window(shard);
             self.budget.give_back(MERGING_BYTES);
         }
     }
@@ -146,9 +146,9 @@ impl<'m> KeptWriter<'m> {
         queue.is_empty()
     }
 
-    fn merge_window(&self, lane: &mut Lane) {
+    fn merge_window(&self, shard: &mut Shard) {
         let mut threads: BTreeMap<u64, Vec<Call>> = BTreeMap::new();
-        for chunk in lane.window.drain(..WINDOW) {
+        for chunk in shard.window.drain(..WINDOW) {
             self.budget.give_back(cost(&chunk));
             // These bytes never left this process, so they are whole.
             let _ = chunk::read(&chunk.bytes, |tid, entry| {
@@ -163,7 +163,7 @@ impl<'m> KeptWriter<'m> {
             let calls = Tree::new(&calls, Grain::COARSEST).in_order_of_ending();
             calls.iter().for_each(|call| merged.add_call(tid, call));
         }
-        self.enqueue(&mut lane.waiting, merged);
+        self.enqueue(&mut shard.waiting, merged);
     }
 
     fn count_dropped(&self, chunk: &Chunk) {

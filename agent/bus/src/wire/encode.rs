@@ -2,8 +2,8 @@
 
 use jscript_plan::{Contents, Number, Object, Value};
 
+use super::{NameId, NodeId};
 use super::{Words, tag};
-use crate::{NameId, NodeId};
 
 const NOT_ASCII: u64 = 0x8080_8080_8080_8080;
 

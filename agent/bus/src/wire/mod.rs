@@ -1,16 +1,18 @@
 //! Values as words, for events and keys. A value's first word holds a tag in its low byte and a
 //! number or a length in the rest. Equal values have equal words, so keys compare as words.
 
-mod decode;
 pub mod encode;
+pub(crate) mod text;
 
-pub use decode::Decoder;
-pub(crate) use decode::take_text;
+/// The place of a name in the shared memory.
+pub type NameId = u32;
+/// A path. 0 is the empty one; a node's number is greater than its parent's.
+pub type NodeId = u32;
 
 /// Most events and keys fit without allocation.
 pub type Words = smallvec::SmallVec<[u64; 24]>;
 
-mod tag {
+pub(crate) mod tag {
     pub const UNIT: u8 = 1;
     pub const BOOL: u8 = 2;
     pub const SMALL_INT: u8 = 3;

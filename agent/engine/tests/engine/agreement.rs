@@ -79,7 +79,9 @@ fn every_path_gives_the_same_results_for_random_calls() {
         let [fast, general, host] = MODES.map(|mode| {
             let mut rig = Rig::new(&script, mode);
             play(&mut rig, seed);
-            rig.instances.iter().for_each(|(name, runs)| *instances.entry(name.clone()).or_default() += runs);
+            rig.instances
+                .iter()
+                .for_each(|(name, runs)| *instances.entry(name.clone()).or_default() += runs);
             rig.finish()
         });
         assert!(host.len() > 1, "nothing fired: {script}");
@@ -105,7 +107,8 @@ fn durations_and_self_times_are_what_the_clock_says() {
             rig.engine.clock.advance(20);
             rig.exit(load);
             let [load, parse] = expected;
-            let expected = [format!(r#"["app.Work.load"] {load}"#), format!(r#"["app.Work.parse"] {parse}"#)];
+            let expected =
+                [format!(r#"["app.Work.load"] {load}"#), format!(r#"["app.Work.parse"] {parse}"#)];
             assert_eq!(rows(rig), expected, "{value}, {mode:?}");
         }
     }

@@ -19,7 +19,8 @@ fn a_thread_goes_on_in_a_captured_context_and_then_in_its_own() {
 
         let store = rig.enter(2, "store", 0);
         let room = rig.engine.budget.left();
-        let own = rig.with_thread(2, |engine, thread| thread.resume(engine, context.clone())).unwrap();
+        let own =
+            rig.with_thread(2, |engine, thread| thread.resume(engine, context.clone())).unwrap();
         rig.with_thread(2, |engine, thread| thread.restore(engine, own));
         assert_eq!(rig.engine.budget.left(), room);
 

@@ -84,7 +84,7 @@ impl Rig {
         };
         let outbox = Arc::new(Outbox::new(UnixStream::pair().unwrap().0));
         let patterns = plan.patterns.iter().map(|it| Pattern::parse(it).unwrap()).collect();
- let memory = jscript_bus::create_memory().unwrap();
+        let memory = jscript_bus::create_memory().unwrap();
         let engine = Engine::new(plan, patterns, settings, Clock::fake(), memory, outbox).unwrap();
         let engine = Arc::new(engine);
         // A token is odd, so with even steps from here it holds a start exactly.
@@ -93,7 +93,8 @@ impl Rig {
         live.arm();
         let results = tempfile::Builder::new().suffix(".json").tempfile().unwrap();
         let views = jscript_exec::views(&program);
-        let executor = Executor::new(program, Output::open(Some(results.path()), None, &views).unwrap());
+        let executor =
+            Executor::new(program, Output::open(Some(results.path()), None, &views).unwrap());
         let (instances, planner, events, decoder) = Default::default();
         Rig { engine, instances, mode, live, planner, executor, events, decoder, results }
     }
@@ -186,7 +187,11 @@ impl Rig {
         unsafe { live::with_thread(handle, probe) }.unwrap()
     }
 
-    fn fast<const SHAPE: usize, const FRAMED: bool, const ENDS: bool>(&mut self, handle: Handle, start: u64) -> u64 {
+    fn fast<const SHAPE: usize, const FRAMED: bool, const ENDS: bool>(
+        &mut self,
+        handle: Handle,
+        start: u64,
+    ) -> u64 {
         let mut call = "leaf";
         let give_up = || {
             call = "blocking";
@@ -197,7 +202,8 @@ impl Rig {
                 self.general::<ENDS>(handle, 0)
             })
         };
-        let (passed, now) = ((handle, self.engine.slot.address(), start), self.engine.clock.ticks());
+        let (passed, now) =
+            ((handle, self.engine.slot.address(), start), self.engine.clock.ticks());
         // SAFETY: as in `with_thread`.
         let token = unsafe { fast::leaf::<SHAPE, FRAMED, ENDS>(passed, now, give_up) };
         *self.instances.entry(format!("{call} {:?}", (SHAPE, FRAMED, ENDS))).or_default() += 1;
@@ -243,7 +249,8 @@ impl Rig {
         if let Some(end) = executor.plan().rules.iter().position(|rule| rule.probe == Probe::End) {
             executor.fire(&mut jscript_exec::Event::in_host(end, Vec::new()));
         }
-        let tallies = [Tally::Dropped, Tally::Lost, Tally::Errors].map(|it| bus.tally(it).load(Relaxed));
+        let tallies =
+            [Tally::Dropped, Tally::Lost, Tally::Errors].map(|it| bus.tally(it).load(Relaxed));
         assert_eq!((tallies, executor.errors()), ([0; 3], 0));
         executor.finish(&mut Summary::default()).unwrap();
         let text = std::fs::read_to_string(self.results.path()).unwrap();
@@ -255,7 +262,10 @@ impl Rig {
 
 /// Each row that the script gives, as its keys and its value.
 pub fn rows(rig: Rig) -> Vec<String> {
-    let lines = rig.finish().into_iter().map(|line| serde_json::from_str::<serde_json::Value>(&line).unwrap());
+    let lines = rig
+        .finish()
+        .into_iter()
+        .map(|line| serde_json::from_str::<serde_json::Value>(&line).unwrap());
     let rows = lines.filter_map(|line| line["rows"].as_array().cloned()).flatten();
     let mut rows: Vec<_> = rows.map(|row| format!("{} {}", row["key"], row["value"])).collect();
     rows.sort();

@@ -2,11 +2,9 @@
 
 mod additions;
 mod attributes;
-mod kotlin;
 mod parameters;
 mod pool;
 mod source_map;
-mod subroutines;
 pub(crate) mod text;
 
 use std::borrow::Cow;
@@ -17,14 +15,12 @@ pub(crate) use additions::Additions;
 pub(crate) use attributes::{Attribute, Attributes};
 pub(crate) use jscript_descriptor::Signature;
 pub use jscript_descriptor::{Kind, signature_kinds};
-pub use kotlin::kotlin_name;
 pub use parameters::Parameter;
 pub(crate) use pool::{Member, POOL_START, Pool};
 pub use pool::{replace_in_constants, with_methods_apart};
 pub use source_map::SourceMap;
 
 use crate::bytes::Reader;
-use crate::code::{Allocation, Body, Code, flow};
 use crate::error::Result;
 
 /// Names are in the JVM's internal form, as in `java/util/Map$Entry`.
@@ -34,7 +30,7 @@ pub struct ClassFile<'a> {
     pub(crate) major_version: u16,
     pub(crate) this_class: u16,
     access: u16,
-    name: &'a [u8],
+    pub(crate) name: &'a [u8],
     super_class: u16,
     interfaces: Vec<u16>,
     methods: Vec<Method<'a>>,
@@ -138,34 +134,6 @@ impl<'a> ClassFile<'a> {
     /// The method's annotations that are visible at run time.
     pub fn method_annotations(&self, method: &Method<'a>) -> Vec<String> {
         method.attributes.annotations(&self.pool)
-    }
-
-    /// The source line of the method's first instruction that has one.
-    pub fn first_line(&self, method: &Method<'a>) -> Option<u16> {
-        let code = Code::parse(self.code(method)?.body, &self.pool).ok()?;
-        let first = code.lines.iter().min_by_key(|line| line.start)?.number;
-        self.source_map().map_or(Some(first), |map| map.source_line(first))
-    }
-
-    /// What the method's code allocates.
-    pub fn allocations(&self, method: &Method<'a>) -> Vec<Allocation> {
-        let code = self.code(method).and_then(|code| Code::parse(code.body, &self.pool).ok());
-        code.map(|code| Allocation::all_in(code.bytes, &self.pool)).unwrap_or_default()
-    }
-
-    /// Whether a constructor delegates with `this(...)`.
-    pub fn calls_own_constructor(&self, constructor: &Method<'a>) -> bool {
-        let body = self.code(constructor).map(|code| Body::parse(self, constructor, code.body));
-        let Some(Ok(body)) = body else { return false };
-        let mut found = false;
-        let _ = flow::walk(&body, |index, state| {
-            let call = state.map(|state| state.construction(&body, &body.instructions[index]));
-            if let Some(call) = call.transpose()?.flatten().filter(|call| call.delegates) {
-                found |= self.pool.class_name(call.constructor.class)? == self.name;
-            }
-            Ok(())
-        });
-        found
     }
 
     /// Whether [`crate::Argument::OwnClass`] works: class constants came with Java 5.

@@ -8,14 +8,18 @@ pub(crate) mod frames;
 mod handlers;
 mod instruction;
 mod invocations;
+mod kotlin;
 mod monitors;
 pub(crate) mod opcode;
+mod questions;
 pub(crate) mod state;
+mod subroutines;
 
 pub use allocations::{Allocation, LoadedPool};
 pub(crate) use body::{Body, Handler, LineStart};
 pub(crate) use instruction::{Instruction, switch_padding};
 pub use invocations::Invocation;
+pub use kotlin::kotlin_name;
 pub(crate) use monitors::Monitors;
 
 use crate::bytes::Reader;

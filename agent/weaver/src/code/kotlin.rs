@@ -1,7 +1,7 @@
 //! How Kotlin's compiler renames functions, and the stubs that it puts in front of them.
 
-use super::{ClassFile, Method};
-use crate::code::{Code, Invocation};
+use super::{Code, Invocation};
+use crate::class::{ClassFile, Method};
 
 const ACC_PRIVATE: u16 = 0x2;
 const ACC_SYNTHETIC: u16 = 0x1000;

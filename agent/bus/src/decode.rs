@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use jscript_plan::{CallNode, Contents, Number, Object, Path, Stats, Text, Value};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use super::tag;
 use crate::layout::{NAME_WORDS, NODES};
 use crate::names::read_name;
 use crate::paths::read_node;
+use crate::wire::tag;
+use crate::wire::text::{DAMAGED, take, take_text, text_of_length};
 use crate::{Bus, Corrupt, NameId, NodeId};
 
-const DAMAGED: Corrupt = Corrupt("value");
 /// Far deeper than the agent copies, and far shallower than the host's stack.
 const MAX_NESTING: usize = 16;
 
@@ -138,26 +137,9 @@ impl Decoder {
     }
 }
 
-fn take(words: &mut impl Iterator<Item = u64>) -> Result<u64, Corrupt> {
-    words.next().ok_or(DAMAGED)
-}
-
 /// Grows as items arrive, so that a false length allocates nothing.
 fn repeat<T>(len: u64, mut item: impl FnMut() -> Result<T, Corrupt>) -> Result<Vec<T>, Corrupt> {
     (0..len).map(|_| item()).collect()
-}
-
-pub(crate) fn take_text(words: &mut impl Iterator<Item = u64>) -> Result<Text, Corrupt> {
-    let head = take(words)?;
-    if head as u8 == tag::TEXT { text_of_length(words, head >> 8) } else { Err(DAMAGED) }
-}
-
-fn text_of_length(words: &mut impl Iterator<Item = u64>, len: u64) -> Result<Text, Corrupt> {
-    let mut bytes = SmallVec::<[u8; 128]>::new();
-    for _ in 0..len.div_ceil(8) {
-        bytes.extend_from_slice(&take(words)?.to_le_bytes());
-    }
-    Text::from_utf8(&bytes[..len as usize]).map_err(|_| DAMAGED)
 }
 
 fn calls(words: &mut impl Iterator<Item = u64>, len: u64) -> Result<Vec<CallNode>, Corrupt> {

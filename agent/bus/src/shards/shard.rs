@@ -23,7 +23,7 @@ const fn spare_rows(index_len: usize) -> usize {
 }
 
 #[derive(Default)]
-pub struct Lane {
+pub struct Shard {
     /// Open addressing: where each row starts among the tables' words, or 0. Its length is 0 or a
     /// power of two, and it is never full.
     index: Vec<u32>,
@@ -47,7 +47,7 @@ fn hash(head: RowHead, key: impl Iterator<Item = u64>) -> usize {
     (key.fold(mix(ODD, rest.into()), mix) as usize).wrapping_add(bucket * BUCKET_STRIDE)
 }
 
-impl Lane {
+impl Shard {
     #[inline(always)]
     pub fn add(
         &mut self,

@@ -1,4 +1,4 @@
-//! Two ways to have a value to oneself, neither of which is ever waited for by a probe.
+//! Two means to have a value to oneself, neither of which is ever waited for by a probe.
 #![allow(unsafe_code)]
 
 use std::cell::UnsafeCell;
@@ -15,7 +15,7 @@ use crate::fence_all_threads;
 #[repr(align(128))]
 pub struct TryLock<T> {
     is_taken: AtomicBool,
-    /// Only for a loan.
+    /// Only for a reservation.
     is_recalled: AtomicBool,
     value: UnsafeCell<T>,
 }
@@ -31,9 +31,9 @@ impl<T> TryLock<T> {
 }
 
 /// A value that one thread has until it is recalled. Using it takes no atomic exchange at all.
-pub struct Loan<T>(Arc<TryLock<T>>);
+pub struct Reservation<T>(Arc<TryLock<T>>);
 
-impl<T> Loan<T> {
+impl<T> Reservation<T> {
     #[inline(always)]
     pub fn is_recalled(&self) -> bool {
         self.0.is_recalled.load(Relaxed)
@@ -51,31 +51,31 @@ impl<T> Loan<T> {
 }
 
 #[derive(Default)]
-pub struct Lender<T>(Vec<Arc<TryLock<T>>>);
+pub struct Reservations<T>(Vec<Arc<TryLock<T>>>);
 
-impl<T: Default> Lender<T> {
-    /// A value whose loan was dropped, or else a new one if there are fewer than `most`.
-    pub fn lend(&mut self, most: usize) -> Option<Loan<T>> {
-        let returned = self.0.iter_mut().position(|lent| Arc::get_mut(lent).is_some());
+impl<T: Default> Reservations<T> {
+    /// A value whose reservation was dropped, or else a new one if there are fewer than `most`.
+    pub fn reserve(&mut self, most: usize) -> Option<Reservation<T>> {
+        let returned = self.0.iter_mut().position(|reserved| Arc::get_mut(reserved).is_some());
         let at = returned.unwrap_or(self.0.len());
         if at == self.0.len() && at < most {
             self.0.push(Arc::default());
         }
-        self.0.get(at).cloned().map(Loan)
+        self.0.get(at).cloned().map(Reservation)
     }
 
-    /// Ends all loans, and gives their values.
+    /// Ends all reservations, and gives their values.
     pub fn recall(&mut self) -> Vec<T> {
         if !self.0.is_empty() {
-            self.0.iter().for_each(|lent| lent.is_recalled.store(true, SeqCst));
+            self.0.iter().for_each(|reserved| reserved.is_recalled.store(true, SeqCst));
             fence_all_threads();
         }
-        let take_back = |lent: Arc<TryLock<T>>| {
-            while lent.is_taken.load(Acquire) {
+        let take_back = |reserved: Arc<TryLock<T>>| {
+            while reserved.is_taken.load(Acquire) {
                 std::thread::yield_now();
             }
-            // SAFETY: the borrower has no guard, and will see the recall before it gets another.
-            std::mem::take(unsafe { &mut *lent.value.get() })
+            // SAFETY: its holder has no guard, and will see the recall before it gets another.
+            std::mem::take(unsafe { &mut *reserved.value.get() })
         };
         self.0.drain(..).map(take_back).collect()
     }

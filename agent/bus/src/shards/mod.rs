@@ -1,26 +1,26 @@
 //! The writing side of aggregations.
 //!
-//! A lane is a table that one thread at a time updates. A thread that finds its lane taken moves to
-//! another instead of waiting, so lanes in use follow the threads that really run at once, not the
-//! threads that exist. Taking a lane is an atomic exchange, a sixth of a timed probe's cost, so the
-//! first few busy threads each borrow a lane for good. Collecting takes every lane's chunks and leaves it empty.
+//! A shard is a table that one thread at a time updates. A thread that finds its shard taken moves to
+//! another instead of waiting, so shards in use follow the threads that really run at once, not the
+//! threads that exist. Taking a shard is an atomic exchange, a sixth of a timed probe's cost, so the
+//! first few busy threads each reserve a shard for good. Collecting takes every shard's chunks and leaves it empty.
 
-mod lane;
 mod locks;
 mod pool;
+mod shard;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use jscript_plan::Buckets;
 
 use crate::{Budget, Bus, RowHead};
-use lane::Lane;
-use locks::{Guard, Lender, Loan, TryLock};
+use locks::{Guard, Reservation, Reservations, TryLock};
 use pool::Pool;
+use shard::Shard;
 
-const LANES: usize = 128;
+const SHARDS: usize = 128;
 /// Each may hold a copy of every row.
-const LOANS: usize = 4;
+const RESERVATIONS: usize = 4;
 
 /// There was no room for a new row.
 #[derive(Debug, PartialEq, Eq)]
@@ -46,30 +46,30 @@ impl Shortcut {
 /// What a thread remembers of where it writes.
 #[derive(Default)]
 pub struct Writer {
-    loan: Option<Loan<Lane>>,
-    lane: u8,
-    /// It asks for a loan each time that this wraps.
+    reservation: Option<Reservation<Shard>>,
+    shard: u8,
+    /// It asks for a reservation each time that this wraps.
     turns: u8,
 }
 
 impl Writer {
     #[cold]
-    fn end_loan(&mut self) {
-        self.loan = None;
+    fn end_reservation(&mut self) {
+        self.reservation = None;
     }
 }
 
 pub struct Tables<'m> {
-    lanes: Box<[TryLock<Lane>; LANES]>,
-    lender: Mutex<Lender<Lane>>,
+    shards: Box<[TryLock<Shard>; SHARDS]>,
+    reservations: Mutex<Reservations<Shard>>,
     pool: Pool<'m>,
 }
 
 impl<'m> Tables<'m> {
     pub fn new(bus: Bus<'m>, budget: Arc<Budget>) -> Self {
         Tables {
-            lanes: Box::new(std::array::from_fn(|_| TryLock::default())),
-            lender: Mutex::default(),
+            shards: Box::new(std::array::from_fn(|_| TryLock::default())),
+            reservations: Mutex::default(),
             pool: Pool::new(bus, budget),
         }
     }
@@ -84,7 +84,7 @@ impl<'m> Tables<'m> {
         key: &[u64],
         value: u64,
     ) -> Result<(), TableFull> {
-        self.take_lane(writer).add(&self.pool, head.with_key_len(key.len()), key, value)
+        self.take_shard(writer).add(&self.pool, head.with_key_len(key.len()), key, value)
     }
 
     /// Adds an integer, or with `buckets` a sample. It takes the shortcut, or else makes it.
@@ -97,26 +97,26 @@ impl<'m> Tables<'m> {
         value: i64,
         buckets: Option<&Buckets>,
     ) -> Result<(), TableFull> {
-        let (mut lane, head) = (self.take_lane(writer), head.with_key_len(key.len()));
+        let (mut shard, head) = (self.take_shard(writer), head.with_key_len(key.len()));
         match buckets {
-            None if lane.try_add(&self.pool, shortcut, value).is_some() => {}
+            None if shard.try_add(&self.pool, shortcut, value).is_some() => {}
             None => {
-                lane.add(&self.pool, head, key, value as u64)?;
-                lane.remember(&self.pool, shortcut, head, key);
+                shard.add(&self.pool, head, key, value as u64)?;
+                shard.remember(&self.pool, shortcut, head, key);
             }
-            Some(_) if lane.try_add_sample(&self.pool, shortcut, value).is_some() => {}
+            Some(_) if shard.try_add_sample(&self.pool, shortcut, value).is_some() => {}
             Some(buckets) => {
-                lane.add_sample_by_shortcut(&self.pool, shortcut, (head, key), value, buckets)?
+                shard.add_sample_by_shortcut(&self.pool, shortcut, (head, key), value, buckets)?
             }
         }
         Ok(())
     }
 
-    /// `None`, and nothing is added, unless the thread has a lane on loan and the shortcut leads to
+    /// `None`, and nothing is added, unless the thread has reserved a shard and the shortcut leads to
     /// a row with room. It calls nothing.
     #[inline(always)]
     pub fn try_add(&self, writer: &mut Writer, shortcut: Shortcut, value: i64) -> Option<()> {
-        writer.loan.as_mut()?.take()?.try_add(&self.pool, shortcut, value)
+        writer.reservation.as_mut()?.take()?.try_add(&self.pool, shortcut, value)
     }
 
     /// As [`Self::try_add`], for a histogram.
@@ -127,7 +127,7 @@ impl<'m> Tables<'m> {
         shortcut: Shortcut,
         value: i64,
     ) -> Option<()> {
-        writer.loan.as_mut()?.take()?.try_add_sample(&self.pool, shortcut, value)
+        writer.reservation.as_mut()?.take()?.try_add_sample(&self.pool, shortcut, value)
     }
 
     /// As [`Self::add`], for a histogram, whose bucket is found later.
@@ -140,7 +140,7 @@ impl<'m> Tables<'m> {
         value: i64,
         buckets: &Buckets,
     ) -> Result<(), TableFull> {
-        self.take_lane(writer).add_sample(
+        self.take_shard(writer).add_sample(
             &self.pool,
             head.with_key_len(key.len()),
             key,
@@ -150,34 +150,38 @@ impl<'m> Tables<'m> {
     }
 
     #[inline(always)]
-    fn take_lane<'a>(&'a self, writer: &'a mut Writer) -> Guard<'a, Lane> {
-        if writer.loan.as_ref().is_some_and(Loan::is_recalled) {
-            writer.end_loan();
+    fn take_shard<'a>(&'a self, writer: &'a mut Writer) -> Guard<'a, Shard> {
+        if writer.reservation.as_ref().is_some_and(Reservation::is_recalled) {
+            writer.end_reservation();
         }
         if writer.turns == u8::MAX {
-            self.ask_for_loan(writer);
+            self.ask_for_reservation(writer);
         }
-        if let Some(lane) = writer.loan.as_mut().and_then(Loan::take) {
-            return lane;
+        if let Some(shard) = writer.reservation.as_mut().and_then(Reservation::take) {
+            return shard;
         }
         writer.turns += 1;
-        self.lanes[usize::from(writer.lane) % LANES]
+        self.shards[usize::from(writer.shard) % SHARDS]
             .try_lock()
-            .unwrap_or_else(|| self.find_free_lane(&mut writer.lane))
+            .unwrap_or_else(|| self.find_free_shard(&mut writer.shard))
     }
 
     #[cold]
-    fn ask_for_loan(&self, writer: &mut Writer) {
+    fn ask_for_reservation(&self, writer: &mut Writer) {
         writer.turns = 0;
-        writer.loan = self.lender.try_lock().ok().and_then(|mut lender| lender.lend(LOANS));
+        writer.reservation = self
+            .reservations
+            .try_lock()
+            .ok()
+            .and_then(|mut reservations| reservations.reserve(RESERVATIONS));
     }
 
     #[cold]
-    fn find_free_lane(&self, lane: &mut u8) -> Guard<'_, Lane> {
+    fn find_free_shard(&self, shard: &mut u8) -> Guard<'_, Shard> {
         loop {
-            for (index, candidate) in self.lanes.iter().enumerate() {
+            for (index, candidate) in self.shards.iter().enumerate() {
                 if let Some(table) = candidate.try_lock() {
-                    *lane = index as u8;
+                    *shard = index as u8;
                     return table;
                 }
             }
@@ -185,14 +189,14 @@ impl<'m> Tables<'m> {
         }
     }
 
-    /// Empties every lane and returns the chunks that held their rows.
+    /// Empties every shard and returns the chunks that held their rows.
     pub fn collect(&self) -> Vec<u32> {
-        let lent = self.lender.lock().unwrap_or_else(PoisonError::into_inner).recall();
+        let reserved = self.reservations.lock().unwrap_or_else(PoisonError::into_inner).recall();
         let mut chunks: Vec<_> =
-            lent.into_iter().flat_map(|mut lane| lane.empty(&self.pool)).collect();
-        for lane in self.lanes.iter() {
+            reserved.into_iter().flat_map(|mut shard| shard.empty(&self.pool)).collect();
+        for shard in self.shards.iter() {
             let mut table = loop {
-                match lane.try_lock() {
+                match shard.try_lock() {
                     Some(table) => break table,
                     None => std::thread::yield_now(),
                 }
@@ -204,7 +208,7 @@ impl<'m> Tables<'m> {
 
     /// Whether a row with this key fits a chunk.
     pub fn can_hold(&self, key: &[u64]) -> bool {
-        lane::row_words(key, crate::rows::CELLS).is_some()
+        shard::row_words(key, crate::rows::CELLS).is_some()
     }
 
     /// A number that changes whenever the host makes room.

@@ -4,9 +4,9 @@
 //! eight times as large. No annotation addresses one compiler alone. But C1 never inlines a method
 //! that has a `jsr`, even one that cannot be reached, and C2 does not mind.
 
-use super::{ClassFile, Method, POOL_START};
+use super::opcode::{ATHROW, JSR};
 use crate::bytes::{Put, Reader};
-use crate::code::opcode::{ATHROW, JSR};
+use crate::class::{ClassFile, Method, POOL_START};
 use crate::error::Result;
 
 const UNREACHABLE_JSR: [u8; 4] = [JSR, 0, 3, ATHROW];
