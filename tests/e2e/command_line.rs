@@ -163,3 +163,22 @@ fn a_launched_command_that_fails_before_any_probe_fires_spares_the_old_file() {
         assert!(text.ends_with("1\n") || text == "work.Shop.main\n", "{text}");
     }
 }
+
+#[test]
+fn check_shows_what_a_script_needs_of_the_jvm() {
+    let script = r#"method-return("shop.Cart.*") /within("shop.Web.post")/ { @[args[0]] = sum(self_time); }"#;
+    let shown = jscript(&["check", "--needs", "-e", script]).success().stdout;
+    let needs: Vec<_> =
+        shown.split_once("In the JVM:\n").unwrap().1.lines().map(str::trim).collect();
+    let expected = [
+        "weaves shop.Cart.*",
+        "weaves shop.Web.post",
+        "knows when a thread is within shop.Web.post",
+        "keeps a stack of the woven calls within shop.Web.post",
+        "times every call on that stack",
+        "method-return reads within(), args[0], self_time",
+    ];
+    assert_eq!(needs, expected);
+    let leaks = jscript(&["check", "leaks", "--needs"]).success().stdout;
+    assert!(leaks.contains("walks the heap at the end, which pauses the JVM"), "{leaks}");
+}

@@ -53,7 +53,13 @@ pub enum Command {
     )]
     Run(Box<RunArgs>),
     /// Show a script's errors, and where each clause will run and why; needs no JVM
-    Check(ScriptArgs),
+    Check {
+        #[command(flatten)]
+        script: ScriptArgs,
+        /// Also show what it takes of the JVM: what is woven, kept and read
+        #[arg(long)]
+        needs: bool,
+    },
     /// List the JVMs that can be traced
     Ps,
     /// List the methods that a pattern matches, and their jars

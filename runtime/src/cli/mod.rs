@@ -25,7 +25,7 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command) -> Result<ExitCode, Failure> {
     match command {
         Command::Run(args) => return run::run(*args),
-        Command::Check(args) => script::check(&args),
+        Command::Check { script, needs } => script::check(&script, needs),
         Command::Ps => ps::ps(),
         Command::Probes { pid, pattern } => run::probes(pid, &pattern),
         Command::List => library::list(),

@@ -6,10 +6,14 @@ use super::args::ScriptArgs;
 use super::{Failure, print, tell};
 use crate::library::{Library, Script};
 
-pub fn check(args: &ScriptArgs) -> Result<(), Failure> {
+pub fn check(args: &ScriptArgs, shows_needs: bool) -> Result<(), Failure> {
     let program = compile(args, Options::default())?;
     crate::source::kernel::check_names(program.plan())?;
-    print(&format!("{}\n", program.explain().trim_end()))
+    print(&format!("{}\n", program.explain().trim_end()))?;
+    if shows_needs {
+        print(&format!("\nIn the JVM:\n  {}\n", program.plan().describe_needs().join("\n  ")))?;
+    }
+    Ok(())
 }
 
 pub fn compile(args: &ScriptArgs, options: Options) -> Result<Program, Failure> {

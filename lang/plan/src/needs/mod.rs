@@ -1,6 +1,7 @@
 //! What running a plan takes of the agent. The planner works it out once, so that the agent need
 //! not search the rules, and `jscript check --needs` can show it.
 
+mod describe;
 mod stack;
 
 use serde::{Deserialize, Serialize};
