@@ -27,11 +27,14 @@ struct Arguments {
     /// Draw the costs for each call as an SVG chart
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
+    /// Another build of jscript, for the suite `builds`
+    #[arg(long, value_name = "BINARY")]
+    baseline: Option<PathBuf>,
 }
 
 fn main() -> std::io::Result<()> {
-    let Arguments { suites, runs, chart } = Arguments::parse();
-    let mut report = Report::new(runs.into());
+    let Arguments { suites, runs, chart, baseline } = Arguments::parse();
+    let mut report = Report::new(runs.into(), baseline);
     for suite in SUITES
         .iter()
         .filter(|suite| suites.is_empty() || suites.iter().any(|name| name == suite.name))

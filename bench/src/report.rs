@@ -1,12 +1,15 @@
 //! Prints results as Markdown tables, row by row as they are measured.
 
 use std::fmt::Display;
+use std::path::PathBuf;
 
 use crate::figure::Figure;
 
 pub struct Report {
     /// How many times a suite should repeat each measurement.
     pub runs: usize,
+    /// Another build of `jscript`.
+    pub baseline: Option<PathBuf>,
     pub bars: Vec<Bar>,
     columns: &'static [&'static str],
 }
@@ -20,8 +23,8 @@ pub struct Bar {
 }
 
 impl Report {
-    pub fn new(runs: usize) -> Self {
-        Report { runs, bars: Vec::new(), columns: &[] }
+    pub fn new(runs: usize, baseline: Option<PathBuf>) -> Self {
+        Report { runs, baseline, bars: Vec::new(), columns: &[] }
     }
 
     pub fn heading(&mut self, title: &str) {

@@ -6,12 +6,18 @@ pub mod btrace;
 pub mod byteman;
 pub mod jfr;
 
-use jscript_harness::Launch;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use jscript_harness::{Launch, Trace};
 
 use crate::timing::{Tool, Watched};
 
 /// jscript, attached to the running JVM.
+#[derive(Clone)]
 pub struct Jscript {
+    /// Another build, which runs with its default budget.
+    baseline: Option<PathBuf>,
     arguments: Vec<String>,
     aggregation: &'static str,
     /// The least and the most that the aggregation may count for each round.
@@ -26,7 +32,11 @@ impl Jscript {
 
     pub fn new(arguments: &[&str], aggregation: &'static str, each_round: u64) -> Self {
         let arguments = arguments.iter().map(ToString::to_string).collect();
-        Jscript { arguments, aggregation, each_round: (each_round, each_round) }
+        Jscript { baseline: None, arguments, aggregation, each_round: (each_round, each_round) }
+    }
+
+    pub fn built_as(self, binary: &Path) -> Self {
+        Jscript { baseline: Some(binary.into()), ..self }
     }
 
     /// For a count that the workload does not fix.
@@ -38,7 +48,14 @@ impl Jscript {
 impl Tool for Jscript {
     fn start(&self, workload: &Launch) -> Watched {
         let jvm = workload.start();
-        let trace = jvm.trace(&self.arguments.iter().map(String::as_str).collect::<Vec<_>>());
+        let arguments: Vec<_> = self.arguments.iter().map(String::as_str).collect();
+        let trace = match &self.baseline {
+            None => jvm.trace(&arguments),
+            Some(binary) => {
+                let target = ["--format", "json", "--pid", &jvm.pid().to_string()];
+                Trace::start(Command::new(binary).arg("run").args(arguments).args(target))
+            }
+        };
         let (aggregation, (least, most)) = (self.aggregation, self.each_round);
         let check = move |_jvm, rounds: u64| {
             let counted = trace.stop().exact().aggregation(aggregation).total() as u64;

@@ -16,13 +16,29 @@ use crate::timing::{
     Tool, Watched, added_costs, added_costs_in_bursts, jdk, steady_round, take_turns,
 };
 
-const CALLS: u64 = 2_000_000;
+pub const CALLS: u64 = 2_000_000;
 const JFR: &str = "JFR method timing";
 const BYTEMAN: &str = "Byteman counter rule";
-const COUNT: &str = r#"method-entry("work.Hot.step") { @ = count(); }"#;
-const HISTOGRAM: &str = r#"method-return("work.Hot.step") { @ = hist(duration); }"#;
+pub const COUNT: &str = r#"method-entry("work.Hot.step") { @ = count(); }"#;
+pub const HISTOGRAM: &str = r#"method-return("work.Hot.step") { @ = hist(duration); }"#;
+/// With one thread, Hot starts no worker.
+pub const OUTSIDE: &str =
+    r#"method-return("work.Hot.step") /within("work.Hot$Worker.run")/ { @ = hist(duration); }"#;
+pub const PREDICATE: &str = r#"method-entry("work.Hot.step") /args[0] < 1/ { @ = count(); }"#;
+pub const BY_STRING: &str = r#"method-entry("bench.Keys.visit") { @[args[0]] = count(); }"#;
+pub const THRESHOLD: &str =
+    r#"method-return("bench.Seldom.step") /duration > 1ms/ { @ = count(); }"#;
+pub const STATS: &str = r#"method-return("work.Hot.step") { @[name] = stats(duration); }"#;
+/// An entry and a return for each fit the ring.
+pub const BURST: u64 = 100_000;
+/// Long enough for the host to empty it.
+pub const REST: Duration = Duration::from_millis(120);
+pub const STREAM: &str = r#"let entries = 0; let returns = 0;
+    method-entry("work.Hot.step") { entries += 1; }
+    method-return("work.Hot.step") { if duration >= 0 { returns += 1; } }
+    END { @ = sum(entries + returns); }"#;
 
-fn hot(calls: u64, threads: u64) -> Launch {
+pub fn hot(calls: u64, threads: u64) -> Launch {
     jdk().workload("Hot").arg(calls).arg(threads)
 }
 
@@ -43,7 +59,7 @@ fn compare(
     });
 }
 
-fn calls_of_click() -> u64 {
+pub fn calls_of_click() -> u64 {
     Truth::of("Click")["totalCalls"].as_u64().expect("Click's calls")
 }
 
@@ -63,13 +79,10 @@ pub fn call_tree(report: &mut Report) {
 }
 
 pub fn clauses(report: &mut Report) {
-    // With one thread, Hot starts no worker.
-    let outside =
-        r#"method-return("work.Hot.step") /within("work.Hot$Worker.run")/ { @ = hist(duration); }"#;
     let tools: [&dyn Tool; 6] = [
         &Jscript::clauses(COUNT, CALLS),
-        &Jscript::clauses(outside, 0),
-        &Jscript::clauses(r#"method-entry("work.Hot.step") /args[0] < 1/ { @ = count(); }"#, 1),
+        &Jscript::clauses(OUTSIDE, 0),
+        &Jscript::clauses(PREDICATE, 1),
         &Jscript::clauses(HISTOGRAM, CALLS),
         &Byteman::counter("work.Hot", "work.Hot", "step", "\"calls\"", &["calls"], CALLS),
         &Jfr::timing("work.Hot::step", CALLS),
@@ -89,8 +102,7 @@ pub fn clauses(report: &mut Report) {
     compare(report, "`@ = hist(duration)`", &histogram, JFR, &jfr, 0.45);
 
     let keys = ["key-0", "key-1", "key-2", "key-3", "key-4"];
-    let ours =
-        Jscript::clauses(r#"method-entry("bench.Keys.visit") { @[args[0]] = count(); }"#, CALLS);
+    let ours = Jscript::clauses(BY_STRING, CALLS);
     let theirs = Byteman::counter("bench.Keys", "bench.Keys", "visit", "$1", &keys, CALLS);
     let workload = jdk().target("bench.Keys").arg(CALLS).arg(keys.len());
     let [ours, theirs] = added_costs(report.runs, &workload, CALLS, [&ours, &theirs]);
@@ -103,11 +115,7 @@ pub fn clauses(report: &mut Report) {
         0.5,
     );
 
-    let ours = Jscript::clauses(
-        r#"method-return("bench.Seldom.step") /duration > 1ms/ { @ = count(); }"#,
-        1,
-    )
-    .or_more();
+    let ours = Jscript::clauses(THRESHOLD, 1).or_more();
     let workload = jdk().target("bench.Seldom").arg(CALLS);
     let [ours, theirs] =
         added_costs(report.runs, &workload, CALLS, [&ours, &SlowCalls("bench.Seldom.step")]);
@@ -122,9 +130,8 @@ pub fn clauses(report: &mut Report) {
 }
 
 pub fn beside_arthas(report: &mut Report) {
-    let clause = r#"method-return("work.Hot.step") { @[name] = stats(duration); }"#;
     let tools: [&dyn Tool; 2] = [
-        &Jscript::clauses(clause, CALLS),
+        &Jscript::clauses(STATS, CALLS),
         &Monitor { class: "work.Hot", method: "step", each_round: CALLS },
     ];
     let [ours, theirs] = added_costs(report.runs, &hot(CALLS, 1), CALLS, tools);
@@ -195,18 +202,8 @@ pub fn threads_and_afterwards(report: &mut Report) {
 }
 
 pub fn streaming(report: &mut Report) {
-    /// An entry and a return for each fit the ring.
-    const BURST: u64 = 100_000;
-    /// Long enough for the host to empty it.
-    const REST: Duration = Duration::from_millis(120);
-    let clauses = r#"let entries = 0; let returns = 0;
-        method-entry("work.Hot.step") { entries += 1; }
-        method-return("work.Hot.step") { if duration >= 0 { returns += 1; } }
-        END { @ = sum(entries + returns); }"#;
-    let tools: [&dyn Tool; 2] = [
-        &Jscript::clauses(clauses, 2 * BURST),
-        &Jfr::trace_without_stacks("work.Hot::step", BURST),
-    ];
+    let tools: [&dyn Tool; 2] =
+        [&Jscript::clauses(STREAM, 2 * BURST), &Jfr::trace_without_stacks("work.Hot::step", BURST)];
     let [ours, theirs] = added_costs_in_bursts(REST, report.runs, &hot(BURST, 1), BURST, tools);
     compare(
         report,

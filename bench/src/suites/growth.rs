@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jscript_harness::Launch;
 
+use super::calls::calls_of_click;
 use crate::figure::Figure;
 use crate::report::Report;
 use crate::timing::{jdk, memory, rounds, steady_round};
@@ -42,7 +43,7 @@ pub fn run(report: &mut Report) {
             CALLS,
         );
     }
-    row(report, "Click's 21,638 paths", &jdk().workload("Click"), &["calltree"], 4_600_001);
+    row(report, "Click's 21,638 paths", &jdk().workload("Click"), &["calltree"], calls_of_click());
 }
 
 fn row(report: &mut Report, what: &str, workload: &Launch, script: &[&str], calls: u64) {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jscript_harness::{Jvm, Process, Trace};
+use jscript_harness::{Jvm, Trace};
 
 use crate::figure::Figure;
 use crate::peers::Jscript;
@@ -10,12 +10,13 @@ use crate::peers::byteman::Byteman;
 use crate::report::Report;
 use crate::timing::{added_costs, h2, jdk, small_slowdown};
 
-const OBJECTS: u64 = 1_000_000;
+pub const OBJECTS: u64 = 1_000_000;
+pub const BY_CLASS: &str = r#"alloc("Fleeting$Point") { @[class] = count(); }"#;
 const LIVE_OBJECTS: i64 = 10_000_000;
 
 pub fn allocations(report: &mut Report) {
     let (main, class) = ("memory.Fleeting", "memory.Fleeting$Point");
-    let count = Jscript::clauses(r#"alloc("Fleeting$Point") { @[class] = count(); }"#, OBJECTS);
+    let count = Jscript::clauses(BY_CLASS, OBJECTS);
     let allocs = Jscript::new(&["allocs", "types=Fleeting$Point"], "sites", OBJECTS);
     let byteman = Byteman::counter(main, class, "<init>", "\"made\"", &["made"], OBJECTS);
     let workload = jdk().target(main).arg(OBJECTS);
@@ -51,10 +52,8 @@ fn pauses(objects: i64) -> [f64; 3] {
     let pid = jvm.pid().to_string();
 
     let folder = tempfile::tempdir().expect("a temporary folder");
-    let mut jcmd = jdk().command("jcmd");
-    Process::spawn(jcmd.args([&pid, "GC.heap_dump"]).arg(folder.path().join("dump")))
-        .wait()
-        .success();
+    let file = folder.path().join("dump");
+    jdk().jcmd(jvm.pid(), &["GC.heap_dump", &file.to_string_lossy()]).success();
     let dump = pause(&mut jvm, "HeapDumper");
 
     let [counting, chains] = [

@@ -1,5 +1,6 @@
 //! What is measured, one module for each topic.
 
+mod builds;
 mod calls;
 mod growth;
 mod host;
@@ -30,6 +31,7 @@ pub const SUITES: &[Suite] = &[
         run: calls::threads_and_afterwards,
     },
     Suite { name: "streaming", title: "Events to the host", run: calls::streaming },
+    Suite { name: "builds", title: "Beside another build", run: builds::run },
     Suite { name: "host", title: "Clauses in the host", run: host::run },
     Suite { name: "programs", title: "Whole programs", run: programs::run },
     Suite { name: "starting", title: "Starting a trace", run: starting::run },

@@ -201,9 +201,7 @@ fn heap_agrees_with_the_jvms_histogram_and_tracing_keeps_nothing_alive() {
         let following = churn.trace(&["lifetimes"]);
         churn.round();
         churn.round();
-        let mut jcmd = jdk.command("jcmd");
-        jcmd.args(["-J-XX:TieredStopAtLevel=1", &churn.pid().to_string(), "GC.class_histogram"]);
-        let histogram = Process::spawn(&mut jcmd).wait().success().stdout;
+        let histogram = jdk.jcmd(churn.pid(), &["GC.class_histogram"]).success().stdout;
         let column = |at: usize| -> Counts {
             let rows = histogram.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
             let ours =

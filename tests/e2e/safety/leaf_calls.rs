@@ -10,9 +10,7 @@ fn jdks() -> Vec<Jdk> {
 }
 
 fn compiled_methods(jdk: &Jdk, jvm: &Jvm) -> String {
-    let mut jcmd = jdk.command("jcmd");
-    jcmd.args(["-J-XX:TieredStopAtLevel=1", &jvm.pid().to_string(), "Compiler.codelist"]);
-    Process::spawn(&mut jcmd).wait().success().stdout
+    jdk.jcmd(jvm.pid(), &["Compiler.codelist"]).success().stdout
 }
 
 #[track_caller]

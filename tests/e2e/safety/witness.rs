@@ -87,9 +87,7 @@ impl Witness {
         let mut columns = rows.next().unwrap().zip(rows.next().unwrap());
         let (_, metaspace) = columns.find(|&(name, _)| name == "MU").unwrap();
         let whole = |number: &str| number.split(['.', ',']).next().unwrap().parse::<u64>().unwrap();
-        let mut jcmd = jdk.command("jcmd");
-        let details = Process::spawn(jcmd.args([&self.pid.to_string(), "VM.metaspace", "scale=K"]));
-        let details = details.wait().stdout;
+        let details = jdk.jcmd(self.pid, &["VM.metaspace", "scale=K"]).stdout;
         let freed = details.split_once("Deallocated from chunks in use:");
         let freed = freed.map_or(0, |(_, rest)| whole(rest.trim_start()));
         Usage {

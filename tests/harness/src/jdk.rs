@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fmt, fs};
 
-use crate::{Process, cache, cannot_run};
+use crate::{Finished, Process, cache, cannot_run};
 
 /// One installed JDK.
 #[derive(Clone, Debug)]
@@ -62,7 +62,7 @@ impl Jdk {
             .map(|home| Self { version, home })
     }
 
-    /// A program of this JDK, such as `java` or `jcmd`.
+    /// A program of this JDK, such as `java` or `jstat`.
     pub fn program(&self, name: &str) -> PathBuf {
         self.home.join("bin").join(name)
     }
@@ -75,6 +75,13 @@ impl Jdk {
             .env_remove("JDK_JAVA_OPTIONS")
             .env_remove("_JAVA_OPTIONS");
         command
+    }
+
+    /// Sends a diagnostic command to a JVM.
+    pub fn jcmd(&self, pid: u32, command: &[&str]) -> Finished {
+        let mut jcmd = self.command("jcmd");
+        jcmd.args(["-J-XX:TieredStopAtLevel=1", &pid.to_string()]).args(command);
+        Process::spawn(&mut jcmd).wait()
     }
 
     /// JDK 8 as a command that runs on a real glibc 2.17. `scratch` is an empty folder that must outlive it.
