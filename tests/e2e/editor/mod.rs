@@ -169,7 +169,7 @@ fn kotlin_functions_are_found_under_their_compilers_names() {
         "add: 3 calls",
         "pay: 2 calls",
         "audit: 1 call",
-        "weigh: 3 calls",
+        "weigh: 4 calls",
         "open: 2 calls",
         "round: 1 call",
     ] {
