@@ -6,7 +6,6 @@ mod fold;
 mod kept;
 mod link;
 mod measure;
-mod needs;
 pub mod ops;
 mod path;
 mod pattern;
@@ -20,12 +19,12 @@ mod walltime;
 pub use expr::{BinaryOp, Context, ContextId, Expr, Form, Place, Read, Root, Step, Stmt, UnaryOp};
 pub use link::Link;
 pub use measure::{Buckets, Function, Number, Stats, Unit};
-pub use needs::{CALLS_GATE, Needs, StackNeeds, required_context};
 pub use path::Path;
 pub use pattern::{
     Alternative, MethodFacts, Pattern, PatternError, TypeFacts, app_package, is_interface_proxy,
     java_signature, java_type_name, nearest_names, proxied_class,
 };
+pub use plan::needs::{CALLS_GATE, Needs, StackNeeds, required_context};
 pub use plan::{Aggregation, MAX_CONTEXTS, Plan, Rule};
 pub use probe::{Field, PatternId, Probe};
 pub use value::{

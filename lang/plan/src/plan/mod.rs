@@ -1,8 +1,12 @@
 //! The plan: a script reduced to what a source of events needs to know.
 
+pub(crate) mod needs;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Expr, Function, Needs, PatternId, Place, Probe, Stmt, Unit, Value};
+use needs::Needs;
+
+use crate::{Expr, Function, PatternId, Place, Probe, Stmt, Unit, Value};
 
 /// How many different patterns one script may give to context functions. Each is one bit of a
 /// thread's gate.
