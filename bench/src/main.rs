@@ -30,11 +30,14 @@ struct Arguments {
     /// Another build of jscript, for the suite `builds`
     #[arg(long, value_name = "BINARY")]
     baseline: Option<PathBuf>,
+    /// Only the cases of `builds` with this in their names
+    #[arg(long, value_name = "TEXT", default_value = "")]
+    case: String,
 }
 
 fn main() -> std::io::Result<()> {
-    let Arguments { suites, runs, chart, baseline } = Arguments::parse();
-    let mut report = Report::new(runs.into(), baseline);
+    let Arguments { suites, runs, chart, baseline, case } = Arguments::parse();
+    let mut report = Report::new(runs.into(), baseline.map(|binary| (binary, case)));
     for suite in SUITES
         .iter()
         .filter(|suite| suites.is_empty() || suites.iter().any(|name| name == suite.name))

@@ -8,8 +8,8 @@ use crate::figure::Figure;
 pub struct Report {
     /// How many times a suite should repeat each measurement.
     pub runs: usize,
-    /// Another build of `jscript`.
-    pub baseline: Option<PathBuf>,
+    /// Another build of `jscript`, and which cases to compare with it.
+    pub baseline: Option<(PathBuf, String)>,
     pub bars: Vec<Bar>,
     columns: &'static [&'static str],
 }
@@ -23,7 +23,7 @@ pub struct Bar {
 }
 
 impl Report {
-    pub fn new(runs: usize, baseline: Option<PathBuf>) -> Self {
+    pub fn new(runs: usize, baseline: Option<(PathBuf, String)>) -> Self {
         Report { runs, baseline, bars: Vec::new(), columns: &[] }
     }
 

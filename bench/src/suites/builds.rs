@@ -11,10 +11,13 @@ use crate::report::Report;
 use crate::timing::{added_costs_in_bursts, jdk};
 
 pub fn run(report: &mut Report) {
-    let Some(baseline) = report.baseline.clone() else {
+    let Some((baseline, case)) = report.baseline.clone() else {
         return report.note("Give `--baseline` a `jscript` binary to compare with.");
     };
-    let mut compare = |what, workload: Launch, calls, ours: Jscript| {
+    let mut compare = |what: &str, workload: Launch, calls, ours: Jscript| {
+        if !what.contains(&case) {
+            return;
+        }
         let theirs = ours.clone().built_as(&baseline);
         let rest = if calls == BURST { REST } else { Duration::ZERO };
         let [ours, theirs] =
