@@ -48,10 +48,10 @@ const OTHER_CLAUSES: &[&str] = &[
 ];
 
 /// Three threads take turns at calls of any depth.
-fn play(rig: &mut Rig, seed: u64) {
+fn play(rig: &mut Rig, seed: u64, steps: usize) {
     let mut random = Rng::with_seed(seed);
     let mut stacks: [Vec<Open>; 3] = Default::default();
-    for step in 0..600 {
+    for step in 0..steps {
         let thread = random.usize(..3);
         let scale = random.u32(2..12);
         rig.engine.clock.advance(2 * random.u64(..1 << scale));
@@ -76,9 +76,11 @@ fn every_path_gives_the_same_results_for_random_calls() {
     for (seed, (predicate, action)) in (0..).zip(pairs) {
         let other = Rng::with_seed(seed).choice(OTHER_CLAUSES).unwrap();
         let script = format!("method-return(\"app.Work.*\") {predicate} {{ {action} }}\n{other}");
+        // A leaf call can add to a row only once its thread has been busy enough to reserve a shard.
+        let steps = if predicate.is_empty() { 2000 } else { 600 };
         let [fast, general, host] = MODES.map(|mode| {
             let mut rig = Rig::new(&script, mode);
-            play(&mut rig, seed);
+            play(&mut rig, seed, steps);
             rig.instances
                 .iter()
                 .for_each(|(name, runs)| *instances.entry(name.clone()).or_default() += runs);
