@@ -2,8 +2,10 @@
 // pattern that is no valid pointer, and held back for a while. It must still have that pattern when
 // it is let go, and when the process exits.
 
+#include <execinfo.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,6 +45,20 @@ void free(void *block) {
     held[(oldest + count++) % MOST_BLOCKS] = block;
     bytes += size;
     pthread_mutex_unlock(&lock);
+}
+
+// HotSpot writes no report when the C++ runtime aborts.
+static void tell_stack(int signal_number) {
+    void *frames[64];
+    backtrace_symbols_fd(frames, backtrace(frames, 64), 2);
+    (void)signal(signal_number, SIG_DFL);
+}
+
+__attribute__((constructor)) static void watch_for_aborts(void) {
+    // The first walk loads a library, which a handler must not.
+    void *frame;
+    (void)backtrace(&frame, 1);
+    (void)signal(SIGABRT, tell_stack);
 }
 
 __attribute__((destructor)) static void let_all_go(void) {
