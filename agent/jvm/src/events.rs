@@ -57,6 +57,7 @@ macro_rules! callback {
         }
         (Event::$event, callback as *const ())
     }};
+    ($event:ident) => { callback!($event, | | null_mut(), 0) };
     ($event:ident, thread) => { callback!($event, |thread in jobject| thread, 0) };
     ($event:ident, object) => { callback!($event, |_ in jobject, object in jobject| object, 0) };
 }
@@ -65,9 +66,9 @@ impl Tool {
     /// Sends the events that are enabled later to this listener, in place of any other.
     pub fn listen(&self, listener: Weak<dyn Listener>) -> Result<(), Error> {
         self.replace_listener(Some(listener));
-        self.set_callbacks(&[
+        let callbacks = [
             callback!(VmInit, thread),
-            callback!(VmDeath, | | null_mut(), 0),
+            callback!(VmDeath),
             callback!(ThreadStart, thread),
             callback!(ThreadEnd, thread),
             callback!(VirtualThreadStart, thread),
@@ -80,13 +81,16 @@ impl Tool {
             (Event::ClassFileLoad, class_file_load as *const ()),
             (Event::CollectionStart, pause::<true> as *const ()),
             (Event::CollectionFinish, pause::<false> as *const ()),
-        ])
+        ];
+        // SAFETY: each takes its event's first parameters, as JVMTI lists them.
+        unsafe { self.set_callbacks(&callbacks) }
     }
 
     /// Reports each virtual thread that mounts or leaves a carrier. Fails if the JVM has none.
     pub fn follow_mounts(&self) -> Result<(), Error> {
         for (event, callback) in [callback!(Mount, thread), callback!(Unmount, thread)] {
-            jvmti!(self, SetExtensionEventCallback(event as u32, callback))?;
+            // SAFETY: HotSpot passes these events the two environments and a thread.
+            unsafe { jvmti!(self, SetExtensionEventCallback(event as u32, callback)) }?;
             self.enable(event)?;
         }
         Ok(())
@@ -94,7 +98,8 @@ impl Tool {
 
     /// No callback finds its listener after this.
     pub fn stop_listening(&self) {
-        let _ = self.set_callbacks(&[]);
+        // SAFETY: there are none.
+        let _ = unsafe { self.set_callbacks(&[]) };
         self.replace_listener(None);
     }
 
@@ -108,7 +113,8 @@ impl Tool {
 impl Drop for Tool {
     fn drop(&mut self) {
         self.replace_listener(None);
-        let _ = jvmti!(self, DisposeEnvironment());
+        // SAFETY: nothing else owns the environment.
+        let _ = unsafe { jvmti!(self, DisposeEnvironment()) };
     }
 }
 
@@ -154,10 +160,10 @@ extern "C" fn class_file_load(
             redefined: jni.local(redefined),
         };
         let Some(woven) = listener.transform(jni, class) else { return };
-        let (tool, mut copy) = (ManuallyDrop::new(Tool::from_raw(env)), null_mut::<u8>());
-        if jvmti!(tool, Allocate(woven.len() as i64, &raw mut copy)).is_ok() {
-            // SAFETY: `copy` has that room, and the JVM passes the two pointers to be written to.
-            unsafe {
+        let tool = ManuallyDrop::new(Tool { env });
+        // SAFETY: `copy` has that room, and the JVM passes the two pointers to be written to.
+        unsafe {
+            if let Ok(copy) = jvmti!(tool, Allocate(woven.len() as i64) -> *mut u8) {
                 copy.copy_from_nonoverlapping(woven.as_ptr(), woven.len());
                 (*new_len, *new_bytes) = (woven.len() as i32, copy);
             }

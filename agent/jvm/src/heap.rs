@@ -70,11 +70,12 @@ impl Tool {
         callbacks[1] = on_reference::<V> as *const ();
         callbacks[3] = on_primitive_array::<V> as *const ();
         let (none, visitor) = (null::<c_void>(), std::ptr::from_mut(visitor));
-        jvmti!(self, FollowReferences(0i32, none, none, callbacks.as_ptr(), visitor))
+        // SAFETY: the callbacks have their places' signatures, and get the visitor only meanwhile.
+        unsafe { jvmti!(self, FollowReferences(0i32, none, none, callbacks.as_ptr(), visitor)) }
     }
 
     /// The instances, reachable or not, of the classes that have a tag. Pauses the JVM.
-    pub fn instances_of_tagged_classes<'a>(&self, jni: Jni<'a>) -> Result<Vec<Ref<'a>>, Error> {
+    pub fn instances_of_tagged_classes<'a>(&self, _: Jni<'a>) -> Result<Vec<Ref<'a>>, Error> {
         const FOUND: u64 = u64::MAX;
         extern "C" fn mark(_class: u64, _size: u64, tag: &mut u64, _len: i32, _: *mut ()) -> i32 {
             *tag = FOUND;
@@ -82,32 +83,34 @@ impl Tool {
         }
         let mut callbacks: Callbacks = [null(); 16];
         callbacks[0] = mark as *const ();
-        let none = null::<c_void>();
-        jvmti!(self, IterateThroughHeap(ONLY_TAGGED_CLASSES, none, callbacks.as_ptr(), none))?;
-        let (tag, mut len, mut start) = (FOUND, 0i32, null_mut());
-        jvmti!(self, GetObjectsWithTags(1i32, &raw const tag, &raw mut len, &raw mut start, none))?;
-        Ok(self.take_refs(jni, start, len))
+        let (none, callbacks) = (null::<c_void>(), callbacks.as_ptr());
+        let (mut len, mut start) = (0i32, null_mut());
+        // SAFETY: `mark` has its place's signature. The objects come as references in the caller's
+        // frame, and their tags are not asked for.
+        unsafe {
+            jvmti!(self, IterateThroughHeap(ONLY_TAGGED_CLASSES, none, callbacks, none))?;
+            jvmti!(self, GetObjectsWithTags(1i32, &FOUND, &raw mut len, &raw mut start, none))?;
+            Ok(self.take_array(start, len))
+        }
     }
 
     pub fn object_size(&self, object: Ref) -> u64 {
-        let mut size = 0u64;
-        let _ = jvmti!(self, GetObjectSize(object.raw(), &raw mut size));
-        size
+        // SAFETY: a size is a `jlong`.
+        unsafe { jvmti!(self, GetObjectSize(object) -> u64) }.unwrap_or(0)
     }
 
     /// Whether that loader has been asked for the class, and has given it.
     pub fn has_resolved(&self, jni: Jni, loader: Ref, class: Ref) -> bool {
         jni.frame(|jni| {
-            let (mut len, mut start) = (0i32, null_mut());
-            let _ = jvmti!(self, GetClassLoaderClasses(loader.raw(), &raw mut len, &raw mut start));
-            self.take_refs(jni, start, len).into_iter().any(|known| jni.is_same(known, class))
+            // SAFETY: it gives references in this frame.
+            let known = unsafe { jvmti!(self, GetClassLoaderClasses(loader) -> [Ref]) };
+            known.into_iter().flatten().any(|known| jni.is_same(known, class))
         })
     }
 
     pub fn bytecode(&self, method: MethodId) -> Option<Vec<u8>> {
-        let (mut len, mut start) = (0i32, null_mut());
-        jvmti!(self, GetBytecodes(method, &raw mut len, &raw mut start)).ok()?;
-        Some(self.take_array(start, len))
+        // SAFETY: see `MethodId`. It gives bytes.
+        unsafe { jvmti!(self, GetBytecodes(method) -> [u8]) }.ok()
     }
 
     /// Asks for an event about once in so many allocated bytes. One environment at a time can.

@@ -3,12 +3,9 @@
 use std::ffi::{CStr, c_char};
 use std::fs::File;
 use std::os::unix::fs::FileExt;
-use std::ptr::null_mut;
 
-use jni::sys::jobject;
 use jscript_plan::Value;
 
-use super::tool::jvmti;
 use super::{Field, Jni, Ref, Tool};
 
 /// The id of the current OS thread. `gettid` would itself be a system call to hide.
@@ -30,9 +27,7 @@ impl Tool {
             id: field_offset(&[c"OSThread"], c"_thread_id")?,
             memory: File::open("/proc/self/mem").ok()?,
         };
-        let (mut len, mut start) = (0i32, null_mut::<jobject>());
-        jvmti!(self, GetAllThreads(&raw mut len, &raw mut start)).ok()?;
-        let threads = self.take_array(start, len).into_iter().filter_map(|raw| jni.local(raw));
+        let threads = self.all_threads(jni).into_iter();
         Some(threads.filter_map(|thread| Some((thread, finder.id_of(jni, thread)?))).collect())
     }
 }

@@ -35,7 +35,8 @@ impl Tool {
     pub fn visit_reachable<V: TargetVisitor>(&self, visitor: &mut V) -> Result<(), Error> {
         let (root, local) = (on_root::<V> as *const (), on_local::<V> as *const ());
         let (reference, visitor) = (on_reference::<V> as *const (), std::ptr::from_mut(visitor));
-        jvmti!(self, IterateOverReachableObjects(root, local, reference, visitor))
+        // SAFETY: the callbacks have their places' signatures, and get the visitor only meanwhile.
+        unsafe { jvmti!(self, IterateOverReachableObjects(root, local, reference, visitor)) }
     }
 }
 

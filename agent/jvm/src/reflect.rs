@@ -30,33 +30,25 @@ pub struct Frame {
 }
 
 impl Tool {
-    pub(crate) fn take_refs<'a>(
-        &self,
-        jni: Jni<'a>,
-        start: *mut jobject,
-        len: i32,
-    ) -> Vec<Ref<'a>> {
-        self.take_array(start, len).into_iter().filter_map(|raw| jni.local(raw)).collect()
-    }
-
-    pub fn loaded_classes<'a>(&self, jni: Jni<'a>) -> Vec<Ref<'a>> {
-        let (mut len, mut start) = (0i32, null_mut());
-        let _ = jvmti!(self, GetLoadedClasses(&raw mut len, &raw mut start));
-        self.take_refs(jni, start, len)
+    pub fn loaded_classes<'a>(&self, _: Jni<'a>) -> Vec<Ref<'a>> {
+        // SAFETY: it gives references in the caller's frame.
+        unsafe { jvmti!(self, GetLoadedClasses() -> [Ref<'a>]) }.unwrap_or_default()
     }
 
     /// The live platform threads.
-    pub fn all_threads<'a>(&self, jni: Jni<'a>) -> Vec<Ref<'a>> {
-        let (mut len, mut start) = (0i32, null_mut());
-        let _ = jvmti!(self, GetAllThreads(&raw mut len, &raw mut start));
-        self.take_refs(jni, start, len)
+    pub fn all_threads<'a>(&self, _: Jni<'a>) -> Vec<Ref<'a>> {
+        // SAFETY: it gives references in the caller's frame.
+        unsafe { jvmti!(self, GetAllThreads() -> [Ref<'a>]) }.unwrap_or_default()
     }
 
     /// Such as `La/B;` or `[I`.
     pub fn class_descriptor(&self, class: Ref) -> String {
         let mut descriptor = null_mut();
-        let _ = jvmti!(self, GetClassSignature(class.raw(), &raw mut descriptor, NO_STRING));
-        self.take_string(descriptor)
+        // SAFETY: of the two strings that it can allocate, only one is asked for.
+        unsafe {
+            let _ = jvmti!(self, GetClassSignature(class, &raw mut descriptor, NO_STRING));
+            self.take_string(descriptor)
+        }
     }
 
     /// Such as `a.B` or `int[]`.
@@ -66,58 +58,58 @@ impl Tool {
 
     /// Such as `B.java`, if the class file tells it.
     pub fn source_file(&self, class: Ref) -> Option<String> {
-        let mut name = null_mut();
-        jvmti!(self, GetSourceFileName(class.raw(), &raw mut name)).ok()?;
-        Some(self.take_string(name))
+        // SAFETY: the name is a string that JVMTI allocates.
+        unsafe { Some(self.take_string(jvmti!(self, GetSourceFileName(class) -> _).ok()?)) }
     }
 
     /// `None` for the boot loader.
-    pub fn loader<'a>(&self, jni: Jni<'a>, class: Ref) -> Option<Ref<'a>> {
-        let mut loader = null_mut();
-        jvmti!(self, GetClassLoader(class.raw(), &raw mut loader)).ok()?;
-        jni.local(loader)
+    pub fn loader<'a>(&self, _: Jni<'a>, class: Ref) -> Option<Ref<'a>> {
+        // SAFETY: it gives null or a reference in the caller's frame.
+        unsafe { jvmti!(self, GetClassLoader(class) -> Option<Ref<'a>>) }.ok()?
     }
 
     /// Whether the class is linked. Only then are its members and interfaces known.
     pub fn is_prepared(&self, class: Ref) -> bool {
-        let mut status = 0u32;
-        let _ = jvmti!(self, GetClassStatus(class.raw(), &raw mut status));
-        status & jvmti_sys::JVMTI_CLASS_STATUS_PREPARED != 0
+        // SAFETY: a status is a `jint`.
+        let status = unsafe { jvmti!(self, GetClassStatus(class) -> u32) };
+        status.is_ok_and(|status| status & jvmti_sys::JVMTI_CLASS_STATUS_PREPARED != 0)
     }
 
     pub fn is_modifiable(&self, class: Ref) -> bool {
-        let mut modifiable = 0u8;
-        let _ = jvmti!(self, IsModifiableClass(class.raw(), &raw mut modifiable));
-        modifiable != 0
+        // SAFETY: a `jboolean` is a byte.
+        unsafe { jvmti!(self, IsModifiableClass(class) -> u8) }.is_ok_and(|it| it != 0)
     }
 
     /// Those that the class itself declares; `None` if it is not prepared.
-    pub fn interfaces<'a>(&self, jni: Jni<'a>, class: Ref) -> Option<Vec<Ref<'a>>> {
-        let (mut len, mut start) = (0i32, null_mut());
-        jvmti!(self, GetImplementedInterfaces(class.raw(), &raw mut len, &raw mut start)).ok()?;
-        Some(self.take_refs(jni, start, len))
+    pub fn interfaces<'a>(&self, _: Jni<'a>, class: Ref) -> Option<Vec<Ref<'a>>> {
+        // SAFETY: it gives references in the caller's frame.
+        unsafe { jvmti!(self, GetImplementedInterfaces(class) -> [Ref<'a>]) }.ok()
     }
 
     pub fn constant_pool(&self, class: Ref) -> Option<Vec<u8>> {
-        let (mut entries, mut len, mut start) = (0i32, 0i32, null_mut());
-        jvmti!(self, GetConstantPool(class.raw(), &raw mut entries, &raw mut len, &raw mut start))
-            .ok()?;
-        Some(self.take_array(start, len))
+        // SAFETY: the number of entries comes first, and then their bytes.
+        unsafe { jvmti!(self, GetConstantPool(class, &mut 0i32) -> [u8]) }.ok()
     }
 
     /// Those that the class itself declares, in order.
     pub fn fields(&self, class: Ref) -> Vec<Field> {
-        let (mut len, mut start) = (0i32, null_mut::<usize>());
-        let _ = jvmti!(self, GetClassFields(class.raw(), &raw mut len, &raw mut start));
-        self.take_array(start, len).into_iter().filter_map(|id| self.field(class, id)).collect()
+        // SAFETY: a field's id is a word.
+        let ids = unsafe { jvmti!(self, GetClassFields(class) -> [usize]) }.unwrap_or_default();
+        // SAFETY: each is of this class.
+        ids.into_iter().filter_map(|id| unsafe { self.field(class, id) }).collect()
     }
 
-    fn field(&self, class: Ref, id: usize) -> Option<Field> {
-        let (mut name, mut descriptor, mut access) = (null_mut(), null_mut(), 0i32);
-        jvmti!(self, GetFieldModifiers(class.raw(), id, &raw mut access)).ok()?;
-        jvmti!(self, GetFieldName(class.raw(), id, &raw mut name, &raw mut descriptor, NO_STRING))
-            .ok()?;
-        let (name, descriptor) = (self.take_string(name), self.take_string(descriptor));
+    /// # Safety
+    /// The id must be that of a field of the class.
+    unsafe fn field(&self, class: Ref, id: usize) -> Option<Field> {
+        let (mut name, mut descriptor) = (null_mut(), null_mut());
+        // SAFETY: the caller's promise. Of three strings, two are asked for.
+        let (access, name, descriptor) = unsafe {
+            let access = jvmti!(self, GetFieldModifiers(class, id) -> i32).ok()?;
+            jvmti!(self, GetFieldName(class, id, &raw mut name, &raw mut descriptor, NO_STRING))
+                .ok()?;
+            (access, self.take_string(name), self.take_string(descriptor))
+        };
         Some(Field {
             name: name.into(),
             kind: kind_of(&descriptor),
@@ -128,29 +120,30 @@ impl Tool {
     }
 
     pub fn methods(&self, class: Ref) -> Vec<MethodId> {
-        let (mut len, mut start) = (0i32, null_mut());
         let _turn = self.turn_to_look_up_ids();
-        let _ = jvmti!(self, GetClassMethods(class.raw(), &raw mut len, &raw mut start));
-        self.take_array(start, len)
+        // SAFETY: a method's id is a word.
+        unsafe { jvmti!(self, GetClassMethods(class) -> [MethodId]) }.unwrap_or_default()
     }
 
     /// The name and the descriptor.
     pub fn method_name(&self, method: MethodId) -> Option<(String, String)> {
         let (mut name, mut descriptor) = (null_mut(), null_mut());
-        jvmti!(self, GetMethodName(method, &raw mut name, &raw mut descriptor, NO_STRING)).ok()?;
-        Some((self.take_string(name), self.take_string(descriptor)))
+        // SAFETY: see `MethodId`. Of three strings, two are asked for.
+        unsafe {
+            jvmti!(self, GetMethodName(method, &raw mut name, &raw mut descriptor, NO_STRING))
+                .ok()?;
+            Some((self.take_string(name), self.take_string(descriptor)))
+        }
     }
 
     pub fn method_access(&self, method: MethodId) -> u16 {
-        let mut access = 0i32;
-        let _ = jvmti!(self, GetMethodModifiers(method, &raw mut access));
-        access as u16
+        // SAFETY: see `MethodId`. Modifiers are a `jint`.
+        unsafe { jvmti!(self, GetMethodModifiers(method) -> i32) }.unwrap_or(0) as u16
     }
 
-    pub fn method_class<'a>(&self, jni: Jni<'a>, method: MethodId) -> Option<Ref<'a>> {
-        let mut class = null_mut();
-        jvmti!(self, GetMethodDeclaringClass(method, &raw mut class)).ok()?;
-        jni.local(class)
+    pub fn method_class<'a>(&self, _: Jni<'a>, method: MethodId) -> Option<Ref<'a>> {
+        // SAFETY: see `MethodId`. It gives a reference in the caller's frame.
+        unsafe { jvmti!(self, GetMethodDeclaringClass(method) -> Option<Ref<'a>>) }.ok()?
     }
 
     pub fn line(&self, frame: Frame) -> Option<i32> {
@@ -166,21 +159,19 @@ impl Tool {
     }
 
     fn lines(&self, method: MethodId) -> Vec<jvmtiLineNumberEntry> {
-        let (mut len, mut start) = (0i32, null_mut());
-        let _ = jvmti!(self, GetLineNumberTable(method, &raw mut len, &raw mut start));
-        self.take_array(start, len)
+        // SAFETY: see `MethodId`. The entries are of this type.
+        unsafe { jvmti!(self, GetLineNumberTable(method) -> [jvmtiLineNumberEntry]) }
+            .unwrap_or_default()
     }
 
     pub fn current_thread<'a>(&self, jni: Jni<'a>) -> Option<Ref<'a>> {
-        let mut thread = null_mut();
-        jvmti!(self, GetCurrentThread(&raw mut thread)).ok()?;
-        jni.local(thread)
+        jni.local(self.this_thread())
     }
 
     pub fn thread_name(&self, jni: Jni, thread: Ref) -> Option<String> {
-        jni.frame(|_| {
-            let mut info = jvmtiThreadInfo::default();
-            jvmti!(self, GetThreadInfo(thread.raw(), &raw mut info)).ok()?;
+        // SAFETY: the name is a string that JVMTI allocates. The frame frees the other results.
+        jni.frame(|_| unsafe {
+            let info = jvmti!(self, GetThreadInfo(thread) -> jvmtiThreadInfo).ok()?;
             Some(self.take_string(info.name))
         })
     }
@@ -188,29 +179,32 @@ impl Tool {
     /// Null would name the current thread too, but JDK 21 then waits until no virtual thread is
     /// being mounted or unmounted: for ever, if the probe fired in the code that does so.
     pub(crate) fn this_thread(&self) -> jobject {
-        let mut thread = null_mut();
-        let _ = jvmti!(self, GetCurrentThread(&raw mut thread));
-        thread
+        // SAFETY: it gives null or a reference.
+        unsafe { jvmti!(self, GetCurrentThread() -> jobject) }.unwrap_or(null_mut())
     }
 
     pub fn current_depth(&self) -> usize {
-        let (this_thread, mut depth) = (self.this_thread(), 0i32);
-        let _ = jvmti!(self, GetFrameCount(this_thread, &raw mut depth));
-        depth as usize
+        // SAFETY: a count is a `jint`.
+        unsafe { jvmti!(self, GetFrameCount(self.this_thread()) -> i32) }.unwrap_or(0) as usize
     }
 
     /// The current thread's innermost frames, innermost first. See [`super::look_ups_can_race`].
     pub fn current_frames(&self, at_most: usize) -> Vec<Frame> {
-        let (mut frames, mut len) = (Vec::<Frame>::with_capacity(at_most), 0i32);
-        let (this_thread, buffer) = (self.this_thread(), frames.as_mut_ptr());
-        let _turn = self.turn_to_look_up_ids();
-        if jvmti!(self, GetStackTrace(this_thread, 0i32, at_most as i32, buffer, &raw mut len))
-            .is_ok()
-        {
-            // SAFETY: JVMTI filled in this many frames.
-            unsafe { frames.set_len(len as usize) };
+        // SAFETY: the reference is new.
+        unsafe { self.frames(self.this_thread(), at_most) }.unwrap_or_default()
+    }
+
+    /// # Safety
+    /// `thread` must be null or a live reference.
+    pub(crate) unsafe fn frames(&self, thread: jobject, at_most: usize) -> Option<Vec<Frame>> {
+        let mut frames = Vec::<Frame>::with_capacity(at_most);
+        let (buffer, _turn) = (frames.as_mut_ptr(), self.turn_to_look_up_ids());
+        // SAFETY: the caller's promise. JVMTI tells how many frames it has filled in.
+        unsafe {
+            let len = jvmti!(self, GetStackTrace(thread, 0i32, at_most as i32, buffer) -> i32);
+            frames.set_len(len.ok()? as usize);
         }
-        frames
+        Some(frames)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What JVMTI tells of threads other than the current one.
 
 use std::ffi::c_char;
-use std::ptr::null_mut;
+use std::ptr::{NonNull, null_mut};
 use std::sync::OnceLock;
 
 use jni::sys::jobject;
@@ -49,14 +49,13 @@ impl ThreadState {
 
 impl Tool {
     pub fn thread_state(&self, thread: Ref) -> ThreadState {
-        let mut state = 0u32;
-        let _ = jvmti!(self, GetThreadState(thread.raw(), &raw mut state));
-        ThreadState(state)
+        // SAFETY: a state is a `jint`.
+        ThreadState(unsafe { jvmti!(self, GetThreadState(thread) -> u32) }.unwrap_or(0))
     }
 
     pub fn thread_cpu_time(&self, thread: Ref) -> Option<u64> {
-        let mut nanos = 0u64;
-        jvmti!(self, GetThreadCpuTime(thread.raw(), &raw mut nanos)).ok().map(|()| nanos)
+        // SAFETY: a time is a `jlong`.
+        unsafe { jvmti!(self, GetThreadCpuTime(thread) -> u64) }.ok()
     }
 
     /// Each thread's state and its innermost frames, innermost first, all at one moment. Pauses the
@@ -67,25 +66,21 @@ impl Tool {
         }
         // HotSpot walks a lone thread without a pause.
         let _turn = (threads.len() == 1).then(|| self.turn_to_look_up_ids());
-        let (len, list, mut start) =
-            (threads.len() as i32, threads.as_ptr(), null_mut::<jvmtiStackInfo>());
-        let taken = jvmti!(self, GetThreadListStackTraces(len, list, depth as i32, &raw mut start));
-        if taken.is_err() || start.is_null() {
-            return Vec::new();
-        }
-        // SAFETY: JVMTI returned a stack for each thread, with its frames, in one allocation.
-        let stacks = unsafe {
-            let stacks = std::slice::from_raw_parts(start, threads.len()).iter().map(|stack| {
+        let (len, list) = (threads.len() as i32, threads.as_ptr());
+        // SAFETY: JVMTI returns a stack for each thread, with its frames, in one allocation.
+        unsafe {
+            let taken = jvmti!(self, GetThreadListStackTraces(len, list, depth as i32) -> *mut _);
+            let Some(start) = taken.ok().and_then(NonNull::new) else { return Vec::new() };
+            let copy = |stack: &jvmtiStackInfo| {
                 let frame = |at| *stack.frame_buffer.cast::<Frame>().add(at);
-                (
-                    ThreadState(stack.state as u32),
-                    (0..stack.frame_count as usize).map(frame).collect(),
-                )
-            });
-            stacks.collect()
-        };
-        let _ = jvmti!(self, Deallocate(start));
-        stacks
+                let frames = (0..stack.frame_count as usize).map(frame).collect();
+                (ThreadState(stack.state as u32), frames)
+            };
+            let stacks = std::slice::from_raw_parts(start.as_ptr(), threads.len());
+            let stacks = stacks.iter().map(copy).collect();
+            let _ = jvmti!(self, Deallocate(start));
+            stacks
+        }
     }
 
     /// The innermost frames of the virtual thread that this thread carries, if it still does.
@@ -94,37 +89,29 @@ impl Tool {
         static FUNCTION: OnceLock<Option<usize>> = OnceLock::new();
         let address = (*FUNCTION
             .get_or_init(|| self.extension("com.sun.hotspot.functions.GetVirtualThread")))?;
-        let (mut carried, mut len): (jobject, _) = (null_mut(), 0i32);
+        let mut carried: jobject = null_mut();
         // SAFETY: HotSpot declares this function with a thread and a pointer to the result.
         unsafe {
             let function = std::mem::transmute::<usize, GetVirtualThread>(address);
             function(self.env, carrier.raw(), &raw mut carried);
+            self.frames(jni.local(carried)?.raw(), depth)
         }
-        let (carried, mut frames) = (jni.local(carried)?.raw(), Vec::<Frame>::with_capacity(depth));
-        let _turn = self.turn_to_look_up_ids();
-        jvmti!(self, GetStackTrace(carried, 0i32, depth as i32, frames.as_mut_ptr(), &raw mut len))
-            .ok()?;
-        // SAFETY: JVMTI filled in this many frames.
-        unsafe { frames.set_len(len as usize) };
-        Some(frames)
     }
 
     /// The address of one of the JVM's own additions to JVMTI.
     fn extension(&self, id: &str) -> Option<usize> {
-        let (mut len, mut start) = (0i32, null_mut::<jvmtiExtensionFunctionInfo>());
-        jvmti!(self, GetExtensionFunctions(&raw mut len, &raw mut start)).ok()?;
         let mut found = None;
-        for function in self.take_array(start, len) {
-            // Each part is an allocation of its own.
-            self.take_string(function.short_description);
-            let _ = jvmti!(self, Deallocate(function.errors));
-            for parameter in
-                self.take_array(function.params.cast::<Parameter>(), function.param_count)
-            {
-                self.take_string(parameter.name);
-            }
-            if self.take_string(function.id) == id {
-                found = function.func.map(|function| function as usize);
+        // SAFETY: each part of a description is an allocation of its own, and is freed once.
+        unsafe {
+            for it in jvmti!(self, GetExtensionFunctions() -> [jvmtiExtensionFunctionInfo]).ok()? {
+                self.take_string(it.short_description);
+                let _ = jvmti!(self, Deallocate(it.errors));
+                for parameter in self.take_array(it.params.cast::<Parameter>(), it.param_count) {
+                    self.take_string(parameter.name);
+                }
+                if self.take_string(it.id) == id {
+                    found = it.func.map(|function| function as usize);
+                }
             }
         }
         found

@@ -2,26 +2,35 @@
 
 use std::ffi::{CStr, c_char, c_void};
 use std::fmt;
-use std::ptr::{null, null_mut};
+use std::ptr::null;
 
 use jvmti_sys::jvmtiEnv;
 
 use super::Ref;
 
 /// Calls a JVMTI function. `jvmti-sys` gives the function table; its enums lack the errors and
-/// events of later JDKs, so those pass as integers. Arguments must have their C types' sizes.
+/// events of later JDKs, so those pass as integers. `-> T` stands for a last parameter that receives
+/// a `T`, and `-> [T]` for two that receive a length and an array, which is copied and freed.
+///
+/// # Safety
+/// It needs an `unsafe` block. Nothing checks that the arguments and the result are what the
+/// specification lists, with their C types' sizes, or that a `Ref` lasts no longer than its frame.
 macro_rules! jvmti {
     (@any $argument:expr) => { _ };
     ($tool:expr, $function:ident($($argument:expr),*)) => {{
-        let env = $tool.env;
-        // SAFETY: the environment lives as long as its `Tool`, and HotSpot fills the whole table.
-        // Each caller passes what the JVMTI specification asks for, pointers to live data included.
-        let code = unsafe {
-            let function: unsafe extern "C" fn(_, $(jvmti!(@any $argument)),*) -> u32 =
-                std::mem::transmute_copy(&(**env).$function);
-            function(env, $($argument),*)
-        };
-        $crate::Error::check(stringify!($function), code)
+        // The environment lives as long as its `Tool`, and HotSpot fills the whole table.
+        let function: unsafe extern "C" fn(_, $(jvmti!(@any $argument)),*) -> u32 =
+            std::mem::transmute_copy(&(**$tool.env).$function);
+        $crate::Error::check(stringify!($function), function($tool.env, $($argument),*))
+    }};
+    ($tool:expr, $function:ident($($argument:expr),*) -> [$item:ty]) => {{
+        let (mut len, mut start) = (0i32, std::ptr::null_mut::<$item>());
+        jvmti!($tool, $function($($argument,)* &raw mut len, &raw mut start))
+            .map(|()| $tool.take_array(start, len))
+    }};
+    ($tool:expr, $function:ident($($argument:expr),*) -> $result:ty) => {{
+        let mut result = std::mem::zeroed::<$result>();
+        jvmti!($tool, $function($($argument,)* &raw mut result)).map(|()| result)
     }};
 }
 pub(crate) use jvmti;
@@ -118,86 +127,100 @@ unsafe impl Send for Tool {}
 unsafe impl Sync for Tool {}
 
 impl Tool {
-    pub(crate) fn from_raw(env: *mut jvmtiEnv) -> Self {
-        Tool { env }
-    }
-
     pub fn add(&self, capability: Capability) -> Result<(), Error> {
-        let bits = 1u128 << capability as u32;
-        jvmti!(self, AddCapabilities(&raw const bits))
+        // SAFETY: `jvmtiCapabilities` is 128 bits, which are only read.
+        unsafe { jvmti!(self, AddCapabilities(&(1u128 << capability as u32))) }
     }
 
     pub fn enable(&self, event: Event) -> Result<(), Error> {
-        jvmti!(self, SetEventNotificationMode(1u32, event as u32, null::<c_void>()))
+        // SAFETY: a mode, an event, and null for all threads.
+        unsafe { jvmti!(self, SetEventNotificationMode(1u32, event as u32, null::<c_void>())) }
     }
 
     pub fn disable(&self, event: Event) {
-        let _ = jvmti!(self, SetEventNotificationMode(0u32, event as u32, null::<c_void>()));
+        // SAFETY: as in `enable`.
+        let _ =
+            unsafe { jvmti!(self, SetEventNotificationMode(0u32, event as u32, null::<c_void>())) };
     }
 
-    pub(crate) fn set_callbacks(&self, callbacks: &[(Event, *const ())]) -> Result<(), Error> {
+    /// # Safety
+    /// Each callback must have the signature of its event.
+    pub(crate) unsafe fn set_callbacks(
+        &self,
+        callbacks: &[(Event, *const ())],
+    ) -> Result<(), Error> {
         let mut table =
             [null::<()>(); Event::VirtualThreadEnd as usize - Event::VmInit as usize + 1];
         for &(event, callback) in callbacks {
             table[event as usize - Event::VmInit as usize] = callback;
         }
-        jvmti!(self, SetEventCallbacks(table.as_ptr(), size_of_val(&table) as i32))
+        // SAFETY: the caller's promise. JVMTI copies no more of the table than it knows.
+        unsafe { jvmti!(self, SetEventCallbacks(table.as_ptr(), size_of_val(&table) as i32)) }
     }
 
     /// Runs every agent's transformer on the classes again. Pauses the JVM.
     pub fn retransform(&self, classes: &[Ref]) -> Result<(), Error> {
-        jvmti!(self, RetransformClasses(classes.len() as i32, classes.as_ptr()))
+        // SAFETY: a count, and so many references.
+        unsafe { jvmti!(self, RetransformClasses(classes.len() as i32, classes.as_ptr())) }
     }
 
     pub fn tag(&self, object: Ref) -> u64 {
-        let mut tag = 0u64;
-        let _ = jvmti!(self, GetTag(object.raw(), &raw mut tag));
-        tag
+        // SAFETY: a tag is a `jlong`.
+        unsafe { jvmti!(self, GetTag(object) -> u64) }.unwrap_or(0)
     }
 
     pub fn set_tag(&self, object: Ref, tag: u64) {
-        let _ = jvmti!(self, SetTag(object.raw(), tag));
+        // SAFETY: a tag is a `jlong`.
+        let _ = unsafe { jvmti!(self, SetTag(object, tag)) };
     }
 
     pub fn identity_hash(&self, object: Ref) -> u32 {
-        let mut hash = 0u32;
-        let _ = jvmti!(self, GetObjectHashCode(object.raw(), &raw mut hash));
-        hash
+        // SAFETY: a hash is a `jint`.
+        unsafe { jvmti!(self, GetObjectHashCode(object) -> u32) }.unwrap_or(0)
     }
 
     /// The property as it was when the JVM started.
     pub fn property(&self, name: &CStr) -> Option<String> {
-        let mut value = null_mut();
-        jvmti!(self, GetSystemProperty(name.as_ptr(), &raw mut value)).ok()?;
-        Some(self.take_string(value))
+        // SAFETY: the value is a string that JVMTI allocates.
+        unsafe { Some(self.take_string(jvmti!(self, GetSystemProperty(name.as_ptr()) -> _).ok()?)) }
     }
 
     /// `None` on a virtual thread.
     pub fn current_cpu_time(&self) -> Option<u64> {
-        let mut nanos = 0u64;
-        jvmti!(self, GetCurrentThreadCpuTime(&raw mut nanos)).ok().map(|()| nanos)
+        // SAFETY: a time is a `jlong`.
+        unsafe { jvmti!(self, GetCurrentThreadCpuTime() -> u64) }.ok()
     }
 
-    /// Copies and frees a string that JVMTI returned.
-    pub(crate) fn take_string(&self, text: *mut c_char) -> String {
+    /// Copies and frees a string.
+    ///
+    /// # Safety
+    /// It must be null, or have come from JVMTI and not be used again.
+    pub(crate) unsafe fn take_string(&self, text: *mut c_char) -> String {
         if text.is_null() {
             return String::new();
         }
-        // SAFETY: JVMTI's strings end in NUL.
-        let copy = decode(unsafe { CStr::from_ptr(text) });
-        let _ = jvmti!(self, Deallocate(text));
-        copy
+        // SAFETY: the caller's promise. JVMTI's strings end in NUL.
+        unsafe {
+            let copy = decode(CStr::from_ptr(text));
+            let _ = jvmti!(self, Deallocate(text));
+            copy
+        }
     }
 
-    /// Copies and frees an array that JVMTI returned.
-    pub(crate) fn take_array<T: Copy>(&self, start: *mut T, len: i32) -> Vec<T> {
+    /// The same for an array.
+    ///
+    /// # Safety
+    /// As for [`Self::take_string`], and it must have `len` items.
+    pub(crate) unsafe fn take_array<T: Copy>(&self, start: *mut T, len: i32) -> Vec<T> {
         if start.is_null() {
             return Vec::new();
         }
-        // SAFETY: JVMTI returned this many items there.
-        let copy = unsafe { std::slice::from_raw_parts(start, len as usize) }.to_vec();
-        let _ = jvmti!(self, Deallocate(start));
-        copy
+        // SAFETY: the caller's promise.
+        unsafe {
+            let copy = std::slice::from_raw_parts(start, len as usize).to_vec();
+            let _ = jvmti!(self, Deallocate(start));
+            copy
+        }
     }
 }
 

@@ -76,7 +76,7 @@ impl Vm {
     }
 
     fn create_tool() -> Option<Tool> {
-        Self::environment(jvmti_sys::JVMTI_VERSION_1_2 as i32).map(Tool::from_raw)
+        Self::environment(jvmti_sys::JVMTI_VERSION_1_2 as i32).map(|env| Tool { env })
     }
 
     /// Whether [`Self::await_start`] can wait for it. JDK 21 was the first to have that function for
