@@ -60,14 +60,6 @@ pub struct Settings {
     pub memory: usize,
 }
 
-/// What `--budget` asks for.
-#[derive(Clone, Copy, Debug)]
-pub enum Budget {
-    Off,
-    /// How much slower tracing may make the target, as a fraction of 1.
-    Share(f64),
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TimeBudget {
     /// How much slower probes may make the target, as a fraction of 1.

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueHint};
-use jscript_bus::control::Budget;
 use jscript_view::Format;
+
+use crate::source::live::Budget;
 
 const EXAMPLES: &str = "\
 Examples:

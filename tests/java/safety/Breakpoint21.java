@@ -1,8 +1,6 @@
 package safety;
 
-import com.sun.jdi.Bootstrap;
 import com.sun.jdi.VirtualMachine;
-import com.sun.jdi.connect.AttachingConnector;
 import com.sun.jdi.event.BreakpointEvent;
 import com.sun.jdi.event.EventSet;
 import java.util.Scanner;
@@ -13,13 +11,7 @@ public final class Breakpoint21 {
     private Breakpoint21() {}
 
     public static void main(String[] args) throws Exception {
-        AttachingConnector connector = Bootstrap.virtualMachineManager().attachingConnectors().stream()
-                .filter(it -> it.name().equals("com.sun.jdi.ProcessAttach"))
-                .findFirst()
-                .orElseThrow();
-        var arguments = connector.defaultArguments();
-        arguments.get("pid").setValue(args[0]);
-        VirtualMachine target = connector.attach(arguments);
+        VirtualMachine target = Debugger21.attach(args[0]);
         var start = target.classesByName(args[1]).get(0).methodsByName(args[2]).get(0).location();
         target.eventRequestManager().createBreakpointRequest(start).enable();
         AtomicInteger hits = new AtomicInteger();

@@ -9,15 +9,18 @@ import com.sun.jdi.request.MethodEntryRequest;
 public final class Debugger21 {
     private Debugger21() {}
 
-    public static void main(String[] args) throws Exception {
+    static VirtualMachine attach(String pid) throws Exception {
         AttachingConnector connector = Bootstrap.virtualMachineManager().attachingConnectors().stream()
                 .filter(it -> it.name().equals("com.sun.jdi.ProcessAttach"))
                 .findFirst()
                 .orElseThrow();
         var arguments = connector.defaultArguments();
-        arguments.get("pid").setValue(args[0]);
-        VirtualMachine target = connector.attach(arguments);
-        MethodEntryRequest request = target.eventRequestManager().createMethodEntryRequest();
+        arguments.get("pid").setValue(pid);
+        return connector.attach(arguments);
+    }
+
+    public static void main(String[] args) throws Exception {
+        MethodEntryRequest request = attach(args[0]).eventRequestManager().createMethodEntryRequest();
         request.addClassFilter("no.such.Class");
         request.enable();
         System.out.println("watching");

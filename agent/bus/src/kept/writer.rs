@@ -3,12 +3,12 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::chunk::{self, Chunk, Entry};
 use super::merge::{Grain, Tree};
 use super::{Call, Subject};
-use crate::{Budget, Bus, RINGS, Record, RecordHead, Ring, Tally};
+use crate::{Budget, Bus, RINGS, Record, RecordHead, Ring, Tally, lock};
 
 const SHARDS: usize = 127;
 const CHUNK_BYTES: usize = 4096;
@@ -55,7 +55,7 @@ impl<'m> KeptWriter<'m> {
 
     #[inline]
     fn lock(&self, index: usize) -> MutexGuard<'_, Shard> {
-        self.shards[index].0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.shards[index].0)
     }
 
     #[inline]

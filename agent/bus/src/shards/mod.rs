@@ -9,11 +9,11 @@ mod locks;
 mod pool;
 mod shard;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use jscript_plan::Buckets;
 
-use crate::{Budget, Bus, RowHead};
+use crate::{Budget, Bus, RowHead, lock};
 use locks::{Guard, Reservation, Reservations, TryLock};
 use pool::Pool;
 use shard::Shard;
@@ -191,7 +191,7 @@ impl<'m> Tables<'m> {
 
     /// Empties every shard and returns the chunks that held their rows.
     pub fn collect(&self) -> Vec<u32> {
-        let reserved = self.reservations.lock().unwrap_or_else(PoisonError::into_inner).recall();
+        let reserved = lock(&self.reservations).recall();
         let mut chunks: Vec<_> =
             reserved.into_iter().flat_map(|mut shard| shard.empty(&self.pool)).collect();
         for shard in self.shards.iter() {

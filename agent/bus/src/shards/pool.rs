@@ -1,12 +1,12 @@
 //! Hands out table chunks within the trace's budget.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::layout::{CHUNK_WORDS, CHUNKS};
 use crate::memory::release_pages;
 use crate::rows::chunk;
-use crate::{Budget, Bus, Tally, Word};
+use crate::{Budget, Bus, Tally, Word, lock};
 
 const CHUNK_BYTES: usize = CHUNK_WORDS * size_of::<Word>();
 /// Chunks outside the budget that only overflow rows may take.
@@ -41,12 +41,8 @@ impl<'m> Pool<'m> {
         Pool { bus, budget, chunks: Mutex::default() }
     }
 
-    fn lock(&self) -> MutexGuard<'_, Chunks> {
-        self.chunks.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn take(&self, for_overflow: bool) -> Option<u32> {
-        let mut chunks = self.lock();
+        let mut chunks = lock(&self.chunks);
         let chunk = chunks.free.pop().or_else(|| self.make(&mut chunks, for_overflow));
         self.publish(&chunks);
         chunk
@@ -68,11 +64,11 @@ impl<'m> Pool<'m> {
     }
 
     pub fn recycle(&self, mut read: Vec<u32>) {
-        let wanted = KEPT_FREE.saturating_sub(self.lock().free.len());
+        let wanted = KEPT_FREE.saturating_sub(lock(&self.chunks).free.len());
         let surplus = wanted.min(read.len())..;
         let mut released: Vec<_> =
             read.extract_if(surplus, |&mut index| release_pages(chunk(self.bus, index))).collect();
-        let mut chunks = self.lock();
+        let mut chunks = lock(&self.chunks);
         self.budget.give_back(released.len() * CHUNK_BYTES);
         chunks.released.append(&mut released);
         chunks.free.append(&mut read);
@@ -81,7 +77,7 @@ impl<'m> Pool<'m> {
     }
 
     pub fn recyclings(&self) -> u64 {
-        self.lock().recyclings
+        lock(&self.chunks).recyclings
     }
 
     pub fn ask_for_collection(&self) {

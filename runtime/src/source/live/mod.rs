@@ -12,7 +12,7 @@ use std::ffi::OsString;
 use std::process::Child;
 use std::time::{Duration, Instant, SystemTime};
 
-use jscript_bus::control::{Budget, Settings, TimeBudget};
+use jscript_bus::control::{Settings, TimeBudget};
 use jscript_exec::{Event, Executor};
 use jscript_plan::{Field, Probe, Read, Value};
 use jscript_view::{Summary, counted, fmt_time};
@@ -28,6 +28,14 @@ use timers::Timers;
 /// The host looks for events this often while they come, and ever less often while they do not.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(8);
+
+/// What `--budget` asks for.
+#[derive(Clone, Copy, Debug)]
+pub enum Budget {
+    Off,
+    /// How much slower tracing may make the target, as a fraction of 1.
+    Share(f64),
+}
 
 /// What the user allows a trace.
 #[derive(Clone, Copy, Debug)]
