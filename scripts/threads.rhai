@@ -2,16 +2,20 @@
 //!
 //!     $ jscript run threads --pid 4242
 //!     Threads, by CPU time since the last sample
-//!         sum  status      thread_name  frame
-//!       498ms  RUNNABLE    http-exec-2  work.Stuck.burnCpu
-//!         0ns  DEADLOCKED  transfer-ab  work.Stuck.debitThenCredit, for transfer-ba
+//!         sum  status      thread_name  frame                                        own
+//!       498ms  RUNNABLE    http-exec-2  work.Stuck.burnCpu                           work.Stuck.burnCpu:68
+//!         0ns  DEADLOCKED  transfer-ab  work.Stuck.debitThenCredit, for transfer-ba  work.Stuck.debitThenCredit:40
 //!     ...
 //!
 //!     $ jscript run threads --dumps jstack.txt
 param every = 1s;  /// Time between refreshes.
 param top = 30;    /// How many threads to show.
+param app = "";    /// The application's own methods; by default, all but well-known libraries.
 
 import "deadlocks" as deadlocks;
+import "frames" as frames;
+
+const OWN = frames::own(app);
 
 // Of the samples that have not been shown yet.
 let sampled_at = ();
@@ -19,11 +23,13 @@ let waits = #{};
 
 sample(every) {
     sampled_at = ts;
-    let frame = deadlocks::waiting_frame(stack(16));
-    if deadlocked { waits += deadlocks::wait(tid, thread_name, lock, owner, [frame]); }
+    let own = frame(OWN);
+    let frame = frames::telling(stack(24), own);
+    if deadlocked { waits += deadlocks::wait(tid, thread_name, lock, owner, stack(24)); }
     let status = if deadlocked { "DEADLOCKED" } else { state ?? "?" };
     if owner != () { frame += `, for ${owner}`; }
-    @threads[status, thread_name, frame] = sum(cpu_time ?? 0);
+    own = own ?? "";
+    @threads[status, thread_name, frame, own] = sum(cpu_time ?? 0);
 }
 
 // A round of samples takes a moment to arrive, so it is shown a little later.

@@ -22,6 +22,7 @@ mod questions;
 mod real_software;
 mod safety;
 mod sampling;
+mod services;
 mod throwing;
 mod timing;
 mod values;

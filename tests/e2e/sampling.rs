@@ -108,7 +108,7 @@ fn the_scripts_show_the_burning_threads_and_name_the_deadlock() {
             .unwrap()
     };
     assert!(
-        row("http-exec-4").contains("s  RUNNABLE") && row("http-exec-4").ends_with(BURNING[0]),
+        row("http-exec-4").contains("s  RUNNABLE") && row("http-exec-4").contains(BURNING[0]),
         "{screen}"
     );
     assert!(row("debitThenCredit").contains("s  DEADLOCKED"), "{screen}");

@@ -20,6 +20,11 @@ pub trait Subject<'a> {
     fn root(&self, _: Jni<'a>, _: &Inputs, _: &Root) -> Option<Java<'a>> {
         None
     }
+
+    /// The thread that it is about, unless that is the current one.
+    fn other_thread(&self) -> Option<Ref<'_>> {
+        None
+    }
 }
 
 /// An event with no fields of its own.
@@ -51,6 +56,13 @@ impl Inspector {
 }
 
 impl<'a, S: Subject<'a>> Seen<'a, '_, S> {
+    fn on_thread(&self, read: impl FnOnce(Ref) -> Java<'a>) -> Java<'a> {
+        match self.subject.other_thread() {
+            Some(thread) => read(thread),
+            None => self.inspector.tool.current_thread(self.jni).map_or(Java::NULL, read),
+        }
+    }
+
     fn follow(&self, inputs: &Inputs, root: &Root, steps: &[Step]) -> Java<'a> {
         let (values, jni) = (&self.inspector.values, self.jni);
         let start = match root {
@@ -64,6 +76,7 @@ impl<'a, S: Subject<'a>> Seen<'a, '_, S> {
                 }
                 _ => Java::NULL,
             },
+            Step::OfThread => self.on_thread(|it| values::of_thread(values, jni, java, it)),
             _ => values::follow(values, jni, java, std::slice::from_ref(step)),
         };
         steps.iter().fold(start.unwrap_or(Java::NULL), step)
@@ -99,6 +112,11 @@ impl<'a, S: Subject<'a>> Event<'a> for Seen<'a, '_, S> {
             }
             Read::Field(Field::CalledFrom) => inspector.stacks.called_from(jni),
             Read::Field(Field::ThreadName) => inspector.threads.current_name(jni).as_deref().into(),
+            Read::Frame(pattern) => inspector.stacks.current_match(jni, *pattern),
+            Read::Mdc(key) => {
+                let found = self.on_thread(|it| values::mdc(&inspector.values, jni, key, it));
+                values::take(&inspector.values, jni, found, Form::Whole)
+            }
             Read::Stack { innermost } => {
                 return Some(Datum::Stack(inspector.stacks.current_stack(jni, *innermost)));
             }

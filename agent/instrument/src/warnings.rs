@@ -89,7 +89,8 @@ pub fn about_idle_choices<'a>(
     verdict: &str,
 ) -> Vec<Note> {
     let idle = choices.filter(|choice| !choice.has_matched()).map(|choice| &choice.alternative);
-    let idle: BTreeMap<_, _> = idle.map(|it| (&it.text, it)).collect();
+    let idle: BTreeMap<_, _> =
+        idle.filter(|it| !it.is_optional()).map(|it| (&it.text, it)).collect();
     let names = LazyCell::new(|| loaded_names(tool, jni));
     let warn = |idle: &Alternative| {
         // Offering the very name that was typed would help nobody.
@@ -112,6 +113,7 @@ pub fn about_idle_types(instrument: &Instrument, jni: Jni) {
     };
     let patterns = instrument.plan.needs.each().filter_map(types);
     let all = patterns.flat_map(|id| instrument.patterns[id].alternatives());
+    let all = all.filter(|it| !it.is_optional());
     // Annotations are not known here, and the JVM loads an array's class only when it makes one.
     let known = all.filter(|it| !it.text.contains("[]") && !it.pattern.needs_annotations());
     let mut idle: BTreeMap<_, _> = known.map(|it| (it.text.clone(), it)).collect();

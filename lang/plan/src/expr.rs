@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Field, Value};
+use crate::{Field, PatternId, Value};
 
 /// An index into the plan's `contexts`.
 pub type ContextId = usize;
@@ -92,6 +92,10 @@ pub enum Read {
     Stack {
         innermost: Option<usize>,
     },
+    /// The innermost frame of the real stack that matches, with its line.
+    Frame(PatternId),
+    /// The value for this key in the thread's logging context.
+    Mdc(String),
     Retainers,
     Holds,
     ProcessCpu,
@@ -122,6 +126,8 @@ pub enum Step {
     Key(String),
     /// An index or a key that is itself a [`Read::Target`], as in `receiver.cache[args[0]]`.
     At(Box<Read>),
+    /// What a `ThreadLocal` holds for the event's thread.
+    OfThread,
 }
 
 /// What is wanted of the value at a chain's end.

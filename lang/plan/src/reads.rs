@@ -121,6 +121,7 @@ impl Expr {
             ) => {
                 match &**operands {
                     // It may be a value that could not be read.
+                    [Expr::Read(Read::Mdc(_)), _] => false,
                     [Expr::Read(Read::Target { root, steps, form }), _]
                         if !steps.is_empty()
                             || *form == Form::Len

@@ -40,7 +40,7 @@ pub enum Origin {
 
 pub const COMMON_FIELDS: [&str; 4] = ["probe", "pid", "ts", "walltime"];
 pub const THREAD_FIELDS: [&str; 2] = ["tid", "thread_name"];
-pub const CONTEXT_FUNCTIONS: [&str; 5] = ["within", "depth", "path", "task", "stack"];
+pub const CONTEXT_FUNCTIONS: [&str; 6] = ["within", "depth", "path", "task", "stack", "frame"];
 
 const METHODS: Parameter = Parameter::Pattern { name: "methods", default: None };
 const TYPES: Parameter = Parameter::Pattern { name: "types", default: None };
@@ -226,6 +226,7 @@ impl ProbeInfo {
     pub fn has_function(&self, name: &str) -> bool {
         match name {
             "keep" => !matches!(self.origin, Origin::Host | Origin::Kernel),
+            "thread_local" | "mdc" => self.has_thread(),
             _ if CONTEXT_FUNCTIONS.contains(&name) => self.has_context(),
             _ => self.functions.contains(&name),
         }

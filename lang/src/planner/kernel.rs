@@ -1,12 +1,14 @@
 //! What the kernel can test and tell for `syscall` and `off-cpu`.
 
 use jscript_plan::table::Origin;
-use jscript_plan::{Context, Expr, Place, Probe, Read, Root};
+use jscript_plan::{Context, Expr, Place, Probe, Read, Root, Step};
 
 use super::Placement;
 use super::expressions::Lowering;
 use crate::compiler::Compiler;
 use crate::diagnostic::Diagnostic;
+
+const IN_SELF: &str = "read it in a `method-entry` clause, and keep it in `self`";
 
 impl Lowering<'_> {
     /// The calls of `within` that a kernel probe's predicate starts with, and their number.
@@ -31,7 +33,9 @@ pub(super) fn check_reads(compiler: &Compiler, placement: &Placement) -> Result<
     }
     for input in &placement.clause.scope.inputs {
         let hint = match input.read {
-            Read::Stack { .. } => "use `path()`, which shows the traced frames",
+            Read::Stack { .. } | Read::Frame(_) => "use `path()`, which shows the traced frames",
+            Read::Mdc(_) => IN_SELF,
+            Read::Target { ref steps, .. } if steps.contains(&Step::OfThread) => IN_SELF,
             Read::ProcessCpu | Read::Target { root: Root::Static { .. }, .. } => {
                 "read it in a `tick` clause, and keep it in a global"
             }

@@ -1,7 +1,7 @@
 //! Turns what a clause reads of its event into inputs.
 
 use jscript_plan::table::{PROBES, ProbeInfo};
-use jscript_plan::{Context, Field, Form, Read, Root, Step};
+use jscript_plan::{Context, Field, Form, Pattern, Read, Root, Step};
 
 use super::{Checked, Rewriter, Setting, hints};
 use crate::compiled::ClauseInput;
@@ -14,17 +14,20 @@ const MAX_INPUTS: usize = 64;
 const MAX_STEPS: usize = 32;
 
 /// The functions that read the event, with the least and the most arguments that they take.
-pub const READERS: [(&str, usize, usize); 10] = [
+pub const READERS: [(&str, usize, usize); 13] = [
     ("within", 1, 1),
     ("depth", 0, 1),
     ("path", 0, 1),
     ("task", 1, 1),
     ("calls", 1, 1),
     ("stack", 0, 1),
+    ("frame", 1, 1),
     ("retainers", 0, 0),
     ("holds", 0, 0),
     ("process_cpu", 0, 0),
     ("static_field", 1, 1),
+    ("thread_local", 1, 1),
+    ("mdc", 1, 1),
 ];
 
 /// A value of the target and the fields and elements that lead to it.
@@ -88,6 +91,18 @@ impl Rewriter<'_> {
                 let wrong = || Diagnostic::at(span, "`stack` takes a number of frames");
                 Read::Stack { innermost: Some(count.ok_or_else(wrong)?) }
             }
+            ("frame", Some(pattern)) => {
+                let pattern = self.compiler.pattern(&pattern, span)?;
+                let parsed = Pattern::parse(&self.compiler.patterns[pattern]);
+                if parsed.is_ok_and(|it| it.needs_annotations()) {
+                    let error = Diagnostic::at(span, "`frame` cannot match by annotation");
+                    return Err(error.hint("name the classes or their package"));
+                }
+                Read::Frame(pattern)
+            }
+            ("mdc", Some(key)) => Read::Mdc(key.into_string().map_err(|_| {
+                Diagnostic::at(span, "`mdc` takes a key").hint("write it as `mdc(\"tenant\")`")
+            })?),
             ("depth", None) => Read::Context(Context::Depth(None)),
             (_, None) => Read::Context(Context::Path(None)),
             (_, Some(pattern)) => {
@@ -150,12 +165,15 @@ impl Rewriter<'_> {
     }
 
     fn chain(&mut self, tokens: &[Token], form: Form) -> Checked<Option<Chain>> {
-        let Some((root, mut len)) = self.root(tokens, form)? else { return Ok(None) };
-        let mut steps = Vec::new();
+        let start = match self.thread_local(tokens)? {
+            None => self.root(tokens, form)?.map(|(root, len)| Chain { root, steps: vec![], len }),
+            found => found,
+        };
+        let Some(Chain { root, mut steps, mut len }) = start else { return Ok(None) };
         while root != Root::Args
             && let Some((step, more)) = self.chain_step(&tokens[len..])?
         {
-            if steps.len() == MAX_STEPS {
+            if steps.len() >= MAX_STEPS {
                 let message = format!("a chain may have {MAX_STEPS} steps");
                 return Err(Diagnostic::at(tokens[len].span, message));
             }
@@ -168,6 +186,26 @@ impl Rewriter<'_> {
         Ok(Some(Chain { root, steps, len }))
     }
 
+    /// `thread_local(x)`, where `x` is a static field's name or a chain.
+    fn thread_local(&mut self, tokens: &[Token]) -> Checked<Option<Chain>> {
+        const NAME: &str = "thread_local";
+        let [name, call, ..] = tokens else { return Ok(None) };
+        let is_built_in = name.is(NAME)
+            && self.setting == Setting::Clause
+            && self.arities(self.module, NAME).count() == 0;
+        let Some(given) = call.inside(Bracket::Round).filter(|_| is_built_in) else {
+            return Ok(None);
+        };
+        let span = name.span.to(call.span);
+        self.require_function(NAME, span)?;
+        let (root, mut steps) = match self.chain(given, Form::Copy)? {
+            Some(it) if it.len == given.len() && it.root != Root::Args => (it.root, it.steps),
+            _ => (self.static_field(NAME, given, span)?, Vec::new()),
+        };
+        steps.push(Step::OfThread);
+        Ok(Some(Chain { root, steps, len: 2 }))
+    }
+
     fn root(&mut self, tokens: &[Token], form: Form) -> Checked<Option<(Root, usize)>> {
         let Some(name) = tokens.first().and_then(Token::word) else { return Ok(None) };
         let span = tokens[0].span;
@@ -176,7 +214,7 @@ impl Rewriter<'_> {
             Some(given)
                 if name == "static_field" && self.arities(self.module, name).count() == 0 =>
             {
-                let root = self.static_field(given, span.to(tokens[1].span))?;
+                let root = self.static_field(name, given, span.to(tokens[1].span))?;
                 return Ok(Some((root, 2)));
             }
             None if !self.is_hidden(name) => {}
@@ -201,16 +239,19 @@ impl Rewriter<'_> {
         Ok(Some(found))
     }
 
-    fn static_field(&mut self, given: &[Token], span: Span) -> Checked<Root> {
+    fn static_field(&mut self, function: &str, given: &[Token], span: Span) -> Checked<Root> {
         let given = split_at_commas(given);
-        hints::check_arity("static_field", given.len(), vec![1], span)?;
+        hints::check_arity(function, given.len(), vec![1], span)?;
         let name = self.constant_argument(given[0], span)?.into_string().unwrap_or_default();
         match name.replace("::", ".").replace(['/', '#'], ".").rsplit_once('.') {
             Some((class, field)) if !class.is_empty() && !field.is_empty() => {
                 Ok(Root::Static { class: class.into(), field: field.into() })
             }
-            _ => Err(Diagnostic::at(span, "`static_field` takes a class's and a field's name")
-                .hint("write it as `static_field(\"com.acme.Pool.SIZE\")`")),
+            _ => Err(Diagnostic::at(
+                span,
+                format!("`{function}` takes a class's and a field's name"),
+            )
+            .hint(format!("write it as `{function}(\"com.acme.Shop.CURRENT\")`"))),
         }
     }
 

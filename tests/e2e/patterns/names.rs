@@ -27,7 +27,7 @@ fn a_glob_needs_no_package_before_a_class() {
 #[test]
 fn each_alternative_that_matches_nothing_gets_its_own_warning() {
     let mut shop = Jdk::any().workload("Shop").start();
-    let pattern = "Shop.chekcout, Shop.audit, Pricing.totl";
+    let pattern = "Shop.chekcout, Shop.audit, Pricing.totl, ?org.absent.Library.call";
     let listing = jscript(&["probes", "--pid", &shop.pid().to_string(), pattern]).success();
     let mut launched =
         Trace::command(&["latency", &format!("methods={pattern}"), "--format", "json", "--"]);
@@ -38,6 +38,7 @@ fn each_alternative_that_matches_nothing_gets_its_own_warning() {
         assert!(total.contains("`Pricing.totl`") && total.contains("Pricing.total"), "{total}");
         assert!(checkout.contains("`Shop.chekcout`") && checkout.contains("Shop.checkout"));
     }
-    let script = r#"alloc("Shop, Shpo") { @ = count(); }"#;
-    assert!(shop.trace_round(&["-e", script]).stderr.contains("`Shpo` matches no class"));
+    let script = r#"alloc("Shop, Shpo, ?Absent") { @ = count(); }"#;
+    let stderr = shop.trace_round(&["-e", script]).stderr;
+    assert!(stderr.contains("`Shpo` matches no class") && !stderr.contains("Absent"), "{stderr}");
 }

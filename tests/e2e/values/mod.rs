@@ -4,6 +4,7 @@ mod causes;
 mod collections;
 mod statics;
 mod strings;
+mod thread_locals;
 
 use std::fs;
 

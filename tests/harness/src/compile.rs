@@ -19,7 +19,7 @@ const KOTLIN_COMPILER: &str = "org.jetbrains.kotlin:kotlin-compiler:2.0.21";
 /// - Sources are Java 8, unless the file's or the folder's name ends in a later version, as
 ///   `Crowd21.java` does. Those in Kotlin make a module of the folder's name.
 /// - A `jars.txt` in the folder lists Maven coordinates, one a line, for its class path. After a `+`
-///   they bring their dependencies.
+///   they bring their dependencies, and a line may have several.
 /// - Every folder may use `work.Driver`, which speaks the protocol of [`crate::Jvm`].
 #[derive(Clone, Debug)]
 pub struct Classes {

@@ -1,8 +1,10 @@
 //! A JVM that speaks the protocol of `work.Driver`: `ready`, then `done` for each `go`.
 
+use std::env::{join_paths, split_paths};
 use std::ffi::OsString;
 use std::process::Command;
 
+use crate::maven::with_dependencies;
 use crate::{Classes, Finished, Jdk, Process, Trace, Truth};
 
 /// How to start a JVM. It always runs with `-Xverify:all`, unless [`Launch::unverified`] says otherwise.
@@ -40,6 +42,13 @@ impl Launch {
             args: vec![],
             checksum: None,
         }
+    }
+
+    /// Puts libraries, with their dependencies, before the others on the class path.
+    pub fn with(mut self, coordinates: &str) -> Self {
+        let all = with_dependencies(coordinates).into_iter().chain(split_paths(&self.class_path));
+        self.class_path = join_paths(all).expect("paths without colons");
+        self
     }
 
     /// Adds an option for the JVM.

@@ -1,6 +1,7 @@
 //! Jars, by their Maven coordinates.
 
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -15,15 +16,25 @@ pub fn jar(coordinates: &str) -> PathBuf {
     jars_in(&folder).pop().unwrap_or_else(|| panic!("mvn fetched nothing for {coordinates}"))
 }
 
-/// The jar `group:artifact:version` and all that it depends on.
+/// The jars `group:artifact:version`, with spaces between, and all that they depend on.
 pub(crate) fn with_dependencies(coordinates: &str) -> Vec<PathBuf> {
-    let folder = cached(&format!("jars/all_{}", coordinates.replace(':', "_")), |folder| {
-        let tags = ["groupId", "artifactId", "version"].into_iter().zip(coordinates.split(':'));
-        let wanted: String = tags.map(|(tag, value)| format!("<{tag}>{value}</{tag}>")).collect();
+    let name = match coordinates.split_once(' ') {
+        Some((first, rest)) => {
+            format!("{first}_{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(rest))
+        }
+        None => coordinates.into(),
+    };
+    let folder = cached(&format!("jars/all_{}", name.replace(':', "_")), |folder| {
+        let dependency = |one: &str| {
+            let tags = ["groupId", "artifactId", "version"].into_iter().zip(one.split(':'));
+            let tags: String = tags.map(|(tag, value)| format!("<{tag}>{value}</{tag}>")).collect();
+            format!("<dependency>{tags}</dependency>")
+        };
+        let wanted: String = coordinates.split_whitespace().map(dependency).collect();
         let pom = format!(
             "<project><modelVersion>4.0.0</modelVersion>\
              <groupId>tests</groupId><artifactId>tests</artifactId><version>1</version>\
-             <dependencies><dependency>{wanted}</dependency></dependencies></project>"
+             <dependencies>{wanted}</dependencies></project>"
         );
         fs::write(folder.join("pom.xml"), pom).expect("write a POM");
         fetch(folder, "copy-dependencies", "-DincludeScope=runtime");

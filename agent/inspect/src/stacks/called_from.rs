@@ -69,7 +69,17 @@ impl Plumbing {
 }
 
 impl Stacks {
+    /// Whether it only passes a call on.
+    pub(super) fn is_plumbing(&self, frame: &(Name, Frame)) -> bool {
+        self.plumbing.role(self, frame) != Role::Caller
+    }
+
     /// Such as `a.B.c:12`.
+    pub(super) fn place(&self, jni: Jni, name: &Name, frame: Frame) -> Value {
+        let with_line = |line| format_compact!("{}:{line}", name.text);
+        Value::Text(self.source_line(jni, frame).map_or((*name.text).into(), with_line))
+    }
+
     pub fn called_from(&self, jni: Jni) -> Value {
         let role = |frame: &(Name, Frame)| self.plumbing.role(self, frame);
         let mut frames = self.current_frames(jni, 2);
@@ -91,12 +101,7 @@ impl Stacks {
             match (proxy, rest.first().or(plumbing.first())) {
                 (Some(at), _) => below = &rest[at..],
                 (None, None) => return Value::Unit,
-                (None, Some((name, frame))) => {
-                    let line = self.source_line(jni, *frame);
-                    return Value::Text(line.map_or((*name.text).into(), |line| {
-                        format_compact!("{}:{line}", name.text)
-                    }));
-                }
+                (None, Some((name, frame))) => return self.place(jni, name, *frame),
             }
         }
     }

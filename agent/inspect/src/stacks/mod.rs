@@ -2,6 +2,7 @@
 
 mod called_from;
 mod callers;
+mod matching;
 mod source_maps;
 mod sources;
 
@@ -29,6 +30,7 @@ pub struct Stacks {
     names: RwLock<FxHashMap<MethodId, Option<Name>>>,
     callers: callers::Callers,
     plumbing: called_from::Plumbing,
+    matches: matching::Matches,
     source_maps: source_maps::SourceMaps,
     threads: Arc<Threads>,
     pub(crate) tool: Arc<Tool>,
@@ -38,8 +40,8 @@ pub struct Stacks {
 impl Stacks {
     pub(crate) fn new(threads: Arc<Threads>) -> Self {
         let (tool, engine) = (threads.tool.clone(), threads.engine.clone());
-        let (names, callers, plumbing, source_maps) = Default::default();
-        Stacks { names, callers, plumbing, source_maps, threads, tool, engine }
+        let (names, callers, plumbing, matches, source_maps) = Default::default();
+        Stacks { names, callers, plumbing, matches, source_maps, threads, tool, engine }
     }
 
     /// `None` for the helper's methods and those of hidden classes, such as a lambda's wrapper.

@@ -4,17 +4,21 @@ mod causes;
 mod collections;
 mod copy;
 mod layout;
+mod mdc;
 mod statics;
 mod strings;
+mod thread_locals;
 
 use std::sync::Arc;
 
 use jscript_engine::Engine;
-use jscript_plan::{Form, Step, Value};
+use jscript_plan::{Form, Read, Root, Step, Value};
 use jscript_weaver::Kind;
 
+pub use mdc::mdc;
 pub use statics::{find_statics, notice_class, static_field};
 pub use strings::{encode_string, string};
+pub use thread_locals::of_thread;
 
 use crate::stacks::Stacks;
 use crate::tags::Tags;
@@ -35,6 +39,8 @@ pub const BOXES: [&str; 8] = [
 pub struct Values {
     layouts: Layouts,
     statics: Vec<statics::Static>,
+    /// Empty unless the script reads the logging context.
+    mdc_stores: Vec<Root>,
     stacks: Arc<Stacks>,
     tags: Arc<Tags>,
     tool: Arc<Tool>,
@@ -44,9 +50,13 @@ pub struct Values {
 impl Values {
     pub(crate) fn new(stacks: Arc<Stacks>, tags: Arc<Tags>) -> Self {
         let (tool, engine) = (stacks.tool.clone(), stacks.engine.clone());
+        let needs = &engine.plan.needs;
+        let reads_mdc = needs.reads(|_| true).any(|read| matches!(read, Read::Mdc(_)));
+        let mdc_stores = if reads_mdc { mdc::stores().into() } else { Vec::new() };
         Values {
             layouts: Layouts::default(),
-            statics: statics::of(&engine.plan),
+            statics: statics::of(&needs.statics, &mdc_stores),
+            mdc_stores,
             stacks,
             tags,
             tool,
@@ -115,7 +125,7 @@ pub fn follow<'a>(values: &Values, jni: Jni<'a>, start: Java<'a>, steps: &[Step]
         }
         Step::Index(at) => index(values, jni, java, &Java::Plain(Value::Int(*at))),
         Step::Key(key) => index(values, jni, java, &Java::Plain(key.as_str().into())),
-        Step::At(_) => Java::Plain(Value::unknown("this key belongs to an event")),
+        Step::At(_) | Step::OfThread => Java::Plain(Value::unknown("this step needs an event")),
     })
 }
 

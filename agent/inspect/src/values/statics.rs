@@ -4,7 +4,7 @@
 use std::sync::{PoisonError, RwLock};
 
 use jscript_bus::control::Note;
-use jscript_plan::{Plan, Root, Value};
+use jscript_plan::{Root, Value};
 
 use super::Java;
 use super::layout::all_fields;
@@ -34,9 +34,9 @@ struct Candidate<'a> {
     field: Field,
 }
 
-pub fn of(plan: &Plan) -> Vec<Static> {
+pub fn of(named: &[Root], implied: &[Root]) -> Vec<Static> {
     let wanted = |root: &Root| Static { root: root.clone(), found: RwLock::default() };
-    plan.needs.statics.iter().map(wanted).collect()
+    named.iter().chain(implied).map(wanted).collect()
 }
 
 pub fn find_statics(values: &Values, jni: Jni) {
@@ -51,12 +51,21 @@ pub fn find_statics(values: &Values, jni: Jni) {
             .filter(|&class| values.tool.is_prepared(class));
         linked.for_each(|class| notice_class(values, jni, class));
     });
-    for wanted in &values.statics {
-        let is_missing = wanted.found.read().is_ok_and(|found| found.is_empty())
-            && !values.engine.settings.is_launch;
-        if let (true, Root::Static { class, field }) = (is_missing, &wanted.root) {
-            values.engine.note(Note::Warning(format!("no loaded class {class} has a static field `{field}`; it reads as null until one does")));
+    if values.engine.settings.is_launch {
+        return;
+    }
+    let is_missing = |wanted: &Static| wanted.found.read().is_ok_and(|found| found.is_empty());
+    let warn = |text: String| values.engine.note(Note::Warning(text));
+    let (named, of_mdc) = values.statics.split_at(values.statics.len() - values.mdc_stores.len());
+    for wanted in named.iter().filter(|it| is_missing(it)) {
+        if let Root::Static { class, field } = &wanted.root {
+            warn(format!(
+                "no loaded class {class} has a static field `{field}`; it reads as null until one does"
+            ));
         }
+    }
+    if !of_mdc.is_empty() && of_mdc.iter().all(is_missing) {
+        warn("neither SLF4J's MDC nor Log4j 2's ThreadContext is loaded; `mdc` reads as null until one is".into());
     }
 }
 

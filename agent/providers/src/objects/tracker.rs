@@ -66,7 +66,7 @@ impl Tracker {
         let of_thread = plan
             .needs
             .reads(Probe::looks_back)
-            .filter(|it| matches!(it, Read::Context(_) | Read::Stack { .. }));
+            .filter(|it| matches!(it, Read::Context(_) | Read::Stack { .. } | Read::Frame(_)));
         for read in of_thread.chain(plan.needs.reads(is_free).filter(|it| is_id(it))) {
             if !remembered.contains(read) {
                 remembered.push(read.clone());

@@ -84,6 +84,7 @@ impl Needs {
                 Read::Stack { innermost } => {
                     needs.depth = needs.depth.max(Stacks::to_ask(innermost))
                 }
+                Read::Frame(_) => needs.depth = Stacks::to_ask(None),
                 _ => {}
             }
         }
@@ -260,11 +261,18 @@ impl<'a> Subject<'a> for Sample<'_> {
             Read::Stack { innermost } => {
                 Datum::Stack(inspector.stacks.stack_of(jni, self.frames, innermost))
             }
+            Read::Frame(pattern) => {
+                Datum::Value(inspector.stacks.first_match(jni, self.frames, pattern))
+            }
             Read::Field(Field::State) => Datum::of(self.state.name()),
             Read::Field(field @ (Field::Lock | Field::Owner | Field::Deadlocked)) => {
                 Datum::Value(self.waits.field(jni, self.candidate.tid, self.state, field))
             }
             _ => Datum::Value(self.candidate.fact(read).or_else(|| (self.of_process)(read))?),
         })
+    }
+
+    fn other_thread(&self) -> Option<Ref<'_>> {
+        Some(self.candidate.object)
     }
 }

@@ -28,6 +28,11 @@ impl Alternative {
         &self.pattern.groups[0].included[0]
     }
 
+    /// Whether it starts with `?`, which says that it may well match nothing.
+    pub fn is_optional(&self) -> bool {
+        self.text.starts_with('?')
+    }
+
     /// Whether it starts with `+`.
     pub fn is_of_subtypes(&self) -> bool {
         matches!(self.term(), Term::Subtypes(_))

@@ -20,7 +20,8 @@ impl std::error::Error for PatternError {}
 
 const ONLY_EXCLUDES: &str = "only excludes, and an exclusion applies within its own string; \
     put what it excludes from before it, as in \"com.acme.*, !*.toString\"";
-const NO_NAME: &str = "has `!`, `+` or `@` without a name; write one, as in \"+java.util.List\"";
+const NO_NAME: &str =
+    "has `!`, `?`, `+` or `@` without a name; write one, as in \"+java.util.List\"";
 const PARAMETERS: &str = "has a broken parameter list; \
     end the name with the types alone, as in \"Shop.add(int, String)\"";
 const ANNOTATION_PARAMETERS: &str = "gives arguments to an annotation; name its type alone";
@@ -38,7 +39,8 @@ pub(super) fn group(text: &str) -> Result<Group, PatternError> {
         match alternative.strip_prefix('!') {
             Some(rest) => group.excluded.push(term(rest.trim_start()).map_err(error)?),
             None => {
-                group.included.push(term(alternative).map_err(error)?);
+                let name = alternative.strip_prefix('?').unwrap_or(alternative);
+                group.included.push(term(name).map_err(error)?);
                 group.texts.push(alternative.to_owned());
             }
         }

@@ -1,6 +1,7 @@
 //! Thread dumps as a source.
 
 mod cpu;
+mod frames;
 mod replay;
 
 use std::path::PathBuf;

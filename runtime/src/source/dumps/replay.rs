@@ -5,9 +5,10 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use chrono::NaiveDateTime;
 use jscript_dumps::{Dump, State, Thread};
 use jscript_exec::Event;
-use jscript_plan::{Field, Plan, Probe, Read, Value};
+use jscript_plan::{Field, Pattern, Plan, Probe, Read, Value};
 
 use super::cpu::Jvms;
+use super::frames::Frames;
 
 /// Stands in a stack for the outer frames that a dump leaves out.
 const TRUNCATED: &str = "(truncated)";
@@ -17,6 +18,7 @@ pub struct Replay {
     /// The first `sample` rule of each clause, with what it reads.
     samples: Vec<(usize, Vec<Read>)>,
     ticks: Vec<(usize, u64, Vec<Read>)>,
+    frames: Frames,
     first_time: Option<NaiveDateTime>,
     last: Moment,
     jvms: Jvms,
@@ -54,7 +56,9 @@ impl Replay {
                 _ => {}
             }
         }
-        Replay { samples, ticks, first_time: None, last: Moment::default(), jvms: Jvms::default() }
+        let patterns = plan.patterns.iter().map(|it| Pattern::parse(it).unwrap_or_default());
+        let (frames, last, jvms) = (Frames::new(patterns), Moment::default(), Jvms::default());
+        Replay { samples, ticks, frames, first_time: None, last, jvms }
     }
 
     pub fn has_samples(&self) -> bool {
@@ -84,8 +88,9 @@ impl Replay {
         self.last = Moment { ts, time: dump.time.clone(), process_cpu: usage.process_cpu };
         for (thread, cpu_time) in dump.threads.iter().zip(usage.threads) {
             for (rule, reads) in &self.samples {
-                let value = |read| {
-                    of_thread(thread, cpu_time, read).unwrap_or_else(|| self.last.read(read))
+                let value = |read: &Read| match *read {
+                    Read::Frame(pattern) => self.frames.first_match(&thread.frames, pattern).into(),
+                    _ => of_thread(thread, cpu_time, read).unwrap_or_else(|| self.last.read(read)),
                 };
                 events.push(Event {
                     rule: *rule,

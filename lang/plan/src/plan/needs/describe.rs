@@ -70,6 +70,8 @@ fn name(read: &Read) -> String {
         Read::Context(Context::Calls(_)) => "calls()",
         Read::Context(Context::Caller) => "caller",
         Read::Stack { .. } => "stack()",
+        Read::Frame(_) => "frame()",
+        Read::Mdc(_) => "mdc()",
         Read::Retainers => "retainers()",
         Read::Holds => "holds()",
         Read::ProcessCpu => "process_cpu()",

@@ -61,7 +61,7 @@ impl Needs {
         for read in &reads {
             match read {
                 Read::Retainers | Read::Holds => self.paths = true,
-                Read::Field(Field::Line | Field::CalledFrom) => self.lines = true,
+                Read::Field(Field::Line | Field::CalledFrom) | Read::Frame(_) => self.lines = true,
                 Read::Target { root: root @ Root::Static { .. }, .. } => {
                     include(&mut self.statics, root.clone());
                 }
