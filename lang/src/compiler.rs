@@ -6,12 +6,25 @@ use std::rc::Rc;
 use jscript_plan::{ContextId, Function, MAX_CONTEXTS, Pattern, PatternId, Unit};
 use rhai::Dynamic;
 
-use crate::Options;
 use crate::compiled::Clause;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Machine;
 use crate::source::{Sources, Span};
 use crate::syntax::File;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Whether clauses may run at the probe site.
+    pub pushdown: bool,
+    /// The events come from thread dumps, so there is no probe site.
+    pub dumps: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { pushdown: true, dumps: false }
+    }
+}
 
 pub struct Compiler {
     pub options: Options,

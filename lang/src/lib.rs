@@ -26,6 +26,7 @@ mod source;
 mod syntax;
 mod units;
 
+pub use compiler::Options;
 pub use diagnostic::{Diagnostics, Problem};
 pub use help::{Help, ParamHelp, help};
 pub use modules::{Loader, no_imports};
@@ -35,20 +36,6 @@ pub use source::{MAX_SCRIPT_BYTES, Script, Span};
 pub use units::{parse_duration, parse_integer};
 
 use compiler::Compiler;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    /// Whether clauses may run at the probe site.
-    pub pushdown: bool,
-    /// The events come from thread dumps, so there is no probe site.
-    pub dumps: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Options { pushdown: true, dumps: false }
-    }
-}
 
 type Pass = fn(&mut Compiler) -> Result<(), diagnostic::Errors>;
 

@@ -9,8 +9,6 @@ use jscript_plan::{Text, Value};
 use jscript_weaver::Kind;
 use smallvec::SmallVec;
 
-use super::{MethodId, Vm};
-
 /// The most references that a frame may ask for. It only quiets -Xcheck:jni: frames grow as needed.
 const CAPACITY: i32 = 1 << 16;
 
@@ -46,20 +44,6 @@ impl Ref<'_> {
 
     pub(crate) fn raw(self) -> jobject {
         self.0.as_ptr()
-    }
-}
-
-/// A reference that any thread may use, and that keeps nothing alive.
-pub struct Weak(NonNull<_jobject>);
-
-// SAFETY: weak global references belong to no thread.
-unsafe impl Send for Weak {}
-// SAFETY: as above, and they never change.
-unsafe impl Sync for Weak {}
-
-impl Drop for Weak {
-    fn drop(&mut self) {
-        Vm::with_current(|jni| jni!(jni, DeleteWeakGlobalRef(self.0.as_ptr())));
     }
 }
 
@@ -101,25 +85,8 @@ impl<'a> Jni<'a> {
         jni!(self, EnsureLocalCapacity(CAPACITY));
     }
 
-    pub fn weak(self, object: Ref) -> Option<Weak> {
-        NonNull::new(jni!(self, NewWeakGlobalRef(object.raw()))).map(Weak)
-    }
-
-    pub fn upgrade(self, weak: &Weak) -> Option<Ref<'a>> {
-        self.local(jni!(self, NewLocalRef(weak.0.as_ptr())))
-    }
-
-    pub fn refers_to(self, weak: &Weak, object: Ref) -> bool {
-        jni!(self, IsSameObject(weak.0.as_ptr(), object.raw()))
-    }
-
     pub fn is_same(self, one: Ref, other: Ref) -> bool {
         jni!(self, IsSameObject(one.raw(), other.raw()))
-    }
-
-    /// Whether its object has been collected.
-    pub fn is_cleared(self, weak: &Weak) -> bool {
-        jni!(self, IsSameObject(weak.0.as_ptr(), null_mut()))
     }
 
     pub fn class_of(self, object: Ref) -> Option<Ref<'a>> {
@@ -218,16 +185,6 @@ impl<'a> Jni<'a> {
             Kind::Double => Value::Float(get!(GetDoubleArrayRegion, f64)),
             Kind::Object => Value::Unit,
         }
-    }
-
-    /// The `Method` or `Constructor`. May leave an exception pending.
-    pub(crate) fn reflected(
-        self,
-        class: Ref,
-        method: MethodId,
-        is_static: bool,
-    ) -> Option<Ref<'a>> {
-        self.local(jni!(self, ToReflectedMethod(class.raw(), method.0 as _, is_static)))
     }
 
     pub(crate) fn clear_exception(self) {

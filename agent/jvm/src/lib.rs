@@ -20,8 +20,9 @@ mod subtypes;
 mod threads;
 mod tool;
 mod vm;
+mod weak;
 
-pub use self::jni::{Field, Jni, Ref, Weak, char_value};
+pub use self::jni::{Field, Jni, Ref, char_value};
 pub use events::{ClassBytes, Listener, Report};
 pub use heap::{HeapVisitor, Reference, Referrer, Verdict};
 pub use management::{Awaited, ThreadBean};
@@ -32,6 +33,7 @@ pub use reflect::{Frame, MethodId, kind_of};
 pub use threads::ThreadState;
 pub use tool::{Capability, Error, Event, Tool};
 pub use vm::{Vm, helper_class, is_jdk_8, jdk_version};
+pub use weak::Weak;
 
 /// No panic may cross into the JVM.
 #[inline(always)]

@@ -7,6 +7,7 @@ use jni::sys::jobject;
 use jscript_weaver::Kind;
 use jvmti_sys::{jvmtiLineNumberEntry, jvmtiThreadInfo};
 
+use super::jni::jni;
 use super::tool::jvmti;
 use super::{Field, Jni, Ref, Tool};
 
@@ -211,4 +212,16 @@ impl Tool {
 /// The kind of a value with this descriptor.
 pub fn kind_of(descriptor: &str) -> Kind {
     Kind::of(descriptor.as_bytes()).unwrap_or(Kind::Object)
+}
+
+impl<'a> Jni<'a> {
+    /// The `Method` or `Constructor`. May leave an exception pending.
+    pub(crate) fn reflected(
+        self,
+        class: Ref,
+        method: MethodId,
+        is_static: bool,
+    ) -> Option<Ref<'a>> {
+        self.local(jni!(self, ToReflectedMethod(class.raw(), method.0 as _, is_static)))
+    }
 }

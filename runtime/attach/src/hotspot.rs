@@ -14,10 +14,11 @@ use rustix::fs::{AtFlags, FlockOperation, Mode, OFlags, flock, fstat, openat, un
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process};
 
+use crate::Cause;
 use crate::error::failed_to;
+use crate::patience::{PATIENCE, poll};
 use crate::process::{Process, Thread};
 use crate::target::Target;
-use crate::{Cause, PATIENCE, poll};
 
 /// The first release that opens its socket again after the file was deleted.
 const REOPENS_SOCKET: [u32; 3] = [11, 0, 5];

@@ -10,6 +10,7 @@ mod hotspot;
 mod launch;
 mod library;
 mod options;
+mod patience;
 mod perf_data;
 mod process;
 mod root;
@@ -18,27 +19,17 @@ mod target;
 
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, Instant};
 
 pub use discovery::{Jvm, jvms};
 pub use error::{Cause, Error};
 pub use launch::launch;
 pub use library::{Library, install};
+pub use socket::Connection;
 
 use crate::library::Shelf;
+use crate::patience::poll;
 use crate::process::Process;
 use crate::target::{GRACE, Target};
-
-/// A socket to the agent, on which nothing has been said yet.
-#[derive(Debug)]
-pub struct Connection {
-    /// The JVM, in the host's PID namespace.
-    pub pid: u32,
-    pub stream: UnixStream,
-    /// The loaded agent's file, as the host can open it.
-    pub agent_path: PathBuf,
-}
 
 /// Connects to the agent in a running JVM, and first loads `library` unless `-agentpath` preloaded one.
 pub fn connect(pid: u32, library: &Library) -> Result<Connection, Error> {
@@ -87,21 +78,4 @@ fn load(target: &Target, library: &Library) -> Result<(UnixStream, PathBuf), Cau
     listener.load(&shelf.agent, &format!("once={}", socket.display()))?;
     let stream = target.connect(&socket)?.ok_or(Cause::AgentSilent)?;
     Ok((stream, shelf.agent))
-}
-
-/// How long a JVM may take over any one step.
-const PATIENCE: Duration = Duration::from_secs(30);
-
-/// Repeats `attempt` until it gives a value; `None` once [`PATIENCE`] has run out.
-fn poll<T>(mut attempt: impl FnMut() -> Result<Option<T>, Cause>) -> Result<Option<T>, Cause> {
-    let start = Instant::now();
-    loop {
-        let found = attempt()?;
-        if found.is_some() || start.elapsed() > PATIENCE {
-            return Ok(found);
-        }
-        thread::sleep(
-            (start.elapsed() / 4).clamp(Duration::from_millis(1), Duration::from_millis(50)),
-        );
-    }
 }

@@ -5,14 +5,24 @@ use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{FileType, OFlags, fstat};
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, socket_with};
 
-use crate::PATIENCE;
+use crate::patience::PATIENCE;
 use crate::root::{AsOwner, pinned};
+
+/// A socket to the agent, on which nothing has been said yet.
+#[derive(Debug)]
+pub struct Connection {
+    /// The JVM, in the host's PID namespace.
+    pub pid: u32,
+    pub stream: UnixStream,
+    /// The loaded agent's file, as the host can open it.
+    pub agent_path: PathBuf,
+}
 
 /// A file name that no other attach uses.
 pub(crate) fn unique_name() -> String {

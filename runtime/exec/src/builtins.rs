@@ -10,7 +10,8 @@ use jscript_plan::{Function, Key, Value, cut_key};
 use jscript_view::{Aggregation, Options, View, fmt_size, fmt_time};
 use rhai::{Dynamic, Engine, Map, NativeCallContext};
 
-use crate::{Effects, rows};
+use crate::effects::Effects;
+use crate::rows;
 
 type Shared = Rc<RefCell<Effects>>;
 

@@ -3,6 +3,7 @@
 //! It knows nothing of probes or of where an [`Event`] comes from.
 
 mod builtins;
+mod effects;
 mod faults;
 mod rows;
 mod tables;
@@ -18,6 +19,7 @@ use jscript_plan::{Key, Place, Plan, Probe, Read, Stats, Value};
 use jscript_view::{Aggregation, Error, Options, Output, Summary, View};
 use rhai::Dynamic;
 
+use effects::Effects;
 use faults::Faults;
 use tables::Tables;
 pub use threads::Thread;
@@ -48,24 +50,6 @@ pub struct Executor {
     faults: Faults,
     /// Whether the target has sent an event that may be part of the results.
     has_events: bool,
-}
-
-/// What a script's functions act on.
-struct Effects {
-    tables: Tables,
-    /// Taken when the results are complete.
-    output: Option<Output>,
-    output_error: Option<Error>,
-    exit_code: Option<i32>,
-}
-
-impl Effects {
-    /// Writes nothing more once a write has failed.
-    fn write(&mut self, write: impl FnOnce(&mut Output, &Tables) -> Result<(), Error>) {
-        if let (Some(output), None) = (&mut self.output, &self.output_error) {
-            self.output_error = write(output, &self.tables).err();
-        }
-    }
 }
 
 /// The views that a script may show, for [`Output::open`].
