@@ -1,11 +1,14 @@
 // Preloaded into a JVM, this makes the use of freed memory fatal. A freed block is filled with a
 // pattern that is no valid pointer, and held back for a while. It must still have that pattern when
-// it is let go, and when the process exits.
+// it is let go, and when the program exits.
 
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <execinfo.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +20,7 @@ extern void __libc_free(void *block);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned char *held[MOST_BLOCKS];
 static size_t oldest, count, bytes;
+static atomic_bool has_halted;
 
 static void let_oldest_go(void) {
     unsigned char *block = held[oldest];
@@ -33,7 +37,7 @@ static void let_oldest_go(void) {
 
 void free(void *block) {
     size_t size = block == NULL ? 0 : malloc_usable_size(block);
-    if (size == 0 || size > LARGEST_BLOCK) {
+    if (size == 0 || size > LARGEST_BLOCK || has_halted) {
         __libc_free(block);
         return;
     }
@@ -61,11 +65,15 @@ __attribute__((constructor)) static void watch_for_aborts(void) {
     (void)signal(SIGABRT, tell_stack);
 }
 
-__attribute__((destructor)) static void let_all_go(void) {
+// Stands in front of the JVM's, whose own tear-down cannot bear poison: JDK 8 frees its counters
+// while a thread that waits for a monitor still adds to one.
+void JVM_Halt(int status) {
+    has_halted = 1;
     pthread_mutex_lock(&lock);
     while (count > 0) {
         let_oldest_go();
     }
     pthread_mutex_unlock(&lock);
     (void)fputs("freed memory is intact\n", stderr);
+    ((void (*)(int))dlsym(RTLD_NEXT, "JVM_Halt"))(status);
 }
