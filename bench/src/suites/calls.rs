@@ -1,9 +1,8 @@
 //! What a probe adds to each call.
 
-use std::time::Duration;
+use jscript_harness::{Classes, Launch};
 
-use jscript_harness::{Classes, Launch, Truth};
-
+use super::cases::{self, CALLS, Case, HISTOGRAM, KEYS, hot};
 use crate::figure::Figure;
 use crate::peers::Jscript;
 use crate::peers::arthas::Monitor;
@@ -12,35 +11,10 @@ use crate::peers::btrace::{self, BTrace};
 use crate::peers::byteman::Byteman;
 use crate::peers::jfr::Jfr;
 use crate::report::{Bar, Report};
-use crate::timing::{
-    Tool, Watched, added_costs, added_costs_in_bursts, jdk, steady_round, take_turns,
-};
+use crate::timing::{Tool, Watched, added_costs, jdk, steady_round, take_turns};
 
-pub const CALLS: u64 = 2_000_000;
 const JFR: &str = "JFR method timing";
 const BYTEMAN: &str = "Byteman counter rule";
-pub const COUNT: &str = r#"method-entry("work.Hot.step") { @ = count(); }"#;
-pub const HISTOGRAM: &str = r#"method-return("work.Hot.step") { @ = hist(duration); }"#;
-/// With one thread, Hot starts no worker.
-pub const OUTSIDE: &str =
-    r#"method-return("work.Hot.step") /within("work.Hot$Worker.run")/ { @ = hist(duration); }"#;
-pub const PREDICATE: &str = r#"method-entry("work.Hot.step") /args[0] < 1/ { @ = count(); }"#;
-pub const BY_STRING: &str = r#"method-entry("bench.Keys.visit") { @[args[0]] = count(); }"#;
-pub const THRESHOLD: &str =
-    r#"method-return("bench.Seldom.step") /duration > 1ms/ { @ = count(); }"#;
-pub const STATS: &str = r#"method-return("work.Hot.step") { @[name] = stats(duration); }"#;
-/// An entry and a return for each fit the ring.
-pub const BURST: u64 = 100_000;
-/// Long enough for the host to empty it.
-pub const REST: Duration = Duration::from_millis(120);
-pub const STREAM: &str = r#"let entries = 0; let returns = 0;
-    method-entry("work.Hot.step") { entries += 1; }
-    method-return("work.Hot.step") { if duration >= 0 { returns += 1; } }
-    END { @ = sum(entries + returns); }"#;
-
-pub fn hot(calls: u64, threads: u64) -> Launch {
-    jdk().workload("Hot").arg(calls).arg(threads)
-}
 
 fn compare(
     report: &mut Report,
@@ -59,31 +33,24 @@ fn compare(
     });
 }
 
-pub fn calls_of_click() -> u64 {
-    Truth::of("Click")["totalCalls"].as_u64().expect("Click's calls")
-}
-
 pub fn call_tree(report: &mut Report) {
-    let calls = calls_of_click();
+    let case = cases::tree(&jdk());
     let files =
         std::fs::read_dir(Classes::of("work").folder.join("work")).expect("the compiled workloads");
     let names = files.flatten().filter_map(|file| {
         Some(format!("work.{}", file.file_name().to_str()?.strip_suffix(".class")?))
     });
     let classes: Vec<_> = names.filter(|name| name.starts_with("work.Click")).collect();
-    let (ours, theirs) =
-        (Jscript::new(&["calltree"], "calls", calls), Jfr::timing(&classes.join(";"), calls));
-    let [ours, theirs] =
-        added_costs(report.runs, &jdk().workload("Click"), calls, [&ours, &theirs]);
+    let [ours, theirs] = case.beside(report.runs, &Jfr::timing(&classes.join(";"), case.calls));
     compare(report, "`calltree` on Click", &ours, JFR, &theirs, 0.5);
 }
 
 pub fn clauses(report: &mut Report) {
     let tools: [&dyn Tool; 6] = [
-        &Jscript::clauses(COUNT, CALLS),
-        &Jscript::clauses(OUTSIDE, 0),
-        &Jscript::clauses(PREDICATE, 1),
-        &Jscript::clauses(HISTOGRAM, CALLS),
+        &cases::count(&jdk()).ours,
+        &cases::false_within().ours,
+        &cases::false_predicate().ours,
+        &cases::histogram(&jdk()).ours,
         &Byteman::counter("work.Hot", "work.Hot", "step", "\"calls\"", &["calls"], CALLS),
         &Jfr::timing("work.Hot::step", CALLS),
     ];
@@ -101,11 +68,8 @@ pub fn clauses(report: &mut Report) {
     );
     compare(report, "`@ = hist(duration)`", &histogram, JFR, &jfr, 0.45);
 
-    let keys = ["key-0", "key-1", "key-2", "key-3", "key-4"];
-    let ours = Jscript::clauses(BY_STRING, CALLS);
-    let theirs = Byteman::counter("bench.Keys", "bench.Keys", "visit", "$1", &keys, CALLS);
-    let workload = jdk().target("bench.Keys").arg(CALLS).arg(keys.len());
-    let [ours, theirs] = added_costs(report.runs, &workload, CALLS, [&ours, &theirs]);
+    let theirs = Byteman::counter("bench.Keys", "bench.Keys", "visit", "$1", &KEYS, CALLS);
+    let [ours, theirs] = cases::string_key().beside(report.runs, &theirs);
     compare(
         report,
         "`@[args[0]] = count()` on a short string",
@@ -115,10 +79,8 @@ pub fn clauses(report: &mut Report) {
         0.5,
     );
 
-    let ours = Jscript::clauses(THRESHOLD, 1).or_more();
-    let workload = jdk().target("bench.Seldom").arg(CALLS);
     let [ours, theirs] =
-        added_costs(report.runs, &workload, CALLS, [&ours, &SlowCalls("bench.Seldom.step")]);
+        cases::false_threshold().beside(report.runs, &SlowCalls("bench.Seldom.step"));
     compare(
         report,
         "`/duration > 1ms/` that is false",
@@ -130,27 +92,25 @@ pub fn clauses(report: &mut Report) {
 }
 
 pub fn beside_arthas(report: &mut Report) {
-    let tools: [&dyn Tool; 2] = [
-        &Jscript::clauses(STATS, CALLS),
-        &Monitor { class: "work.Hot", method: "step", each_round: CALLS },
-    ];
-    let [ours, theirs] = added_costs(report.runs, &hot(CALLS, 1), CALLS, tools);
+    let monitor = Monitor { class: "work.Hot", method: "step", each_round: CALLS };
+    let [ours, theirs] = cases::stats().beside(report.runs, &monitor);
     report.compare("`@[name] = stats(duration)`", &ours, "Arthas's `monitor`", &theirs, None);
 }
 
 pub fn beside_btrace(report: &mut Report) {
-    let mut compare = |what, workload: &Launch, calls, ours: Jscript, peer, theirs: BTrace| {
-        let [ours, theirs] = added_costs(report.runs, workload, calls, [&ours, &theirs]);
+    let mut compare = |what, case: Case, peer, theirs: fn(u64) -> BTrace| {
+        let [ours, theirs] = case.beside(report.runs, &theirs(case.calls));
         report.compare(what, &ours, peer, &theirs, None);
     };
-    let hot = btrace::jdk().workload("Hot").arg(CALLS);
-    let (ours, theirs) = (Jscript::clauses(COUNT, CALLS), BTrace::counter(CALLS));
-    compare("`@ = count()`", &hot, CALLS, ours, "BTrace's atomic counter", theirs);
-    let (ours, theirs) = (Jscript::clauses(HISTOGRAM, CALLS), BTrace::histogram(CALLS));
-    compare("`@ = hist(duration)`", &hot, CALLS, ours, "BTrace's `QUANTIZE`", theirs);
-    let (click, calls) = (btrace::jdk().workload("Click"), calls_of_click());
-    let (ours, theirs) = (Jscript::new(&["calltree"], "calls", calls), BTrace::profile(calls));
-    compare("`calltree` on Click", &click, calls, ours, "BTrace's profiler", theirs);
+    let jdk = &btrace::jdk();
+    compare("`@ = count()`", cases::count(jdk), "BTrace's atomic counter", BTrace::counter);
+    compare(
+        "`@ = hist(duration)`",
+        cases::histogram(jdk),
+        "BTrace's `QUANTIZE`",
+        BTrace::histogram,
+    );
+    compare("`calltree` on Click", cases::tree(jdk), "BTrace's profiler", BTrace::profile);
 }
 
 /// A tool that has come and gone.
@@ -168,20 +128,19 @@ impl Tool for Ended {
 
 /// Twice the calls on two threads, so that it can take turns with one thread. Untraced, both
 /// workloads take equally long.
-struct OnTwoThreads {
-    each: u64,
-}
+struct OnTwoThreads(Case);
 
 impl Tool for OnTwoThreads {
     fn start(&self, _: &Launch) -> Watched {
-        Jscript::clauses(HISTOGRAM, 2 * self.each).start(&hot(2 * self.each, 2).unverified())
+        self.0.ours.start(&self.0.workload.clone().unverified())
     }
 }
 
 pub fn threads_and_afterwards(report: &mut Report) {
-    const EACH: u64 = 5 * CALLS;
-    let tools: [&dyn Tool; 2] = [&OnTwoThreads { each: EACH }, &Jscript::clauses(HISTOGRAM, EACH)];
-    let [two, one] = added_costs(report.runs, &hot(EACH, 1), EACH, tools);
+    let case = cases::two_threads();
+    let each = case.calls;
+    let tools: [&dyn Tool; 2] = [&OnTwoThreads(case), &Jscript::clauses(HISTOGRAM, each)];
+    let [two, one] = added_costs(report.runs, &hot(each, 1), each, tools);
     report.compare(
         "`hist(duration)`, two threads on two cores",
         &two,
@@ -202,9 +161,9 @@ pub fn threads_and_afterwards(report: &mut Report) {
 }
 
 pub fn streaming(report: &mut Report) {
-    let tools: [&dyn Tool; 2] =
-        [&Jscript::clauses(STREAM, 2 * BURST), &Jfr::trace_without_stacks("work.Hot::step", BURST)];
-    let [ours, theirs] = added_costs_in_bursts(REST, report.runs, &hot(BURST, 1), BURST, tools);
+    let case = cases::streaming();
+    let jfr = Jfr::trace_without_stacks("work.Hot::step", case.calls);
+    let [ours, theirs] = case.beside(report.runs, &jfr);
     compare(
         report,
         "streaming an entry and a timed return",

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jscript_harness::Launch;
 
-use super::calls::calls_of_click;
+use super::cases::calls_of_click;
 use crate::figure::Figure;
 use crate::report::Report;
 use crate::timing::{jdk, memory, rounds, steady_round};

@@ -4,24 +4,22 @@ use std::time::Duration;
 
 use jscript_harness::{Jvm, Trace};
 
+use super::cases::{self, OBJECTS};
 use crate::figure::Figure;
 use crate::peers::Jscript;
 use crate::peers::byteman::Byteman;
 use crate::report::Report;
 use crate::timing::{added_costs, h2, jdk, small_slowdown};
 
-pub const OBJECTS: u64 = 1_000_000;
-pub const BY_CLASS: &str = r#"alloc("Fleeting$Point") { @[class] = count(); }"#;
 const LIVE_OBJECTS: i64 = 10_000_000;
 
 pub fn allocations(report: &mut Report) {
     let (main, class) = ("memory.Fleeting", "memory.Fleeting$Point");
-    let count = Jscript::clauses(BY_CLASS, OBJECTS);
+    let case = cases::new_objects();
     let allocs = Jscript::new(&["allocs", "types=Fleeting$Point"], "sites", OBJECTS);
     let byteman = Byteman::counter(main, class, "<init>", "\"made\"", &["made"], OBJECTS);
-    let workload = jdk().target(main).arg(OBJECTS);
     let [count, allocs, byteman] =
-        added_costs(report.runs, &workload, OBJECTS, [&count, &allocs, &byteman]);
+        added_costs(report.runs, &case.workload, OBJECTS, [&case.ours, &allocs, &byteman]);
     report.compare("counting by class", &count, "Byteman counter rule", &byteman, Some(0.1));
     report.bound("`allocs`, which finds each object's site", &allocs, None);
 
@@ -35,17 +33,18 @@ pub fn allocations(report: &mut Report) {
 pub fn walks(report: &mut Report) {
     let measure = |objects| {
         let runs: Vec<_> = (0..report.runs).map(|_| pauses(objects)).collect();
-        [0, 1, 2].map(|at| Figure::new("s", runs.iter().map(|run| run[at])))
+        [0, 1, 2, 3].map(|at| Figure::new("s", runs.iter().map(|run| run[at])))
     };
-    let ([dump, counting, chains], [.., fewer_chains]) =
+    let ([dump, counting, general, chains], [.., fewer_chains]) =
         (measure(LIVE_OBJECTS), measure(LIVE_OBJECTS / 10));
     report.compare("counting by class", &counting, "heap dump", &dump, Some(2.0));
+    report.compare("the same", &counting, "the general walk", &general, None);
     report.compare("`retainers()`", &chains, "heap dump", &dump, Some(10.0));
     report.bound("`retainers()`: times the pause for a tenth", &chains.over(&fewer_chains), None);
 }
 
-/// The seconds for which a heap dump, a count by class and `retainers()` pause one JVM.
-fn pauses(objects: i64) -> [f64; 3] {
+/// The seconds for which a heap dump, a count by class in either walk, and `retainers()` pause one JVM.
+fn pauses(objects: i64) -> [f64; 4] {
     let workload = jdk().target("memory.Crowded").arg(objects).unverified();
     let mut jvm = workload.flag("-Xmx1g").flag("-Xlog:safepoint:stderr").start();
     jvm.round();
@@ -56,8 +55,10 @@ fn pauses(objects: i64) -> [f64; 3] {
     jdk().jcmd(jvm.pid(), &["GC.heap_dump", &file.to_string_lossy()]).success();
     let dump = pause(&mut jvm, "HeapDumper");
 
-    let [counting, chains] = [
+    let [counting, general, chains] = [
         r#"object("*") { @[class] = count(); }"#,
+        // Reading one object rules out the older walk.
+        r#"object("*") { @[class] = count(); } object("Runtime") { @one[id(receiver)] = count(); }"#,
         r#"object("Crowded$Cell") { @[retainers()] = count(); }"#,
     ]
     .map(|clause| {
@@ -66,7 +67,7 @@ fn pauses(objects: i64) -> [f64; 3] {
         assert_eq!(counted, objects, "{clause}");
         pause(&mut jvm, "HeapWalkOperation")
     });
-    [dump, counting, chains]
+    [dump, counting, general, chains]
 }
 
 /// From the JVM's own log.

@@ -2,6 +2,7 @@
 
 mod builds;
 mod calls;
+mod cases;
 mod growth;
 mod host;
 mod kernel;
