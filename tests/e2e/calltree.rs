@@ -148,7 +148,11 @@ fn a_caller_is_never_shorter_than_its_callees_with_either_clock() {
             Trace::command(&["calltree", "root=Crowd.round", "--pid", &pid, "--format", "json"]);
         let trace = Trace::start(command.env("JSCRIPT_CLOCK", clock));
         let round = crowd.round().nanos as i64;
-        let tree = trace.stop().exact().aggregation("calls");
+        let report = trace.stop().exact();
+        let is_told = report.stderr.contains("Used the system's clock");
+        assert_eq!(report.summary["clock"], if is_told { "monotonic" } else { "cycle_counter" });
+        assert!(is_told || clock == "best", "{}", report.stderr);
+        let tree = report.aggregation("calls");
         let time = |wanted: fn(&[&str]) -> bool| -> i64 {
             tree.rows
                 .iter()

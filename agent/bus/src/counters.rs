@@ -31,7 +31,7 @@ impl CounterReader {
         let mut totals = [0u64; COUNTERS];
         for slot in 1..=highest {
             for (total, counter) in totals.iter_mut().zip(bus.slot(slot).counters()) {
-                *total = total.wrapping_add(counter.load(Relaxed));
+                *total = total.wrapping_add(counter.load(Acquire));
             }
         }
         totals

@@ -1,13 +1,15 @@
 //! Time. Durations come from the processor's cycle counter where the kernel trusts it, which is
 //! less than half the cost of asking the kernel's clock.
-#![allow(unsafe_code)]
 
-use std::sync::OnceLock;
+mod counter;
+
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
 use jscript_bus::control::Settings;
 use rustix::time::{ClockId, clock_gettime};
+
+pub use counter::{cycles, finish_earlier_work};
 
 const ONE: u64 = 1 << 32;
 
@@ -31,9 +33,9 @@ pub struct Clock {
 
 impl Clock {
     pub fn new(settings: &Settings, has_leaf_calls: bool) -> Self {
-        static CYCLE_RATE: OnceLock<u64> = OnceLock::new();
-        let uses_cycles = settings.cycle_counter && cfg!(target_arch = "x86_64");
-        let rate = if uses_cycles { *CYCLE_RATE.get_or_init(measure_cycle_rate) } else { ONE };
+        let uses_cycles = settings.cycle_counter;
+        // For each trace, since a JVM may have moved to another machine.
+        let rate = if uses_cycles { measure_cycle_rate() } else { ONE };
         let origin = AtomicU64::new(monotonic_time());
         let mut clock = Clock { uses_cycles, has_leaf_calls, origin, ..Clock::with_rate(rate) };
         clock.reading = clock.measure_reading();
@@ -142,40 +144,17 @@ fn read(clock: ClockId) -> u64 {
     now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
 }
 
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-pub fn cycles() -> u64 {
-    // SAFETY: every x86-64 processor has the instruction.
-    unsafe { std::arch::x86_64::_rdtsc() }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-pub fn cycles() -> u64 {
-    read(ClockId::Monotonic)
-}
-
-/// Waits until the processor has finished all earlier instructions. The kernel's clock does so
-/// by itself.
-#[cold]
-#[inline(always)]
-pub fn finish_earlier_work() {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has the instruction.
-    unsafe {
-        std::arch::x86_64::_mm_lfence()
-    }
-}
-
+/// Against the raw clock, since NTP may run the other one up to a tenth off for a while.
 fn measure_cycle_rate() -> u64 {
     // Of several readings, the quickest was the least disturbed.
     let both_clocks = || {
-        let readings = (0..16).map(|_| (cycles(), read(ClockId::Monotonic), cycles()));
+        let readings = (0..16).map(|_| (cycles(), read(ClockId::MonotonicRaw), cycles()));
         let (before, nanos, after) =
             readings.min_by_key(|(a, _, b)| b.wrapping_sub(*a)).unwrap_or_default();
         (before.midpoint(after), nanos)
     };
     let start = both_clocks();
-    std::thread::sleep(Duration::from_millis(3));
+    std::thread::sleep(Duration::from_millis(1));
     let end = both_clocks();
     let (cycles, nanos) = (end.0.saturating_sub(start.0).max(1), end.1 - start.1);
     (((u128::from(nanos) << 32) / u128::from(cycles)) as u64).max(1)
@@ -208,5 +187,24 @@ impl ProcessCpu {
 
     pub fn percent(&self) -> f64 {
         f64::from_bits(self.percent.load(Relaxed))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cycles_keep_time_with_the_raw_clock() {
+        let clock = Clock::with_rate(measure_cycle_rate());
+        let bracket = || (read(ClockId::MonotonicRaw), cycles(), read(ClockId::MonotonicRaw));
+        let start = bracket();
+        std::thread::sleep(Duration::from_millis(50));
+        let end = bracket();
+        let (least, most) = (end.0 - start.2, end.2 - start.0);
+        let ticks = end.1 - start.1;
+        for nanos in [clock.to_nanos(ticks), clock.span_to_nanos(ticks as i64) as u64] {
+            assert!((least - least / 500..most + most / 500).contains(&nanos), "{nanos} {least}");
+        }
     }
 }

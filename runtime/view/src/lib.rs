@@ -49,6 +49,6 @@ pub use measure::Measure;
 pub use methods::{Location, Methods};
 pub use options::{Options, Weight};
 pub use output::Output;
-pub use summary::{Skipped, Summary};
+pub use summary::{Clock, Skipped, Summary};
 pub use timeline::{Method, Span, Timeline};
 pub use units::{counted, fmt_count, fmt_size, fmt_time};

@@ -27,6 +27,16 @@ pub struct Summary {
     /// The estimated cost of tracing, as a share of the target's CPU time: 0.02 is 2%.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub overhead: Option<f64>,
+    /// What timed the calls, in a live JVM.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock: Option<Clock>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Clock {
+    CycleCounter,
+    Monotonic,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -42,6 +52,9 @@ impl Display for Summary {
         if self.methods > 0 {
             let (methods, classes) = (self.methods, self.classes);
             writeln!(f, "Traced {} in {}.", counted(methods, "method"), counted(classes, "class"))?;
+            if self.clock == Some(Clock::Monotonic) {
+                writeln!(f, "Used the system's clock, which costs more than the cycle counter.")?;
+            }
         }
         if let Some(share) = self.overhead {
             writeln!(f, "Estimated overhead: {:.1}%.", share * 100.0)?;

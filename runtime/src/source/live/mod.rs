@@ -1,6 +1,7 @@
 //! Running JVMs as a source.
 
 mod channel;
+mod clock;
 mod connect;
 mod jvm;
 mod kept;
@@ -15,7 +16,7 @@ use std::time::{Duration, Instant, SystemTime};
 use jscript_bus::control::{Settings, TimeBudget};
 use jscript_exec::{Event, Executor};
 use jscript_plan::{Field, Probe, Read, Value};
-use jscript_view::{Summary, counted, fmt_time};
+use jscript_view::{Clock, Summary, counted, fmt_time};
 
 use super::Source;
 use super::kernel::bpftrace;
@@ -133,7 +134,7 @@ impl Source for Jvms {
             let settings = Settings {
                 pid: jvm.pid,
                 utc_offset: self.utc_offset,
-                cycle_counter: kernel_trusts_cycle_counter(),
+                cycle_counter: clock::best() == Clock::CycleCounter,
                 is_launch,
                 lossless: self.limits.lossless,
                 budget,
@@ -254,7 +255,7 @@ impl Source for Jvms {
     }
 
     fn summary(&self) -> Summary {
-        let mut summary = Summary::default();
+        let mut summary = Summary { clock: Some(clock::best()), ..Summary::default() };
         self.all.iter().for_each(|jvm| jvm.add_to(&mut summary));
         summary
     }
@@ -266,13 +267,4 @@ impl Source for Jvms {
     fn is_corrupt(&self) -> bool {
         self.all.iter().any(|jvm| jvm.is_corrupt)
     }
-}
-
-/// The kernel picks the cycle counter as its clock only if it is steady and in step on all cores.
-/// `JSCRIPT_CLOCK=monotonic` overrules it.
-fn kernel_trusts_cycle_counter() -> bool {
-    let source =
-        std::fs::read_to_string("/sys/devices/system/clocksource/clocksource0/current_clocksource");
-    source.is_ok_and(|source| source.trim() == "tsc")
-        && std::env::var("JSCRIPT_CLOCK").as_deref() != Ok("monotonic")
 }
