@@ -46,6 +46,7 @@ public final class JscriptHelper {
     private static final int STOP_HISTOGRAM = 6;
     private static final int STOP_STREAM = 7;
     private static final int CYCLES = 8;
+    private static final int ECHO = CYCLES + 1;
     private static final long GAVE_UP = 2;
 
     /** By instance: what leads to it without JNI. Null if this JVM has no such thing. */
@@ -511,15 +512,17 @@ public final class JscriptHelper {
         try {
             Class<?> type = Class.forName("jdk.internal.foreign.abi.NativeEntryPoint");
             long address = MEMORY.objectFieldOffset(type.getDeclaredField("downcallStubAddress"));
-            Object[] leaves = new Object[CYCLES + 1];
+            Object[] leaves = new Object[ECHO + 1];
             for (int instance = 0; instance < leaves.length; instance++) {
                 leaves[instance] = MEMORY.allocateInstance(type);
                 MEMORY.putLong(leaves[instance], address, leafAddress(instance));
             }
             // Linking needs room in the code cache, so it may fail, and must do so here.
-            StandInHandle.linkToNative(leaves[CYCLES]);
-            StandInHandle.linkToNative(0, 0, 0, leaves[CYCLES]);
-            return leaves;
+            long a = 0x9e3779b97f4a7c15L, b = 0xc2b2ae3d27d4eb4fL, c = 0x165667b19e3779f9L;
+            long echo = StandInHandle.linkToNative(a, b, c, leaves[ECHO]);
+            long before = readCycles(), reading = StandInHandle.linkToNative(leaves[CYCLES]);
+            boolean argumentsArrive = echo == (a ^ Long.rotateLeft(b, 21) ^ Long.rotateLeft(c, 42));
+            return argumentsArrive && before <= reading && reading <= readCycles() ? leaves : null;
         } catch (ReflectiveOperationException | LinkageError | VirtualMachineError e) {
             return null;
         }

@@ -35,7 +35,7 @@ pub fn define(jni: Jni) -> Result<(), String> {
         .and_then(|bytes| ClassFile::parse(&bytes)?.hidden_from_c1_inlining(|it| it.is_public()))
         .map_err(|error| error.to_string())?;
     if !calls::define_helper(jni, &bytes) {
-        return Err("the JVM did not accept the agent's helper class; it may be out of memory, or not HotSpot 8 to 25".into());
+        return Err("the JVM did not accept the agent's helper class; it may be out of memory, or too unlike HotSpot 8 to 25".into());
     }
     let _ = IS_DEFINED.set(());
     Ok(())

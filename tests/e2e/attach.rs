@@ -117,15 +117,6 @@ fn a_full_heap_is_named_and_the_jvm_lives_on() {
     }
 }
 
-/// JDK 26 cannot be installed here.
-#[test]
-fn a_signal_thread_with_the_name_that_jdk_26_gives_it_is_found() {
-    let mut jvm = Jdk::any().target("safety.Shortened").start();
-    let script = r#"method-entry("Shortened.step") { @ = count(); }"#;
-    assert_eq!(jvm.trace_round(&["-e", script]).exact().aggregation("").total(), 1);
-    assert_undisturbed(jvm);
-}
-
 #[test]
 fn a_jvm_with_reduced_signals_is_never_signalled() {
     for jdk in Jdk::each(&[8, 25]) {

@@ -17,6 +17,7 @@ mod manual;
 mod memory;
 mod methods;
 mod patterns;
+mod platforms;
 mod pushdown;
 mod questions;
 mod real_software;

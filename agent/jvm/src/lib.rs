@@ -32,7 +32,7 @@ pub use reachable::{Reached, TargetVisitor};
 pub use reflect::{Frame, MethodId, kind_of};
 pub use threads::ThreadState;
 pub use tool::{Capability, Error, Event, Tool};
-pub use vm::{Vm, helper_class, is_jdk_8, jdk_version};
+pub use vm::{Vm, helper_class, is_jdk_8, is_known_build, is_known_jdk, jdk_version};
 pub use weak::Weak;
 
 /// No panic may cross into the JVM.

@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 
 use jscript_plan::Value;
 
-use super::{Field, Jni, Ref, Tool};
+use super::{Field, Jni, Ref, Tool, is_known_jdk};
 
 /// The id of the current OS thread. `gettid` would itself be a system call to hide.
 pub fn current_os_thread() -> u32 {
@@ -62,7 +62,7 @@ pub(crate) fn field_offset(owners: &[&CStr], field: &CStr) -> Option<u64> {
         // SAFETY: these symbols are each one word of the JVM, which is never unloaded.
         unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()).cast::<usize>().as_ref().copied() }
     };
-    let mut entry = exported(c"gHotSpotVMStructs").filter(|&table| table != 0)?;
+    let mut entry = exported(c"gHotSpotVMStructs").filter(|&it| it != 0 && is_known_jdk())?;
     let stride = exported(c"gHotSpotVMStructEntryArrayStride")?;
     let owner_at = exported(c"gHotSpotVMStructEntryTypeNameOffset")?;
     let field_at = exported(c"gHotSpotVMStructEntryFieldNameOffset")?;

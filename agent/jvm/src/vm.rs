@@ -38,6 +38,34 @@ pub fn jdk_version() -> u32 {
     VERSION.get_or_init(read).unwrap_or(u32::MAX)
 }
 
+/// Whether HotSpot's private structures are as this agent knows them. A later JDK's are left alone.
+pub fn is_known_jdk() -> bool {
+    jdk_version() <= 25
+}
+
+/// Whether it is also a build that is known to generate OpenJDK's own code. Graal's compiler does not.
+pub fn is_known_build() -> bool {
+    const VENDORS: [&str; 11] = [
+        "Amazon",
+        "Azul",
+        "BellSoft",
+        "Debian",
+        "Eclipse Adoptium",
+        "Microsoft",
+        "Oracle",
+        "Private Build",
+        "Red Hat",
+        "SAP",
+        "Ubuntu",
+    ];
+    let property = |name| Vm::lasting_tool().and_then(|it| it.property(name)).unwrap_or_default();
+    let vendor = property(c"java.vm.vendor");
+    is_known_jdk()
+        && VENDORS.iter().any(|known| vendor.starts_with(known))
+        && property(c"java.vm.name").ends_with(" Server VM")
+        && !property(c"java.vm.version").contains("jvmci")
+}
+
 pub fn is_jdk_8() -> bool {
     jdk_version() == 8
 }

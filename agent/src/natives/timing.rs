@@ -6,7 +6,7 @@
 use jscript_engine::trace_slots::BusAddress;
 use jscript_engine::{ANY, HISTOGRAM, Handle, STREAM, TREE, calls, cycles, fast};
 use jscript_inspect::Passed;
-use jscript_jvm::{Jni, Vm, jdk_version, shielded};
+use jscript_jvm::{Jni, Vm, is_known_build, jdk_version, shielded};
 
 use crate::trace::Trace;
 
@@ -61,13 +61,13 @@ static INSTANCES: [(Leaf, Blocking); 8] = [
 
 /// Whether this JVM is known to pass a leaf call's arguments as [`Leaf`] expects.
 fn has_leaf_calls() -> bool {
-    cfg!(target_arch = "x86_64") && (21..=25).contains(&jdk_version())
+    cfg!(target_arch = "x86_64") && jdk_version() >= 21 && is_known_build()
 }
 
-// After the instances comes the one that only reads the counter.
+// After the instances come the one that only reads the counter, and the helper's self-test.
 native!("leafAddress", |_, number: u32| -> usize {
-    let leaf = INSTANCES.get(number as usize).map_or(read_cycles as Leaf, |&(leaf, _)| leaf);
-    if has_leaf_calls() { leaf as usize } else { 0 }
+    let mut leaves = INSTANCES.iter().map(|&(leaf, _)| leaf).chain([read_cycles as Leaf, echo]);
+    leaves.nth(number as usize).filter(|_| has_leaf_calls()).map_or(0, |leaf| leaf as usize)
 });
 
 native!("callBlocking", |_, handle: u64, start: u64, number: u32| -> u64 {
@@ -78,6 +78,11 @@ native!("readCycles", |_| -> u64 { cycles() });
 
 extern "C" fn read_cycles(_: usize, _: u64, _: BusAddress, _: u64) -> u64 {
     cycles()
+}
+
+/// Every bit of each argument shows in the result, and so does their order.
+extern "C" fn echo(_: usize, handle: u64, bus: BusAddress, start: u64) -> u64 {
+    handle ^ (bus.0 as u64).rotate_left(21) ^ start.rotate_left(42)
 }
 
 #[inline(never)]

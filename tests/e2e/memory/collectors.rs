@@ -12,11 +12,15 @@ fn allocation_sites() -> Counts {
     rows.collect()
 }
 
-/// Four traces watch the same round.
 fn check(version: u32, collector: &str) {
-    let Some(jdk) = Jdk::find(version) else { return };
+    Jdk::find(version).into_iter().for_each(|jdk| check_with(&jdk, collector, &[]));
+}
+
+/// Four traces watch the same round.
+fn check_with(jdk: &Jdk, collector: &str, flags: &[&str]) {
     let truth = Truth::of("Churn");
-    let mut churn = jdk.workload("Churn").flag(format!("-XX:+Use{collector}GC")).start();
+    let launch = jdk.workload("Churn").flag(format!("-XX:+Use{collector}GC"));
+    let mut churn = flags.iter().fold(launch, |launch, &flag| launch.flag(flag)).start();
     churn.round();
     let leaks = ["leaks", "types=work.*,Hashtable$Entry", "makers=java.util.Hashtable.addEntry"];
     let pauses = ["-e", "gc { @used[cause] = stats(heap_used); @time = min(duration); }"];
@@ -50,7 +54,7 @@ fn check(version: u32, collector: &str) {
     let explicit = gc.aggregation("pauses").counts()["System.gc()"];
     let collections = truth["explicitGcs"].as_i64().unwrap();
     match collector {
-        "Z" => assert!(explicit >= 3 * collections, "{explicit} pauses"),
+        "Z" | "Shenandoah" => assert!(explicit >= 3 * collections, "{explicit} pauses"),
         _ => assert_eq!(explicit, collections),
     }
     assert!(gc.prints().last().unwrap().starts_with("Paused for "), "{:?}", gc.prints());
@@ -84,6 +88,33 @@ fn z() {
 #[test]
 fn generational_z() {
     check(25, "Z");
+}
+
+#[test]
+fn concurrent_mark_sweep() {
+    check(8, "ConcMarkSweep");
+}
+
+#[test]
+fn shenandoah() {
+    check(17, "Shenandoah");
+}
+
+#[test]
+fn generational_shenandoah() {
+    let Some(jdk) = Jdk::find(25) else { return };
+    check_with(&jdk, "Shenandoah", &["-XX:ShenandoahGCMode=generational"]);
+}
+
+#[test]
+fn g1_with_compact_headers() {
+    let Some(jdk) = Jdk::find(25) else { return };
+    check_with(&jdk, "G1", &["-XX:+UseCompactObjectHeaders"]);
+}
+
+#[test]
+fn g1_of_a_newer_jdk() {
+    Jdk::newer().into_iter().for_each(|jdk| check_with(&jdk, "G1", &[]));
 }
 
 #[test]

@@ -15,8 +15,23 @@ pub struct Jdk {
 }
 
 impl Jdk {
-    /// The versions that jscript supports.
+    /// The releases with long-term support.
     pub const VERSIONS: [u32; 5] = [8, 11, 17, 21, 25];
+
+    /// One that is newer than any that the agent knows. It has only `java`.
+    pub fn newer() -> Option<Self> {
+        let found = (Self::VERSIONS[Self::VERSIONS.len() - 1] + 1..100).find_map(Self::installed);
+        if found.is_none() {
+            cannot_run("no JDK newer than those that the agent knows (run tests/setup)");
+        }
+        found
+    }
+
+    /// `$JSCRIPT_ONLY_JDK` stands in for whichever versions a test lists.
+    fn only() -> Option<Self> {
+        let version = env::var("JSCRIPT_ONLY_JDK").ok()?;
+        Some(version.parse().ok().and_then(Self::installed).expect("JSCRIPT_ONLY_JDK is installed"))
+    }
 
     /// Looks in `$JSCRIPT_JDK_<version>`, `/usr/lib/jvm` and the cache. Absence is reported by [`cannot_run`].
     pub fn find(version: u32) -> Option<Self> {
@@ -31,7 +46,8 @@ impl Jdk {
 
     /// Those of `versions` that [`Jdk::find`] finds.
     pub fn each(versions: &[u32]) -> Vec<Self> {
-        versions.iter().copied().filter_map(Self::find).collect()
+        let listed = || versions.iter().copied().filter_map(Self::find).collect();
+        Self::only().map_or_else(listed, |only| vec![only])
     }
 
     /// Every supported JDK that [`Jdk::find`] finds.
@@ -41,7 +57,9 @@ impl Jdk {
 
     /// A JDK for a test that does not care which: 17 or later.
     pub fn any() -> Self {
-        Self::at_least(17).expect("the tests need JDK 17, 21 or 25 (run tests/setup)")
+        Self::only()
+            .or_else(|| Self::at_least(17))
+            .expect("the tests need JDK 17, 21 or 25 (run tests/setup)")
     }
 
     pub(crate) fn at_least(version: u32) -> Option<Self> {
@@ -56,9 +74,9 @@ impl Jdk {
             fs::read_dir("/usr/lib/jvm").into_iter().flatten().flatten().map(|entry| entry.path());
         let conda = cache().join(format!("jdk-{version}"));
         system
-            .filter(|home| release_of(home) == Some(version))
+            .filter(|home| release_of(home) == Some(version) && home.join("bin/javac").is_file())
             .chain([conda.join("lib/jvm"), conda])
-            .find(|home| home.join("bin/javac").is_file())
+            .find(|home| home.join("bin/java").is_file())
             .map(|home| Self { version, home })
     }
 

@@ -28,7 +28,7 @@ use jscript_engine::{Datum, Inputs, Program, Thread};
 use jscript_inspect::Inspector;
 use jscript_inspect::Subject;
 use jscript_inspect::values::Java;
-use jscript_jvm::{Jni, Ref};
+use jscript_jvm::{Jni, Ref, is_known_jdk};
 use snapshot::{Asks, Failure, Snapshot};
 use walk::Stop;
 
@@ -50,7 +50,7 @@ pub fn fire(inspector: &Inspector, jni: Jni, tracked: &[Tracked], remembered: &[
     if !inspector.plan.needs.walks_heap {
         return;
     }
-    let (mut asks, mut trusts_addresses) = (Asks::of_rules(inspector), true);
+    let (mut asks, mut trusts_addresses) = (Asks::of_rules(inspector), is_known_jdk());
     let until = inspector.clock.timestamp();
     loop {
         let outcome = jni.frame(|jni| {
