@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
 use std::time::{Duration, SystemTime};
 
-use jscript_plan::{Place, Plan, Read};
+use jscript_plan::{PatternId, Place, Plan, Read};
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
@@ -116,6 +116,21 @@ pub enum Note {
         file: String,
         methods: Vec<Declaration>,
     },
+    /// For a recording: the packages that `:app` stands for.
+    App(Vec<String>),
+    /// For a recording, before any call of the site.
+    Recorded(RecordedMethod),
+}
+
+/// A call site, under the name that results give it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RecordedMethod {
+    pub site: u32,
+    pub class: String,
+    pub name: String,
+    pub descriptor: String,
+    /// Those of the plan that its calls match.
+    pub patterns: Vec<PatternId>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -15,6 +15,7 @@ mod memory;
 mod names;
 mod os_threads;
 mod paths;
+pub mod recorded;
 mod ring;
 mod rows;
 mod shards;

@@ -47,6 +47,13 @@ impl Clock {
         Clock { by_hand: Some(AtomicU64::new(0)), ..Clock::with_rate(ONE) }
     }
 
+    /// As [`Self::fake`], with timestamps that count from this time.
+    pub fn fake_from(origin: u64) -> Self {
+        let clock = Clock { origin: AtomicU64::new(origin), ..Clock::fake() };
+        clock.set(origin);
+        clock
+    }
+
     fn with_rate(nanos_per_tick: u64) -> Self {
         Clock {
             uses_cycles: false,
@@ -67,6 +74,11 @@ impl Clock {
 
     pub fn advance(&self, nanos: u64) {
         self.by_hand.iter().for_each(|time| _ = time.fetch_add(nanos, Relaxed));
+    }
+
+    #[inline]
+    pub fn set(&self, nanos: u64) {
+        self.by_hand.iter().for_each(|time| time.store(nanos, Relaxed));
     }
 
     fn nanos(&self) -> u64 {

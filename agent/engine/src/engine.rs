@@ -82,6 +82,9 @@ impl Engine {
             * left.saturating_sub(quarter).clamp(quarter, 2 * quarter);
         let budget =
             Arc::new(Budget::new(left.saturating_sub(bytes_for_objects).max(LEAST_BUDGET)));
+        if let Some(pattern) = patterns.first().filter(|_| needs.records) {
+            outbox.send(&Message::Note(Note::App(pattern.app_packages().into())));
+        }
         Ok(Engine {
             // The kernel's events find their place among a thread's others by its ring alone.
             blocks: Blocks::new(bus, (!needs.kernel).then(|| budget.clone())),

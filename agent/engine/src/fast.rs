@@ -16,6 +16,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 
+use jscript_bus::recorded::Stamp;
 use jscript_bus::{NodeId, RecordHead, Sender, Shortcut, Slot, Writer, encode};
 
 use crate::clock::cycles;
@@ -118,12 +119,15 @@ struct Ended {
     site: u32,
     node: NodeId,
     duration: i64,
+    /// Its depth, and when it ended.
+    end: (usize, i64),
 }
 
 impl Ended {
     #[inline(always)]
-    fn of(engine: &Engine, frame: &Frame, now: i64) -> Self {
-        Ended { site: frame.site, node: frame.node, duration: frame.duration(engine, now) as i64 }
+    fn of(engine: &Engine, frame: &Frame, depth: usize, now: i64) -> Self {
+        let duration = frame.duration(engine, now) as i64;
+        Ended { site: frame.site, node: frame.node, duration, end: (depth, now) }
     }
 
     /// `None` if the key has no word.
@@ -179,7 +183,7 @@ impl<'e, const SHAPE: usize, const FRAMED: bool, const BLOCKING: bool>
     fn begin(self, thread: &mut Thread, handle: Handle, now: i64) -> Option<u64> {
         let (engine, site) = (self.engine, handle.middle());
         if !FRAMED {
-            self.announce(thread, site)?;
+            self.announce(thread, site, (0, now))?;
             // Sending may wait for the host, which is no part of the call. A token is never 0.
             return Some((if BLOCKING { thread.now(engine) } else { now }) as u64 | 1);
         }
@@ -198,7 +202,7 @@ impl<'e, const SHAPE: usize, const FRAMED: bool, const BLOCKING: bool>
         if is_in_scope && self.sink_and_key().1 == Word::Path {
             node = engine.paths.as_ref()?.known_child(thread.stack.top_node()?, name)?;
         }
-        self.announce(thread, site)?;
+        self.announce(thread, site, (thread.stack.len() + 1, now))?;
         let depth = thread.stack.push_plain(site, name, node, now)?;
         Some(handle.with_depth(depth, is_in_scope).0)
     }
@@ -223,7 +227,7 @@ impl<'e, const SHAPE: usize, const FRAMED: bool, const BLOCKING: bool>
             false => handle.with_depth(depth, is_in_scope),
             true => Handle::new(handle.trace(), depth, handle.slot()),
         };
-        self.announce(thread, site).map(|()| token.0)
+        self.announce(thread, site, (depth, now)).map(|()| token.0)
     }
 
     #[inline(always)]
@@ -236,10 +240,10 @@ impl<'e, const SHAPE: usize, const FRAMED: bool, const BLOCKING: bool>
             // The thread's clock is only right on average, so it may have run backwards.
             let span = now.wrapping_sub(start as i64).wrapping_sub(owed as i64);
             let duration = engine.clock.span_to_nanos(span).max(0);
-            Ended { site: handle.middle() as u32, node: 0, duration }
+            Ended { site: handle.middle() as u32, node: 0, duration, end: (0, now) }
         } else if BLOCKING {
             let frame = thread.stack.top().filter(|_| thread.stack.len() == handle.middle())?;
-            let ended = Ended::of(engine, frame, now);
+            let ended = Ended::of(engine, frame, handle.middle(), now);
             thread.stack.pop_frame(ended.duration as u64);
             ended
         } else {
@@ -250,7 +254,7 @@ impl<'e, const SHAPE: usize, const FRAMED: bool, const BLOCKING: bool>
                 depth,
                 #[inline(always)]
                 |frame| {
-                    let ended = Ended::of(engine, frame, now);
+                    let ended = Ended::of(engine, frame, depth, now);
                     if is_in_scope {
                         self.try_report(&mut thread.writer, &mut thread.sender, ended)?;
                     }
@@ -288,17 +292,26 @@ impl<'e, const SHAPE: usize, const FRAMED: bool, const BLOCKING: bool>
 
     /// Runs the rule on entry, if there is one.
     #[inline(always)]
-    fn announce(self, thread: &mut Thread, site: usize) -> Option<()> {
+    fn announce(self, thread: &mut Thread, site: usize, start: (usize, i64)) -> Option<()> {
+        if FRAMED && self.sink_and_key().0 == SinkKind::Stamp {
+            let (rule, word) = stamp(self.engine, false, site as u32, start);
+            return self.send(thread, rule, Some(word));
+        }
         let Some((rule, word)) = self.shape.and_then(|shape| shape.on_entry) else {
             return Some(());
         };
         let name =
             (word != Word::None).then(|| encode::name(self.engine.sites.shapes.site(site).0));
+        self.send(thread, rule, name)
+    }
+
+    #[inline(always)]
+    fn send(self, thread: &mut Thread, rule: u32, word: Option<u64>) -> Option<()> {
         if BLOCKING {
-            output::send(self.engine, thread, RecordHead::Rule(rule), name.as_slice());
+            output::send(self.engine, thread, RecordHead::Rule(rule), word.as_slice());
             return Some(());
         }
-        append(&mut thread.sender, rule, name)
+        append(&mut thread.sender, rule, word)
     }
 
     /// Runs the rule on return, if that takes no call.
@@ -318,8 +331,18 @@ impl<'e, const SHAPE: usize, const FRAMED: bool, const BLOCKING: bool>
             SinkKind::Durations => tables.try_add(writer, shortcut()?, duration),
             SinkKind::Samples => tables.try_add_sample(writer, shortcut()?, duration),
             SinkKind::Host => append(sender, self.shape?.rule, ended.word(self.engine, key)),
+            SinkKind::Stamp => {
+                let (rule, word) = stamp(self.engine, true, ended.site, ended.end);
+                append(sender, rule, Some(word))
+            }
         }
     }
+}
+
+#[inline(always)]
+fn stamp(engine: &Engine, is_exit: bool, site: u32, (depth, now): (usize, i64)) -> (u32, u64) {
+    let time = engine.clock.to_nanos(now.max(0) as u64);
+    Stamp { is_exit, site, depth: depth as u32, time }.encode()
 }
 
 /// Each length gets its own code, free of loops.
@@ -358,6 +381,10 @@ fn report(engine: &Engine, thread: &mut Thread, number: usize, ended: Ended) {
                 value,
                 buckets.as_ref(),
             );
+        }
+        (Sink::Stamp { .. }, _) => {
+            let (rule, word) = stamp(engine, true, ended.site, ended.end);
+            output::send(engine, thread, RecordHead::Rule(rule), &[word]);
         }
         _ => sink.finish(engine, thread, word.as_slice(), duration),
     }

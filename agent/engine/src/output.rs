@@ -150,7 +150,7 @@ impl Sink {
                 sample(engine, thread, head, words, integer, buckets)
             }
             Sink::Host { rule } => send(engine, thread, RecordHead::Rule(rule), words),
-            Sink::Keep | Sink::Idle(_) => {}
+            Sink::Keep | Sink::Stamp { .. } | Sink::Idle(_) => {}
         }
     }
 }

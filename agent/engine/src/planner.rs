@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use jscript_bus::control::{Note, RecordedMethod};
 use jscript_bus::{COUNTERS, NameId, RANGES, RowHead, Words, describe_counter, encode};
 use jscript_descriptor::signature_types;
 use jscript_plan::{CALLS_GATE, Context, Expr, Field, PatternId, Probe, Read, Root, Stmt};
@@ -77,6 +78,18 @@ pub struct Declared<'a> {
 }
 
 impl Declared<'_> {
+    fn recorded_as(&self, site: usize) -> RecordedMethod {
+        let [class, name, descriptor] =
+            [&self.class.text, self.name, self.descriptor].map(String::from);
+        RecordedMethod {
+            site: site as u32,
+            class,
+            name,
+            descriptor,
+            patterns: self.patterns.into(),
+        }
+    }
+
     fn delegation_mark(&self) -> u32 {
         if self.name == "<init>" { delegation_mark(&self.class.text, self.descriptor) } else { 0 }
     }
@@ -134,6 +147,9 @@ impl Planner {
         let Some(planned) = planned?.map(Arc::new) else { return Ok(None) };
         if !is_by_name.get() && planned.counts.is_empty() && planned.inner.is_none() {
             self.models.entry(key.1).or_insert_with(|| planned.clone());
+        }
+        if let Some(site) = planned.call.filter(|_| engine.plan.needs.records) {
+            engine.note(Note::Recorded(declared.recorded_as(site)));
         }
         self.methods.insert(key, planned.clone());
         Ok(Some(planned))

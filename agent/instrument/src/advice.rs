@@ -75,9 +75,11 @@ impl<'a> Adviser<'a> {
     }
 
     /// The method's call site, if the fast path serves it and it ends by an exception just as by a return. A
-    /// constructor's exception may end its caller too.
+    /// constructor's exception may end its caller too, and a recording stores every exception's class.
     fn plain_site(&self, plan: &MethodPlan) -> Option<usize> {
-        plan.call.filter(|&id| self.shape(id) != 0 && plan.method.simple_name() != "<init>")
+        let ends_alike =
+            plan.method.simple_name() != "<init>" && !self.instrument.plan.needs.records;
+        plan.call.filter(|&id| self.shape(id) != 0 && ends_alike)
     }
 
     /// The same, if it is timed without a frame.

@@ -33,6 +33,10 @@ pub enum Stmt {
     Send(Vec<Read>),
     Usdt,
     Keep,
+    /// Sends the event, with these values, to a recording.
+    Record(Vec<Read>),
+    /// Sends the entry to a call, or its exit, to a recording.
+    Stamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,6 +103,8 @@ pub enum Read {
     Retainers,
     Holds,
     ProcessCpu,
+    /// `recorded(name)`: false only in a recording that lacks the value of this name.
+    Recorded(String),
 }
 
 /// Where a chain of fields starts.

@@ -90,8 +90,8 @@ impl Stmt {
                 condition.collect_reads(reads);
                 then.iter().chain(otherwise).for_each(|stmt| stmt.collect_reads(reads));
             }
-            Stmt::Send(sent) => reads.extend(sent),
-            Stmt::Usdt | Stmt::Keep => {}
+            Stmt::Send(sent) | Stmt::Record(sent) => reads.extend(sent),
+            Stmt::Usdt | Stmt::Keep | Stmt::Stamp => {}
         }
     }
 }

@@ -14,7 +14,7 @@ const MAX_INPUTS: usize = 64;
 const MAX_STEPS: usize = 32;
 
 /// The functions that read the event, with the least and the most arguments that they take.
-pub const READERS: [(&str, usize, usize); 13] = [
+pub const READERS: [(&str, usize, usize); 14] = [
     ("within", 1, 1),
     ("depth", 0, 1),
     ("path", 0, 1),
@@ -28,6 +28,7 @@ pub const READERS: [(&str, usize, usize); 13] = [
     ("static_field", 1, 1),
     ("thread_local", 1, 1),
     ("mdc", 1, 1),
+    ("recorded", 1, 1),
 ];
 
 /// A value of the target and the fields and elements that lead to it.
@@ -102,6 +103,10 @@ impl Rewriter<'_> {
             }
             ("mdc", Some(key)) => Read::Mdc(key.into_string().map_err(|_| {
                 Diagnostic::at(span, "`mdc` takes a key").hint("write it as `mdc(\"tenant\")`")
+            })?),
+            ("recorded", Some(value)) => Read::Recorded(value.into_string().map_err(|_| {
+                Diagnostic::at(span, "`recorded` takes a value's name")
+                    .hint("write it as `recorded(\"args[0]\")`")
             })?),
             ("depth", None) => Read::Context(Context::Depth(None)),
             (_, None) => Read::Context(Context::Path(None)),

@@ -155,6 +155,11 @@ pub(crate) enum Sink {
     },
     /// The timeline, for a call that is ending.
     Keep,
+    /// A recording.
+    Stamp {
+        rule: u32,
+        is_exit: bool,
+    },
     /// Nothing to do, unless a tracer is attached to this probe.
     Idle(Option<Usdt>),
 }
@@ -170,6 +175,10 @@ impl Action {
         match &plan.rules[rule].action[..] {
             [Stmt::Keep] if matches!(plan.rules[rule].probe, Probe::MethodReturn { .. }) => {
                 Some(bare(Sink::Keep))
+            }
+            [Stmt::Stamp] => {
+                let is_exit = matches!(plan.rules[rule].probe, Probe::MethodReturn { .. });
+                Some(bare(Sink::Stamp { rule: rule as u32, is_exit }))
             }
             [] => Some(bare(Sink::Idle(None))),
             [Stmt::Usdt] => Some(bare(Sink::Idle(usdt_of(plan.rules[rule].probe)))),

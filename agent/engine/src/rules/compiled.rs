@@ -6,6 +6,7 @@ use jscript_plan::{Field, Read, Root, Value};
 use super::evaluate::fire_step;
 use super::event::{CallEvent, Event};
 use super::keep::keep_call;
+use super::record::stamp;
 use crate::datum::Datum;
 use crate::engine::Engine;
 use crate::inputs::{Inputs, Primitives};
@@ -100,7 +101,12 @@ impl Action {
             [] if matches!(self.sink, Sink::Idle(Some(usdt)) if usdt.is_watched()) => {
                 return None;
             }
-            [] => self.finish(engine, thread, call, &[]),
+            [] => match self.sink {
+                Sink::Stamp { rule, is_exit } => {
+                    stamp(engine, thread, (rule, is_exit.then_some(call.duration)), inputs, call)
+                }
+                _ => self.finish(engine, thread, call, &[]),
+            },
             [Part::String(_)] => match call.primitives.tiny_text() {
                 Some(words) => self.finish(engine, thread, call, &words),
                 None => self.run_long(engine, thread, call)?,

@@ -100,6 +100,8 @@ impl<'a> Firing<'a, '_> {
                 self.block(rule, branch)?;
             }
             Stmt::Keep => self.keep(rule),
+            Stmt::Record(reads) => self.record(rule, reads),
+            Stmt::Stamp => self.stamp(rule),
             Stmt::Send(reads) => {
                 let words = self.encode_all(reads);
                 output::send(self.engine, self.thread, RecordHead::Rule(rule as u32), &words);

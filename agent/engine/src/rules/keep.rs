@@ -99,21 +99,31 @@ pub fn keep_call(
 }
 
 impl Firing<'_, '_> {
+    /// A time that the event itself tells.
+    pub fn own_nanos(&self, field: Field) -> Option<u64> {
+        match self.event.read(self.inputs, &Read::Field(field)) {
+            Some(Datum::Value(Value::Int(nanos))) => Some(nanos as u64),
+            _ => None,
+        }
+    }
+
+    /// When the event happened, on every thread's clock.
+    pub fn time(&self) -> u64 {
+        // The cycle counter drifts from the clock of `ts`, so only an event's age is taken from that.
+        let age =
+            self.own_nanos(Field::Ts).map(|ts| self.engine.clock.timestamp().saturating_sub(ts));
+        now(self.engine).saturating_sub(age.unwrap_or(0))
+    }
+
     pub fn keep(&mut self, rule: usize) {
         let (engine, tid) = (self.engine, self.thread.tid);
         let Some(keeper) = &engine.keeper else { return };
         let probe = engine.plan.rules[rule].probe;
-        let own = |field| match self.event.read(self.inputs, &Read::Field(field)) {
-            Some(Datum::Value(Value::Int(nanos))) => Some(nanos as u64),
-            _ => None,
-        };
         if let Probe::MethodReturn { .. } = probe {
-            let duration = own(Field::Duration).unwrap_or(0);
+            let duration = self.own_nanos(Field::Duration).unwrap_or(0);
             return keep_call(engine, self.thread, duration, self.inputs, self.event);
         }
-        // The cycle counter drifts from the clock of `ts`, so only an event's age is taken from that.
-        let age = own(Field::Ts).map_or(0, |ts| engine.clock.timestamp().saturating_sub(ts));
-        let ts = Datum::of(now(engine).saturating_sub(age) as i64);
+        let ts = Datum::of(self.time() as i64);
         let mut words = Words::new();
         for read in &engine.kept_reads[rule] {
             match read {

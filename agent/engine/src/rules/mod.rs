@@ -5,6 +5,7 @@ mod evaluate;
 mod event;
 mod keep;
 mod reads;
+mod record;
 mod usdt;
 
 pub(crate) use compiled::{Call, run};

@@ -20,6 +20,7 @@ impl<'a> Firing<'a, '_> {
             Read::Field(Field::Walltime) => walltime(SystemTime::now(), engine.settings.utc_offset),
             Read::Field(Field::Tid) => Value::Int(self.thread.tid as i64),
             Read::ProcessCpu => Value::Float(engine.process_cpu.percent()),
+            Read::Recorded(_) => Value::Bool(true),
             _ => Value::Unit,
         })
     }

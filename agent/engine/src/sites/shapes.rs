@@ -45,6 +45,8 @@ pub(crate) enum SinkKind {
     Durations,
     Samples,
     Host,
+    /// On entry too.
+    Stamp,
 }
 
 /// The one word of a key or an event, if it has any.
@@ -74,8 +76,10 @@ impl Shape {
         let has_no_inputs = site.entry.inputs.is_empty() && site.exit.inputs.is_empty();
         let [step] = &*site.exit.steps else { return None };
         let action = step.action.as_ref().filter(|_| is_plain && has_no_inputs)?;
+        let is_stamp = |it: &Action| matches!(it.sink, Sink::Stamp { .. });
         let on_entry = match &*site.entry.steps {
             [] => None,
+            [step] if step.action.as_ref().is_some_and(is_stamp) => None,
             [step] if step.conjuncts.is_empty() => match step.action.as_ref()? {
                 action @ Action { sink: Sink::Host { rule }, .. } => {
                     Some((*rule, Word::of(action).filter(|&word| word != Word::Path)?))
@@ -84,9 +88,12 @@ impl Shape {
             },
             _ => return None,
         };
-        let (key, sink) = (Word::of(action)?, action.sink);
+        // Which rule stamps a plain return makes no difference, so all share one shape.
+        let any_stamp = is_stamp(action).then_some(Sink::Stamp { rule: 0, is_exit: true });
+        let (key, sink) = (Word::of(action)?, any_stamp.unwrap_or(action.sink));
         let (kind, rule) = match sink {
             Sink::Host { rule } => (SinkKind::Host, rule),
+            Sink::Stamp { .. } => (SinkKind::Stamp, 0),
             Sink::Row { value: None, .. } => (SinkKind::Count, 0),
             Sink::Row { value: Some(Integer::Duration), buckets: None, .. } => {
                 (SinkKind::Durations, 0)

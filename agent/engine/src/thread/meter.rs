@@ -70,9 +70,9 @@ impl Meter {
         }
     }
 
-    /// The threads of a trace that keeps events share the real clock, and a fake one is exact.
+    /// The threads of a trace that keeps or records events share the real clock, and a fake one is exact.
     fn deducts(engine: &Engine) -> bool {
-        engine.keeper.is_none() && !engine.clock.is_fake()
+        engine.keeper.is_none() && !engine.plan.needs.records && !engine.clock.is_fake()
     }
 
     /// A fast probe begins, at this reading of the cycle counter. Gives the thread's own time.

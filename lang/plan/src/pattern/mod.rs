@@ -106,6 +106,10 @@ impl Pattern {
         Pattern { app_packages: packages.to_vec(), ..self }
     }
 
+    pub fn app_packages(&self) -> &[String] {
+        &self.app_packages
+    }
+
     /// False means surely not. Does not read annotations.
     pub fn may_match_methods_of(&self, class: &TypeFacts) -> bool {
         self.selects(

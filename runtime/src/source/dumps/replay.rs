@@ -37,6 +37,7 @@ impl Moment {
         match read {
             Read::Field(Field::Ts) => Value::Int(self.ts as i64),
             Read::Field(Field::Walltime) => self.time.as_deref().into(),
+            Read::Recorded(_) => Value::Bool(true),
             Read::ProcessCpu => self.process_cpu.map_or(Value::Unit, Value::Float),
             _ => Value::Unit,
         }

@@ -48,6 +48,7 @@ impl Notes {
                 }
                 self.disarmed.push(name);
             }
+            Note::App(_) | Note::Recorded(_) => {}
             Note::Warning(text) => self.warn(&text),
             Note::Remark(text) => self.say("note", &text),
             Note::Error { place, message } => {

@@ -74,6 +74,7 @@ fn name(read: &Read) -> String {
         Read::Mdc(_) => "mdc()",
         Read::Retainers => "retainers()",
         Read::Holds => "holds()",
+        Read::Recorded(_) => "recorded()",
         Read::ProcessCpu => "process_cpu()",
     };
     name.into()

@@ -27,6 +27,8 @@ pub struct Needs {
     pub timeline: bool,
     /// Some of those are about objects, so calls tell their receivers.
     pub receivers: bool,
+    /// Events go to a recording.
+    pub records: bool,
     /// Objects are followed from their allocation.
     pub follows_objects: bool,
     pub walks_heap: bool,
@@ -50,7 +52,8 @@ impl Needs {
         use Probe::*;
         let (probe, reads) = (rule.probe, rule.all_reads());
         let sends = rule.action.iter().any(|stmt| matches!(stmt, Stmt::Send(_)));
-        self.ring |= sends && probe.fires_in_agent() || rule.keeps();
+        self.records |= matches!(rule.action[..], [Stmt::Record(_) | Stmt::Stamp]);
+        self.ring |= sends && probe.fires_in_agent() || rule.keeps() || self.records;
         self.timeline |= rule.keeps();
         self.receivers |= rule.keeps() && probe.is_about_objects();
         self.follows_objects |= probe.looks_back();
