@@ -18,8 +18,9 @@ use jscript_instrument::{
     HotSwaps, Instrument, about_unused_patterns, resolve_patterns, transform,
 };
 use jscript_jvm::{Capability, ClassBytes, Event, Jni, Listener, Report, Tool, Vm, calls};
-use jscript_plan::Plan;
+use jscript_plan::{Plan, SharedFound};
 use jscript_providers::Providers;
+use jscript_search::Search;
 
 /// By trace slot.
 static PUBLISHED: [RwLock<Option<Arc<Trace>>>; TRACE_SLOTS] =
@@ -30,6 +31,7 @@ static FOR_PROBES: [AtomicPtr<Trace>; TRACE_SLOTS] =
 
 pub struct Trace {
     pub live: Live,
+    pub search: Option<Arc<Search>>,
     pub providers: Providers,
     pub instrument: Arc<Instrument>,
     pub inspector: Arc<Inspector>,
@@ -46,13 +48,17 @@ impl Trace {
     ) -> Result<Arc<Self>, String> {
         let (hot_swaps, tool) = (HotSwaps::watch()?, new_tool()?);
         let patterns = resolve_patterns(jni, &tool, &plan.patterns, &outbox)?;
+        let found = SharedFound::default();
+        let patterns = patterns.into_iter().map(|it| it.with_found(&found)).collect();
         let clock = Clock::new(&settings, calls::has_leaf_calls(jni));
         let engine = Arc::new(Engine::new(plan, patterns, settings, clock, memory, outbox)?);
         let inspector = Arc::new(Inspector::new(jni, tool, engine.clone())?);
         let (providers, hooks) = Providers::new(inspector.clone(), jni)?;
         let instrument = Instrument::new(inspector.clone(), hooks, hot_swaps)?;
+        let search = Search::new(instrument.clone(), found)?;
         let slot = engine.slot.index();
-        let trace = Arc::new(Trace { live: Live::new(engine), providers, instrument, inspector });
+        let trace =
+            Arc::new(Trace { live: Live::new(engine), search, providers, instrument, inspector });
         FOR_PROBES[slot].store(Arc::as_ptr(&trace).cast_mut(), Release);
         *PUBLISHED[slot].write().unwrap_or_else(PoisonError::into_inner) = Some(trace.clone());
         Ok(trace)
@@ -70,6 +76,7 @@ impl Trace {
     pub fn arm(&self, jni: Jni, began: SystemTime) -> Result<(), String> {
         self.inspector.clock.begin(began);
         self.providers.start(jni)?;
+        self.search.iter().try_for_each(Search::start)?;
         self.live.arm();
         Ok(())
     }
@@ -97,6 +104,7 @@ impl Trace {
     pub fn end(self: Arc<Self>, jni: Jni) -> Option<Ended> {
         let slot = self.inspector.slot.index();
         self.live.disarm();
+        self.search.iter().for_each(|search| search.stop());
         self.providers.stop(jni);
         self.instrument.stop(jni);
         // What is left over must not be charged to the next trace in this slot.

@@ -144,7 +144,7 @@ impl Compiler {
     }
 }
 
-fn collect_strings(value: &Dynamic, strings: &mut Vec<String>) -> Option<()> {
+pub fn collect_strings(value: &Dynamic, strings: &mut Vec<String>) -> Option<()> {
     if let Ok(items) = value.as_array_ref() {
         return items.iter().try_for_each(|item| collect_strings(item, strings));
     }

@@ -22,6 +22,7 @@ mod params;
 mod planner;
 mod program;
 mod rewrite;
+mod search;
 mod source;
 mod syntax;
 mod units;
@@ -32,6 +33,7 @@ pub use help::{Help, ParamHelp, help};
 pub use modules::{Loader, no_imports};
 pub use planner::Explanation;
 pub use program::{HostRule, Input, Program};
+pub use search::with_entry_points;
 pub use source::{MAX_SCRIPT_BYTES, Script, Span};
 pub use units::{parse_duration, parse_integer};
 
@@ -61,8 +63,7 @@ pub fn compile(
     let planned = modules::load(&mut compiler, script, loader)
         .and_then(|()| PASSES.iter().try_for_each(|pass| pass(&mut compiler)))
         .and_then(|()| planner::plan(&compiler));
-    match planned {
-        Ok(planned) => Ok(Program::new(compiler, planned)),
-        Err(errors) => Err(Diagnostics::new(&errors, &compiler.sources)),
-    }
+    let mut planned = planned.map_err(|errors| Diagnostics::new(&errors, &compiler.sources))?;
+    search::complete(&mut planned.plan, loader)?;
+    Ok(Program::new(compiler, planned))
 }

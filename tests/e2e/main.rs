@@ -27,4 +27,5 @@ mod services;
 mod throwing;
 mod timing;
 mod values;
+mod why;
 mod workloads;

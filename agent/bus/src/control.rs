@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
 use std::time::{Duration, SystemTime};
 
-use jscript_plan::{PatternId, Place, Plan, Read};
+use jscript_plan::{PatternId, Place, Plan, Read, SearchProgress};
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
@@ -36,6 +36,11 @@ pub enum Request {
     Recycle,
     /// For clauses that fire in the host. Answered by [`Message::Values`].
     Evaluate(Vec<Read>),
+    /// End a search's round: let the running tasks end, and weave the next round's methods. Answered
+    /// by [`Message::Done`].
+    EndRound,
+    /// Let tasks begin again. Answered by [`Message::Done`].
+    BeginRound,
     /// Fire the probes that precede `END`, then no more. Answered by [`Message::Done`].
     Disarm,
     /// Put the classes back and end. Answered by [`Message::Done`]. Hanging up does the same.
@@ -102,6 +107,9 @@ pub enum Note {
     Disarmed {
         name: String,
     },
+    Search(SearchProgress),
+    /// The search lets no more tasks begin, and awaits [`Request::EndRound`].
+    RoundOver,
     Warning(String),
     /// Worth knowing, but nothing is wrong.
     Remark(String),

@@ -1,7 +1,7 @@
 //! A plan, and the state that all threads share while they run it.
 
 use std::os::fd::OwnedFd;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU64};
 use std::sync::{Arc, Mutex};
 
 use jscript_bus::control::{Message, Note, Settings};
@@ -40,6 +40,8 @@ pub struct Engine {
     pub(crate) blocks: Blocks<'static>,
     /// For each context pattern, the tasks begun so far.
     pub(crate) tasks: [AtomicU64; MAX_CONTEXTS],
+    /// The gate bits that a new frame may set.
+    pub(crate) may_open: AtomicU16,
     /// Only if the plan keeps events.
     pub keeper: Option<KeptWriter<'static>>,
     /// What `keep()` reads, for each rule.
@@ -96,6 +98,7 @@ impl Engine {
             sites: Sites::new(budget.clone()),
             process_cpu: Default::default(),
             tasks: Default::default(),
+            may_open: AtomicU16::new(u16::MAX),
             is_cut: Default::default(),
             other_ticks: Default::default(),
             thread_slots: Default::default(),

@@ -21,6 +21,7 @@ pub mod planner;
 mod program;
 mod rules;
 mod sites;
+mod tasks;
 mod thread;
 pub mod trace_slots;
 

@@ -58,6 +58,35 @@ impl Live {
         slots.filter_map(|slot| unsafe { take_state(self.0.bus, slot) }).map(|it| *it).collect()
     }
 
+    /// Lets no task begin, and waits for those that are running. Gives the threads still in one.
+    pub fn end_tasks(&self, patience: Duration) -> usize {
+        self.0.refuse_tasks();
+        self.await_running_probes();
+        wait_until(patience, || self.0.slots_in_tasks().is_empty());
+        self.await_running_probes();
+        self.0.slots_in_tasks().len()
+    }
+
+    fn await_running_probes(&self) {
+        jscript_bus::fence_all_threads();
+        for slot in self.used_slots().map(|index| self.0.bus.slot(index)) {
+            wait_until(PATIENCE, || slot.busy().load(Acquire) != BUSY);
+        }
+    }
+
+    /// Empties every thread's traced stack. No probe fires meanwhile.
+    pub fn forget_calls(&self) {
+        if self.disarm() {
+            let slots = lock(&self.0.thread_slots);
+            for &index in slots.by_tid.values() {
+                let state = self.0.bus.state(index as usize).load(Acquire) as *mut Thread;
+                // SAFETY: no probe is running or can start, and a thread that ends needs the lock.
+                unsafe { state.as_mut() }.into_iter().for_each(|it| it.forget_calls(&self.0));
+            }
+        }
+        self.arm();
+    }
+
     fn used_slots(&self) -> std::ops::RangeInclusive<usize> {
         1..=lock(&self.0.thread_slots).highest
     }

@@ -90,8 +90,9 @@ impl Watch {
                 / feeders[counter].max(1)
         };
         let cost = |method: &Method| {
-            engine.clock.to_nanos(method.ticks.swap(0, Relaxed))
-                + method.counters().map(counting).sum::<u64>()
+            let ticks = method.ticks.swap(0, Relaxed);
+            method.spent.fetch_add(ticks, Relaxed);
+            engine.clock.to_nanos(ticks) + method.counters().map(counting).sum::<u64>()
         };
         let costs = armed().map(|method| (cost(method), method)).filter(|&(cost, _)| cost > 0);
         let costs: Vec<_> = costs.map(|(cost, method)| (cost, method.clone())).collect();

@@ -21,9 +21,11 @@ mod reconcile;
 mod retransform;
 mod roles;
 mod surveying;
+mod traced;
 mod transform;
 mod warnings;
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
@@ -41,6 +43,7 @@ pub use hot_swaps::HotSwaps;
 pub use listing::matching_methods;
 use reconcile::{Scope, reconcile};
 pub use roles::{choose, leave};
+pub use traced::Traced;
 pub use transform::transform;
 pub use warnings::about_unused_patterns;
 
@@ -68,6 +71,8 @@ pub struct Instrument {
     record: Mutex<Record>,
     parameters: parameters::Parameters,
     planner: Mutex<Planner>,
+    /// Only if the trace searches.
+    pub traced: traced::TracedMethods,
     hot_swaps: Option<Arc<HotSwaps>>,
     /// For the second thread that weaves.
     this: std::sync::Weak<Instrument>,
@@ -139,6 +144,7 @@ impl Instrument {
             record: Default::default(),
             parameters: Default::default(),
             planner: Default::default(),
+            traced: Default::default(),
             this: this.clone(),
             inspector: inspector.clone(),
             patterns,
@@ -183,6 +189,15 @@ impl Instrument {
     /// Weaves the classes that could not be woven when they were linked.
     pub fn catch_up(&self, jni: Jni) {
         reconcile(self, jni, Scope::Postponed);
+    }
+
+    /// The patterns have come to match other methods of these classes.
+    pub fn reweave(&self, jni: Jni, classes: &BTreeSet<String>) {
+        if self.revision().is_some() {
+            self.want(Wants::More);
+            self.traced.forget(classes);
+            reconcile(self, jni, Scope::Named(classes));
+        }
     }
 
     /// Takes the probes out of the methods that have been disarmed.

@@ -3,12 +3,12 @@
 use std::cell::LazyCell;
 use std::sync::{Arc, MutexGuard};
 
-use jscript_plan::{PatternId, TypeFacts, java_signature};
+use jscript_plan::{MethodKey, PatternId, TypeFacts, java_signature};
 use jscript_weaver::{ClassFile, Method};
 
 use super::facts::FileFacts;
 use super::obstacles::obstacle;
-use super::roles::{Case, Cases, ClassRoles, shown_as_proxy};
+use super::roles::{Case, Cases, ClassRoles, shown_as_interface, shown_as_proxy};
 use super::skip;
 use crate::Instrument;
 use crate::NO_ROOM;
@@ -71,6 +71,9 @@ pub fn match_methods<'a>(
             (1..).zip(&cases.all)
         {
             let shown = shown.clone().or_else(|| shown_as_proxy(file, class.name, method));
+            let is_found = instrument.plan.search.is_some();
+            let shown =
+                shown.or_else(|| is_found.then(|| shown_as_interface(file, class.name, method))?);
             let shown_class = shown.as_ref().map(|shown| instrument.names.intern(&shown.class));
             let declared = Declared {
                 hook: instrument.hook_among(patterns),
@@ -91,6 +94,13 @@ pub fn match_methods<'a>(
             plans.extend(planned.map(|plan| (number, plan)));
         }
         let Some((_, last)) = plans.last() else { return Ok(None) };
+        let (name, descriptor) = (&method.name, &method.descriptor);
+        let key = || MethodKey {
+            class: class.name.into(),
+            name: name.to_string(),
+            descriptor: descriptor.to_string(),
+        };
+        instrument.traced.add(instrument, key, &plans);
         let guard = roles.filter(|_| cases.needs_guard()).map(|roles| {
             let id = cases.guard(instrument, roles, &last.method).ok_or(NO_ROOM)?;
             Ok(GuardSite { id, sees_exits: cases.is_about_proxies() })

@@ -4,6 +4,7 @@
 //! A transformation always weaves what is wanted at that moment. So all that is left to decide is
 //! which classes are out of date, and each class's tag tells the revision that it was brought to.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
@@ -25,6 +26,8 @@ const PATIENCE: Duration = Duration::from_secs(1);
 pub enum Scope<'s> {
     /// All, for as long as this holds.
     Loaded(&'s dyn Fn() -> bool),
+    /// Those of these names, which may have gained methods or lost them.
+    Named(&'s BTreeSet<String>),
     /// One of whose code none has run yet.
     Linked(Ref<'s>),
     /// Some whose methods have got new roles.
@@ -62,7 +65,7 @@ impl Pass<'_> {
     fn over<'a>(&self, jni: Jni<'a>, scope: Scope<'a>) {
         let instrument = self.instrument;
         let mut classes = match scope {
-            Scope::Loaded(_) => instrument.tool.loaded_classes(jni),
+            Scope::Loaded(_) | Scope::Named(_) => instrument.tool.loaded_classes(jni),
             Scope::Linked(class) => vec![class],
             Scope::Changed(classes) => classes.into(),
             Scope::Postponed => {
@@ -73,6 +76,11 @@ impl Pass<'_> {
         let batch = batches::size(classes.len());
         classes.retain(|&class| match scope {
             Scope::Loaded(_) => self.takes_loaded(jni, class),
+            Scope::Named(names) => {
+                let tool = &instrument.tool;
+                (tool.is_prepared(class) && names.contains(&tool.class_name(class)))
+                    && describe(instrument, jni, class).is_some_and(|it| self.takes(jni, &it))
+            }
             Scope::Linked(_) => self.takes_linked(jni, class),
             Scope::Changed(_) => {
                 let loaded = LoadedClass::new(&instrument.tool, jni, class, &[]);

@@ -142,6 +142,12 @@ impl Tool {
         unsafe { jvmti!(self, GetMethodModifiers(method) -> i32) }.unwrap_or(0) as u16
     }
 
+    /// Whether it is the old code of a method that has been replaced, which only old frames run.
+    pub fn is_obsolete(&self, method: MethodId) -> bool {
+        // SAFETY: see `MethodId`. It gives a `jboolean`.
+        unsafe { jvmti!(self, IsMethodObsolete(method) -> u8) }.is_ok_and(|it| it != 0)
+    }
+
     pub fn method_class<'a>(&self, _: Jni<'a>, method: MethodId) -> Option<Ref<'a>> {
         // SAFETY: see `MethodId`. It gives a reference in the caller's frame.
         unsafe { jvmti!(self, GetMethodDeclaringClass(method) -> Option<Ref<'a>>) }.ok()?

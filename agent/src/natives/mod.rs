@@ -93,9 +93,12 @@ native!("layout", |_, which: i32| -> usize {
     ][which as usize]
 });
 
-native!("claim", |_, number: u64, tid: u64| -> usize {
+native!("claim", |jni, number: u64, tid: u64| -> usize {
     let trace = trace_slots::is_armed(number as u32).then(|| Trace::find(number as u32)).flatten();
-    trace.and_then(|trace| trace.inspector.threads.claim(tid)).map_or(0, |slot| slot * SLOT_BYTES)
+    let Some(trace) = trace else { return 0 };
+    let Some(slot) = trace.inspector.threads.claim(tid) else { return 0 };
+    trace.search.iter().for_each(|search| search.notice_thread(jni, slot));
+    slot * SLOT_BYTES
 });
 
 probe! { "entered", |jni, handle| |trace, engine, thread| -> u64 {

@@ -118,8 +118,20 @@ impl Session<'_> {
                 let event = trace.inspector.see(self.jni, &());
                 Message::Values(evaluate_detached(&trace.inspector, &event, &reads).to_vec())
             }
+            (Request::EndRound, Some(trace)) => {
+                trace.search.iter().for_each(|search| search.end_round(self.jni, &trace.live));
+                self.watch.as_mut().map(|watch| watch.account(&trace.inspector));
+                Message::Done
+            }
+            (Request::BeginRound, Some(trace)) => {
+                trace.search.iter().for_each(|search| search.begin_round());
+                Message::Done
+            }
             (Request::Disarm, Some(trace)) => {
-                let flush = || trace.flush(self.jni);
+                let flush = || {
+                    trace.search.iter().for_each(|search| search.finish(&trace.live));
+                    trace.flush(self.jni);
+                };
                 self.postponed =
                     self.collected.serve_during(&trace.inspector, &mut self.inbox, flush);
                 trace.finish(self.jni);

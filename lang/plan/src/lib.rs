@@ -12,6 +12,7 @@ mod pattern;
 mod plan;
 mod probe;
 mod reads;
+mod search;
 pub mod table;
 mod value;
 mod walltime;
@@ -21,12 +22,14 @@ pub use link::Link;
 pub use measure::{Buckets, Function, Number, Stats, Unit};
 pub use path::Path;
 pub use pattern::{
-    Alternative, MethodFacts, Pattern, PatternError, TypeFacts, app_package, is_interface_proxy,
-    java_signature, java_type_name, nearest_names, proxied_class,
+    Alias, Alternative, Found, MethodFacts, MethodKey, Pattern, PatternError, SharedFound,
+    TypeFacts, add_entry_points, app_package, family, is_generated_helper, is_interface_proxy,
+    java_signature, java_type_name, nearest_names, proxied_class, split_package,
 };
 pub use plan::needs::{CALLS_GATE, Needs, StackNeeds, required_context};
 pub use plan::{Aggregation, MAX_CONTEXTS, Plan, Rule};
 pub use probe::{Field, PatternId, Probe};
+pub use search::{Activity, FIRST_TRIAL_TASK, SearchPlan, SearchProgress, SearchStage};
 pub use value::{
     CallNode, Contents, Flaw, Key, LONGEST_SHOWN, Object, Text, Value, cut_key, cut_text,
 };

@@ -101,6 +101,7 @@ pub fn plan(compiler: &Compiler) -> Result<Planned, Errors> {
         rules: placements.iter().map(rule).collect(),
         aggregations: compiler.aggregations.iter().filter_map(aggregation).collect(),
         thread_variables: at_site.iter().filter_map(|&index| first_values[index].clone()).collect(),
+        search: None,
         needs: Needs::default(),
     };
     plan.needs = Needs::of(&plan);

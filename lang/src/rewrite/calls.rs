@@ -14,13 +14,14 @@ use crate::syntax::{Kind, Token, split_at_commas};
 const VIEWS: [&str; 6] = ["table", "tree", "graph", "flame", "cloud", "timeline"];
 
 /// The functions that exist only while tracing, with the least and the most arguments.
-const ACTIONS: [(&str, usize, usize); 14] = [
+const ACTIONS: [(&str, usize, usize); 15] = [
     ("print", 0, 1),
     ("debug", 0, 1),
     ("printf", 1, 1 + intrinsics::MAX_PRINTF_VALUES),
     ("fmt_time", 1, 1),
     ("fmt_size", 1, 1),
     ("exit", 0, 1),
+    ("search", 0, 0),
     ("table", 1, 2),
     ("tree", 1, 2),
     ("graph", 1, 2),

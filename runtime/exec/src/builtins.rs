@@ -28,6 +28,8 @@ pub fn register(engine: &mut Engine, effects: &Shared) {
     printing(engine, effects);
     showing(engine, effects);
     let shared = Rc::clone(effects);
+    engine.register_fn("search", move || crate::search::describe(&shared.borrow().searches));
+    let shared = Rc::clone(effects);
     engine.register_fn("exit", move || {
         shared.borrow_mut().exit_code.get_or_insert(0);
     });

@@ -10,6 +10,8 @@ pub struct Effects {
     pub output: Option<Output>,
     pub output_error: Option<Error>,
     pub exit_code: Option<i32>,
+    /// One for each JVM, if the script has `:hot`.
+    pub searches: Vec<jscript_plan::SearchProgress>,
 }
 
 impl Effects {

@@ -6,6 +6,7 @@ mod builtins;
 mod effects;
 mod faults;
 mod rows;
+mod search;
 mod tables;
 mod threads;
 
@@ -15,7 +16,7 @@ use std::rc::Rc;
 use jscript_lang::engine::{Allowance, Fault, Machine, to_dynamic};
 use jscript_lang::{HostRule, Program, Span, intrinsics};
 use jscript_plan::table::Origin;
-use jscript_plan::{Key, Place, Plan, Probe, Read, Stats, Value};
+use jscript_plan::{Key, Place, Plan, Probe, Read, SearchProgress, Stats, Value};
 use jscript_view::{Aggregation, Error, Options, Output, Summary, View};
 use rhai::Dynamic;
 
@@ -60,7 +61,13 @@ pub fn views(program: &Program) -> Vec<View> {
 impl Executor {
     pub fn new(mut program: Program, output: Output) -> Self {
         let tables = Tables::new(&program.plan().aggregations);
-        let effects = Effects { tables, output: Some(output), output_error: None, exit_code: None };
+        let effects = Effects {
+            tables,
+            output: Some(output),
+            output_error: None,
+            exit_code: None,
+            searches: Vec::new(),
+        };
         let effects = Rc::new(RefCell::new(effects));
         builtins::register(program.machine.engine_mut(), &effects);
         let allowances = program.plan().rules.iter().map(|rule| match rule.probe.info().origin {
@@ -133,6 +140,17 @@ impl Executor {
         if !self.effects.borrow_mut().tables.merge(aggregation, key, &stats) {
             self.damaged("a row");
         }
+    }
+
+    /// Empties every aggregation.
+    pub fn start_afresh(&mut self) {
+        let tables = &mut self.effects.borrow_mut().tables;
+        (0..tables.all().len()).for_each(|index| tables.clear(index));
+    }
+
+    /// For `search()`.
+    pub fn set_searches(&mut self, searches: Vec<SearchProgress>) {
+        self.effects.borrow_mut().searches = searches;
     }
 
     /// Counts `count` run-time errors at a probe site, and shows the first from each place.

@@ -107,6 +107,6 @@ fn number(number: Number) -> Dynamic {
     }
 }
 
-fn map<const N: usize>(members: [(&str, Dynamic); N]) -> Map {
+pub fn map<const N: usize>(members: [(&str, Dynamic); N]) -> Map {
     members.into_iter().map(|(name, value)| (name.into(), value)).collect()
 }

@@ -2,8 +2,11 @@
 
 use std::process::ExitCode;
 
+use jscript_plan::{Alias, Pattern};
+
 use super::args::{RunArgs, TargetArgs};
 use super::{Failure, columns, print, ps, script, tell};
+use crate::library::Library;
 use crate::source::live::Limits;
 use crate::trace::{self, Options, Target};
 
@@ -31,7 +34,12 @@ pub fn run(args: RunArgs) -> Result<ExitCode, Failure> {
 
 pub fn probes(pid: u32, pattern: &str) -> Result<(), Failure> {
     let pattern = vec![pattern.to_owned()];
-    jscript_plan::Pattern::parse(&pattern).map_err(Failure::usage)?;
+    if Pattern::parse(&pattern).map_err(Failure::usage)?.uses(Alias::Hot) {
+        return Err(Failure::usage(
+            "`:hot` is known only once a trace has searched; run `why` to see it",
+        ));
+    }
+    let pattern = Library::open().with_entry_points(pattern)?;
     let matches = trace::matching_methods(pid, pattern)?;
     let count = matches.len();
     let rows = matches.into_iter().map(|found| {

@@ -87,6 +87,14 @@ impl Library {
         jscript_lang::compile(script.source, params, options, &load)
     }
 
+    /// The pattern with what `:entry` stands for in it.
+    pub fn with_entry_points(&self, pattern: Vec<String>) -> Result<Vec<String>, Diagnostics> {
+        let load = |module: &str, _: &str| {
+            self.import(module, None).map(|it| it.source).map_err(|error| error.to_string())
+        };
+        jscript_lang::with_entry_points(pattern, &load)
+    }
+
     fn unknown(&self, wanted: &str) -> Error {
         let stem = wanted.trim_end_matches(EXTENSION);
         let names = self.folders.iter().flat_map(Folder::names);

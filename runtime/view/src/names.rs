@@ -1,20 +1,6 @@
 //! Java names, taken apart for labels and colours.
 
-/// Splits `com.acme.Shop.add` into `com.acme` and `Shop.add`. Other text has no package.
-pub fn split_package(name: &str) -> (&str, &str) {
-    let mut start = 0;
-    for part in name.split('.') {
-        if part.starts_with(|first: char| first.is_uppercase() || first == '$') {
-            return (&name[..start.max(1) - 1], &name[start..]);
-        }
-        let plain = |letter: char| letter.is_alphanumeric() || letter == '_';
-        if part.is_empty() || !part.chars().all(plain) {
-            break;
-        }
-        start += part.len() + 1;
-    }
-    ("", name)
-}
+pub use jscript_plan::{family, split_package};
 
 /// A name without its package, and a constructor as `new Shop`.
 pub fn short(name: &str) -> String {
@@ -30,15 +16,6 @@ pub fn innermost(class: &str) -> &str {
         }
         _ => class,
     }
-}
-
-/// The library or product that a name belongs to, as far as its package tells: `java.util`,
-/// `org.h2`, `org.apache.catalina`.
-pub fn family(name: &str) -> &str {
-    let (package, _) = split_package(name);
-    let shared = ["org.apache.", "org.eclipse.", "com.google.", "com.github.", "io.github."];
-    let parts = if shared.iter().any(|start| package.starts_with(start)) { 3 } else { 2 };
-    package.match_indices('.').nth(parts - 1).map_or(package, |(end, _)| &package[..end])
 }
 
 /// At most `most` characters, the last of them `…` if any were cut.

@@ -1,6 +1,6 @@
 //! The map of options that a script may give to a view.
 
-use jscript_plan::Value;
+use jscript_plan::{Pattern, Value};
 
 use crate::Aggregation;
 
@@ -16,6 +16,8 @@ pub struct Options {
     pub refresh: bool,
     /// For aggregations that a table shows side by side.
     pub headings: Vec<String>,
+    /// Makes a tree brief. It is the pattern for the classes whose frames are never folded.
+    pub brief: Option<Vec<String>>,
 }
 
 /// What makes a branch of a tree or a graph heavy.
@@ -29,7 +31,8 @@ pub enum Weight {
 }
 
 impl Options {
-    pub const NAMES: [&str; 6] = ["title", "note", "limit", "weight", "refresh", "headings"];
+    pub const NAMES: [&str; 7] =
+        ["title", "note", "limit", "weight", "refresh", "headings", "brief"];
 
     pub(crate) fn title_for(&self, data: &Aggregation) -> String {
         let sigil = if data.one_off { "" } else { "@" };
@@ -42,6 +45,9 @@ impl Options {
         let text = || match value.as_text() {
             Some(text) => Ok(Some(text.to_owned()).filter(|text| !text.is_empty())),
             None => Err(wrong("a string")),
+        };
+        let texts = |items: &[Value]| -> Option<Vec<String>> {
+            items.iter().map(|it| it.as_text().map(String::from)).collect()
         };
         match (name, value) {
             ("title", _) => self.title = text()?,
@@ -58,11 +64,15 @@ impl Options {
             }
             ("refresh", &Value::Bool(refresh)) => self.refresh = refresh,
             ("headings", _) => {
-                let texts = |items: &[Value]| {
-                    items.iter().map(|it| it.as_text().map(String::from)).collect()
-                };
                 let headings = if let Value::List(items) = value { texts(items) } else { None };
                 self.headings = headings.ok_or_else(|| wrong("an array of strings"))?;
+            }
+            ("brief", _) => {
+                let one = std::slice::from_ref(value);
+                let pattern = texts(if let Value::List(items) = value { items } else { one });
+                let pattern = pattern.ok_or_else(|| wrong("a pattern"))?;
+                Pattern::parse(&pattern).map_err(|error| error.to_string())?;
+                self.brief = Some(pattern);
             }
             ("refresh", _) => return Err(wrong("true or false")),
             _ => {

@@ -31,6 +31,8 @@ pub struct Method {
     pub descriptor: Box<str>,
     /// An estimate of the time in its probes since the overhead was last reckoned.
     pub ticks: AtomicU64,
+    /// The same, before that.
+    pub spent: AtomicU64,
     /// A bit for each inlined counter that it feeds.
     counters: AtomicU16,
     is_disarmed: AtomicBool,
@@ -42,7 +44,7 @@ pub struct Method {
 
 impl Method {
     pub fn new(name: Name, class: Name, descriptor: &str, source: Option<&str>) -> Self {
-        let (ticks, counters, is_disarmed, is_counted, is_described) = Default::default();
+        let (ticks, spent, counters, is_disarmed, is_counted, is_described) = Default::default();
         Method {
             name,
             class,
@@ -50,6 +52,7 @@ impl Method {
             source: source.map(Box::from),
             is_described,
             ticks,
+            spent,
             counters,
             is_disarmed,
             is_counted,

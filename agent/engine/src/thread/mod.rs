@@ -102,6 +102,14 @@ impl Thread {
             + 64
     }
 
+    /// Its running calls end unseen, as do those that began before the trace.
+    pub(crate) fn forget_calls(&mut self, engine: &Engine) {
+        let slot = self.stack.slot;
+        engine.budget.give_back(self.stack.bytes());
+        [slot.gate(), slot.delegate()].iter().for_each(|word| word.store(0, Relaxed));
+        self.stack = Stack::new(engine, slot);
+    }
+
     pub(crate) fn rare(&mut self) -> &mut Rare {
         self.rare.get_or_insert_default()
     }

@@ -213,7 +213,7 @@ impl Stack {
         entered: Entered,
         start: i64,
     ) {
-        let opened = opens & !self.gate;
+        let opened = opens & !self.gate & engine.may_open.load(Relaxed);
         self.frames.push(Frame {
             site: id as u32,
             name,

@@ -27,6 +27,12 @@ pub fn shown_as_proxy(file: &ClassFile, class: &str, method: &Method) -> Option<
     (file.super_name()?.replace('/', ".") == proxied).then(|| marked(proxied, &method.name))
 }
 
+/// The name for a method that a search has found in one of the JDK's proxies, whose own tells nothing.
+pub fn shown_as_interface(file: &ClassFile, class: &str, method: &Method) -> Option<Shown> {
+    let interface = is_interface_proxy(class).then(|| file.interfaces().into_iter().next())??;
+    Some(marked(&interface.replace('/', "."), &method.name))
+}
+
 fn marked(class: &str, method: &str) -> Shown {
     Shown { class: class.into(), method: [method, PROXY_MARK].concat() }
 }

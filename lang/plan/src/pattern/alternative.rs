@@ -16,7 +16,8 @@ impl Pattern {
             group.included.iter().zip(&group.texts).map(move |(term, text)| {
                 let (included, texts) = (vec![term.clone()], vec![text.clone()]);
                 let groups = vec![Group { included, texts, excluded: group.excluded.clone() }];
-                let pattern = Pattern { groups, app_packages: self.app_packages.clone() };
+                let (app_packages, found) = (self.app_packages.clone(), self.found.clone());
+                let pattern = Pattern { groups, app_packages, found };
                 Alternative { text: text.clone(), pattern }
             })
         })
@@ -28,9 +29,9 @@ impl Alternative {
         &self.pattern.groups[0].included[0]
     }
 
-    /// Whether it starts with `?`, which says that it may well match nothing.
+    /// Whether it may well match nothing: it starts with `?`, or a search fills it later.
     pub fn is_optional(&self) -> bool {
-        self.text.starts_with('?')
+        self.text.starts_with('?') || matches!(self.term(), Term::Found(_))
     }
 
     /// Whether it starts with `+`.
@@ -58,7 +59,7 @@ impl Alternative {
         match self.term() {
             Term::Subtypes(name) => name.may_match_methods_of(owner.name),
             Term::Named(name) => name.spells_class(owner.name) && self.reaches(owner),
-            Term::Annotated(_) | Term::App => false,
+            Term::Annotated(_) | Term::App | Term::Found(_) => false,
         }
     }
 

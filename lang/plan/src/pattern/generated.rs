@@ -36,6 +36,11 @@ pub fn is_interface_proxy(name: &str) -> bool {
     number.is_some_and(|number| number.parse::<u64>().is_ok())
 }
 
+/// Whether a framework generated the method only to reach or to stand in for another.
+pub fn is_generated_helper(class: &str, method: &str) -> bool {
+    is_helper_class(class) && proxied_class(class).is_none() || is_helper_method(method)
+}
+
 pub(super) fn is_helper_class(name: &str) -> bool {
     HELPERS.iter().any(|mark| name.contains(mark))
 }

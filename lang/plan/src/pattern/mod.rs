@@ -4,6 +4,7 @@
 //! dotted: `a.b.C$D`, `byte[]`.
 
 mod alternative;
+mod found;
 mod generated;
 mod java_names;
 mod name;
@@ -13,8 +14,9 @@ mod parse;
 mod tests;
 
 pub use alternative::Alternative;
-pub use generated::{is_interface_proxy, proxied_class};
-pub use java_names::{app_package, java_signature, java_type_name};
+pub use found::{Alias, Found, MethodKey, SharedFound, add_entry_points};
+pub use generated::{is_generated_helper, is_interface_proxy, proxied_class};
+pub use java_names::{app_package, family, java_signature, java_type_name, split_package};
 use name::Name;
 pub use nearest::nearest_names;
 pub use parse::PatternError;
@@ -45,6 +47,7 @@ pub struct MethodFacts<'a> {
 pub struct Pattern {
     groups: Vec<Group>,
     app_packages: Vec<String>,
+    found: SharedFound,
 }
 
 /// One string of a pattern, which is as far as an exclusion reaches.
@@ -62,13 +65,14 @@ enum Term {
     Subtypes(Name),
     Annotated(Name),
     App,
+    Found(Alias),
 }
 
 impl Pattern {
     /// An empty string matches nothing.
     pub fn parse(strings: &[String]) -> Result<Pattern, PatternError> {
         let groups = strings.iter().map(|text| parse::group(text)).collect::<Result<_, _>>()?;
-        Ok(Pattern { groups, app_packages: Vec::new() })
+        Ok(Pattern { groups, ..Pattern::default() })
     }
 
     pub fn needs_supertypes(&self) -> bool {
@@ -88,6 +92,15 @@ impl Pattern {
         self.terms().any(|term| matches!(term, Term::App))
     }
 
+    pub fn uses(&self, alias: Alias) -> bool {
+        self.terms().any(|term| matches!(term, Term::Found(it) if *it == alias))
+    }
+
+    /// Makes `:hot` and `:entry` stand for whatever a search puts there.
+    pub fn with_found(self, found: &SharedFound) -> Pattern {
+        Pattern { found: found.clone(), ..self }
+    }
+
     /// What the pattern spells of its classes: `a.b.Shop`, a bare `Shop`, or a package with its
     /// last dot, `a.b.`. [`app_package`] takes the first and the last form.
     pub fn named_classes(&self) -> Vec<String> {
@@ -95,7 +108,7 @@ impl Pattern {
         included
             .filter_map(|term| match term {
                 Term::Named(name) | Term::Subtypes(name) => name.spelled_class(),
-                Term::Annotated(_) | Term::App => None,
+                Term::Annotated(_) | Term::App | Term::Found(_) => None,
             })
             .map(str::to_owned)
             .collect()
@@ -122,11 +135,12 @@ impl Pattern {
                         }
                         Term::Annotated(_) => true,
                         Term::App => self.is_app(class),
+                        Term::Found(alias) => self.found.has(*alias, class.name, None),
                     }
             },
             |term| match term {
                 Term::Named(name) | Term::Subtypes(name) => name.covers_methods_of(class.name),
-                Term::Annotated(_) => false,
+                Term::Annotated(_) | Term::Found(_) => false,
                 Term::App => self.is_app(class),
             },
         )
@@ -150,6 +164,7 @@ impl Pattern {
                 class.annotations.iter().chain(method.annotations).any(|a| name.matches_type(a))
             }
             Term::App => self.is_app(class) && !generated::is_helper_method(method.name),
+            Term::Found(alias) => self.found.has(*alias, class.name, Some(method)),
         }
     }
 
@@ -159,6 +174,7 @@ impl Pattern {
             Term::Subtypes(name) => class.lineage().any(|owner| name.matches_type(owner)),
             Term::Annotated(name) => class.annotations.iter().any(|a| name.matches_type(a)),
             Term::App => self.is_app(class),
+            Term::Found(_) => false,
         };
         self.selects(fits, fits)
     }
@@ -189,7 +205,7 @@ impl Term {
     fn name(&self) -> Option<&Name> {
         match self {
             Term::Named(name) | Term::Subtypes(name) => Some(name),
-            Term::Annotated(_) | Term::App => None,
+            Term::Annotated(_) | Term::App | Term::Found(_) => None,
         }
     }
 

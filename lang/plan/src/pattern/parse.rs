@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Group, Name, Term};
+use super::{Alias, Group, Name, Term};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PatternError {
@@ -25,7 +25,10 @@ const NO_NAME: &str =
 const PARAMETERS: &str = "has a broken parameter list; \
     end the name with the types alone, as in \"Shop.add(int, String)\"";
 const ANNOTATION_PARAMETERS: &str = "gives arguments to an annotation; name its type alone";
-const UNKNOWN_ALIAS: &str = "starts with a colon, but the only such name is \":app\"";
+const UNKNOWN_ALIAS: &str =
+    "starts with a colon, but the only such names are \":app\", \":entry\" and \":hot\"";
+const EXCLUDES_ENTRY: &str =
+    "excludes `:entry`, which can only be included; exclude its methods by name";
 const SPACE: &str = "has a space inside a name; separate alternatives with commas";
 const NOT_A_GLOB: &str = "has a character that no Java name has; \
     only `*` is a wildcard, and commas separate alternatives";
@@ -37,6 +40,7 @@ pub(super) fn group(text: &str) -> Result<Group, PatternError> {
     let mut group = Group::default();
     for alternative in alternatives(text) {
         match alternative.strip_prefix('!') {
+            Some(rest) if rest.trim_start() == ":entry" => return Err(error(EXCLUDES_ENTRY)),
             Some(rest) => group.excluded.push(term(rest.trim_start()).map_err(error)?),
             None => {
                 let name = alternative.strip_prefix('?').unwrap_or(alternative);
@@ -68,6 +72,8 @@ pub(super) fn dotted(name: &str) -> String {
 fn term(text: &str) -> Result<Term, &'static str> {
     match text.split_at_checked(1) {
         _ if text == ":app" => Ok(Term::App),
+        _ if text == ":entry" => Ok(Term::Found(Alias::Entry)),
+        _ if text == ":hot" => Ok(Term::Found(Alias::Hot)),
         Some((":", _)) => Err(UNKNOWN_ALIAS),
         Some(("+", rest)) => name(rest).map(Term::Subtypes),
         Some(("@", rest)) if rest.contains('(') => Err(ANNOTATION_PARAMETERS),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use needs::Needs;
 
-use crate::{Expr, Function, PatternId, Place, Probe, Stmt, Unit, Value};
+use crate::{Expr, Function, PatternId, Place, Probe, SearchPlan, Stmt, Unit, Value};
 
 /// How many different patterns one script may give to context functions. Each is one bit of a
 /// thread's gate.
@@ -23,6 +23,8 @@ pub struct Plan {
     pub aggregations: Vec<Aggregation>,
     /// The first values of the `self` variables that live at the probe site.
     pub thread_variables: Vec<Value>,
+    /// If a pattern has `:hot`.
+    pub search: Option<SearchPlan>,
     /// Follows from the rest.
     pub needs: Needs,
 }

@@ -7,7 +7,7 @@ use jscript_attach::Connection;
 use jscript_bus::control::{Match, Message, Request, Settings, TimeBudget};
 use jscript_bus::{Corrupt, Tally};
 use jscript_exec::Executor;
-use jscript_plan::{Plan, Read, Value};
+use jscript_plan::{Plan, Read, SearchStage, Value};
 use jscript_view::Summary;
 
 use super::channel::Channel;
@@ -34,7 +34,7 @@ pub struct Jvm {
     pub agent_path: PathBuf,
     channel: Channel,
     reader: Reader,
-    notes: Notes,
+    pub(super) notes: Notes,
     state: State,
     /// Requests that have not been answered yet.
     pending: usize,
@@ -222,7 +222,10 @@ impl Jvm {
                  the host), raise --memory if there are very many threads, or make the target wait with --lossless",
             );
         }
-        if self.warns_of_overhead && self.overhead() > HIGH_OVERHEAD {
+        // A search soon gives up what costs too much.
+        let is_searching =
+            self.notes.search.as_ref().is_some_and(|it| it.stage != SearchStage::Settled);
+        if self.warns_of_overhead && !is_searching && self.overhead() > HIGH_OVERHEAD {
             self.warns_of_overhead = false;
             let percent = self.overhead() * 100.0;
             self.notes.warn(&format!(
@@ -231,7 +234,7 @@ impl Jvm {
         }
     }
 
-    fn request(&mut self, request: &Request) {
+    pub(super) fn request(&mut self, request: &Request) {
         if self.is_connected() {
             self.pending += 1;
             self.is_collecting |= matches!(request, Request::Collect);

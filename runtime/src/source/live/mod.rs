@@ -7,6 +7,7 @@ mod jvm;
 mod kept;
 mod notes;
 mod reader;
+mod rounds;
 mod timers;
 
 use std::ffi::OsString;
@@ -176,9 +177,11 @@ impl Source for Jvms {
             true => Duration::ZERO,
             false => (self.pause * 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
         };
+        rounds::follow(&mut self.all, executor).await;
         let now = Instant::now();
         let due = self.timers.take_due(deadline.map_or(now, |deadline| deadline.min(now)));
         if !due.is_empty() {
+            rounds::tell_script(&self.all, executor);
             self.settle(executor).await;
         }
         for rule in due {
@@ -225,7 +228,9 @@ impl Source for Jvms {
         self.all.iter_mut().for_each(Jvm::disarm);
         for jvm in &mut self.all {
             jvm.await_answer(Some(executor)).await;
+            jvm.notes.end_progress();
         }
+        rounds::tell_script(&self.all, executor);
     }
 
     fn drain(&mut self, executor: &mut Executor) {

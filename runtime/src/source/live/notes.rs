@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 
 use jscript_bus::control::{Declaration, Note, TimeBudget};
 use jscript_exec::Executor;
-use jscript_plan::java_signature;
+use jscript_plan::{SearchProgress, SearchStage, java_signature};
 use jscript_view::{Skipped, counted, fmt_count};
 
 use crate::console::tell;
 
 /// Between lines of progress in a log. A terminal's one line is redrawn instead.
 const PROGRESS_PAUSE: Duration = Duration::from_secs(1);
+const SEARCH_PAUSE: Duration = Duration::from_secs(5);
 /// Fewer are woven too soon for a line in a log to be of use.
 const MANY_CLASSES: usize = 100;
 
@@ -25,6 +26,9 @@ pub struct Notes {
     pub is_guarded: bool,
     /// Errors at the probe site that the executor has counted already.
     pub errors_shown: u64,
+    pub search: Option<SearchProgress>,
+    /// Whether the search awaits its next round.
+    pub is_round_over: bool,
     progress_at: Option<Instant>,
     has_progress_line: bool,
 }
@@ -49,6 +53,8 @@ impl Notes {
                 self.disarmed.push(name);
             }
             Note::App(_) | Note::Recorded(_) => {}
+            Note::Search(progress) => self.show_search(progress),
+            Note::RoundOver => self.is_round_over = true,
             Note::Warning(text) => self.warn(&text),
             Note::Remark(text) => self.say("note", &text),
             Note::Error { place, message } => {
@@ -81,12 +87,41 @@ impl Notes {
             counted(total as u64, "class"),
             fmt_count(done as u64)
         );
+        let is_due = self.progress_at.is_none_or(|shown| shown.elapsed() >= PROGRESS_PAUSE);
+        self.show_line(line, total > MANY_CLASSES && is_due);
+    }
+
+    fn show_search(&mut self, progress: SearchProgress) {
+        let step = |it: &SearchProgress| (it.stage, it.methods, it.activities.is_empty());
+        let is_news = self.search.as_ref().map(step) != Some(step(&progress));
+        let (prefix, methods) = (&self.prefix, counted(progress.methods as u64, "method"));
+        let samples = counted(progress.samples, "sample");
+        let line = match progress.stage {
+            SearchStage::Looking if progress.samples == 0 && !progress.activities.is_empty() => {
+                format!("{prefix}Searching: waiting for a task, though threads are busy")
+            }
+            SearchStage::Looking if progress.samples == 0 => {
+                format!("{prefix}Searching: waiting for a task")
+            }
+            SearchStage::Looking => format!("{prefix}Searching: {samples} of tasks"),
+            SearchStage::Trying => format!("{prefix}Searching: trying {methods}, after {samples}"),
+            SearchStage::Settled => format!("{prefix}Settled on {methods}, after {samples}."),
+        };
+        if progress.stage != SearchStage::Settled {
+            let is_due = self.progress_at.is_none_or(|shown| shown.elapsed() >= SEARCH_PAUSE);
+            self.show_line(line, is_news || is_due);
+        } else if is_news {
+            self.end_progress();
+            tell(line);
+        }
+        self.search = Some(progress);
+    }
+
+    fn show_line(&mut self, line: String, is_for_log: bool) {
         if stderr().is_terminal() {
-            let _ = write!(stderr(), "\r{line}");
+            let _ = write!(stderr(), "\r{line}\x1b[K");
             self.has_progress_line = true;
-        } else if total > MANY_CLASSES
-            && self.progress_at.is_none_or(|shown| shown.elapsed() >= PROGRESS_PAUSE)
-        {
+        } else if is_for_log {
             tell(line);
             self.progress_at = Some(Instant::now());
         }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here recurses: a path may be as deep as a stack overflow.
 
+mod brief;
 mod build;
 pub mod text;
 

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use jscript_plan::Pattern;
+
 use super::{Kind, Node, ROOT, Tree};
 use crate::escape::one_line;
 use crate::scale::{Amount, percent};
@@ -19,6 +21,9 @@ pub fn write(out: &mut dyn Write, data: &Aggregation, options: &Options) -> io::
         return writeln!(out, "  (no events)");
     }
     let tree = Tree::new(data, options.weight);
+    if let Some(own) = options.brief.as_deref().and_then(|it| Pattern::parse(it).ok()) {
+        return super::brief::write(out, &tree, &own, options.limit);
+    }
     let kept = tree.heaviest(options.limit.unwrap_or(DEFAULT_LIMIT));
     grid_of(&tree, &kept).write(out)?;
     let folded = kept.iter().filter(|kept| !**kept).count();
@@ -95,7 +100,7 @@ fn lines_under(tree: &Tree, kept: &[bool], parent: usize) -> Vec<(Line, usize, b
     lines.into_iter().rev().enumerate().map(|(index, line)| (line, depth, index > 0)).collect()
 }
 
-fn guides(open: &[bool]) -> String {
+pub(super) fn guides(open: &[bool]) -> String {
     let Some((more, above)) = open[1..].split_last() else { return String::new() };
     let hidden = above.len() / DEEPEST_INDENT * DEEPEST_INDENT;
     let mut text = if hidden > 0 { format!("[{}] ", open.len()) } else { String::new() };

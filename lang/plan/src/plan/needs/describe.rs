@@ -27,6 +27,7 @@ impl Plan {
             (stack.whole, "keeps a stack of all woven calls"),
             (stack.scopes & CALLS_GATE != 0, "records the calls below each call that asks"),
             (stack.times_all, "times every call on that stack"),
+            (self.search.is_some(), "samples stacks until it has found the methods of :hot"),
             (needs.paths, "stores paths"),
             (needs.ring, "sends events to jscript"),
             (needs.timeline, "keeps events for a timeline"),

@@ -29,6 +29,7 @@ pub struct StackNeeds {
 impl StackNeeds {
     pub(super) fn of(plan: &Plan) -> Self {
         let mut needs = StackNeeds { questions: plan.kernel_questions(), ..StackNeeds::default() };
+        needs.roots = plan.search.as_ref().map_or(0, |search| search.roots);
         for rule in &plan.rules {
             let inside = required_context(rule.conjuncts());
             rule.reads().into_iter().for_each(|read| needs.add(read, inside));

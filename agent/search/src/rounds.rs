@@ -1,0 +1,258 @@
+//! Decides when a round has shown enough, and what the next one traces.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use jscript_instrument::{Instrument, Traced};
+use jscript_plan::{Found, SearchProgress, SearchStage as Stage};
+use rustc_hash::FxHashMap;
+
+use crate::activities::activities;
+use crate::choice::{Shares, Tried, least_telling, telling};
+use crate::methods::{Number, Origin};
+use crate::profile::Sample;
+use crate::sampler::Sampler;
+
+/// A round has shown enough once it has lasted this many seconds and has this many samples.
+const ENOUGH: [(u64, u64); 4] = [(2, 400), (3, 150), (5, 40), (8, 5)];
+/// With no task for this long, the busy threads are sampled, and after twice as long they are traced.
+const QUIET: Duration = Duration::from_millis(1_500);
+/// Tasks that take less of one thread's time than this may not be the program's work.
+const HARDLY_BUSY: f64 = 0.002;
+/// So many threads must be busy on average for their methods to be tried as entry points.
+const LEAST_BUSY: f64 = 0.05;
+const MOST_ADOPTIONS: u32 = 2;
+/// What all probes may cost, as a share of the tasks' time. Woven code costs as much again unseen.
+const ALLOWED: f64 = 0.015;
+/// What is not worth another round to get there.
+const TOLERATED: f64 = 0.025;
+/// What a method is worth for the time of its traced callees, beside that for its own.
+const PASSING_ON: f64 = 0.05;
+/// A round whose probes cost this much ends as soon as that is known.
+const ALARMING: f64 = 0.1;
+const LEAST_TRIAL: Duration = Duration::from_millis(400);
+/// A method that samples find later is worth another round if it has this share of the time.
+const WORTH_A_ROUND: f64 = 0.05;
+/// After so many rounds, methods only go.
+const ROUNDS_THAT_ADD: u32 = 3;
+const LEAST_ROOT_SHARE: f64 = 0.02;
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Set {
+    hot: BTreeSet<Number>,
+    /// Entry points that the busy threads have shown.
+    entries: BTreeSet<Number>,
+}
+
+pub struct Rounds {
+    pub sampler: Sampler,
+    pub stage: Stage,
+    set: Set,
+    /// What the next round will have, once this one is over.
+    next: Option<(Set, Stage)>,
+    /// Their probes cost too much.
+    given_up: BTreeSet<Number>,
+    number: u32,
+    adoptions: u32,
+    began: Instant,
+    samples_before: u64,
+    /// The nanoseconds that threads have spent in this round's tasks.
+    pub task_time: f64,
+    /// What each method's probes had cost when this round began.
+    spent_before: FxHashMap<Number, u64>,
+}
+
+type Woven = FxHashMap<Number, Traced>;
+
+impl Rounds {
+    pub fn new(sampler: Sampler) -> Self {
+        let (set, next, given_up, spent_before) = Default::default();
+        Rounds {
+            sampler,
+            stage: Stage::Looking,
+            set,
+            next,
+            given_up,
+            number: 1,
+            adoptions: 0,
+            began: Instant::now(),
+            samples_before: 0,
+            task_time: 0.0,
+            spent_before,
+        }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.next.is_some()
+    }
+
+    /// Whether so little runs in tasks that all threads are worth a look.
+    pub fn is_quiet(&self) -> bool {
+        let lasted = self.began.elapsed();
+        self.stage == Stage::Looking
+            && lasted > QUIET
+            && self.task_time < HARDLY_BUSY * lasted.as_nanos() as f64
+    }
+
+    /// Ends the round if it has shown enough.
+    pub fn review(&mut self, instrument: &Instrument) {
+        let (lasted, woven) = (self.began.elapsed(), self.woven(instrument));
+        let samples = self.sampler.tasks.taken - self.samples_before;
+        let has_enough = ENOUGH.iter().any(|it| lasted.as_secs() >= it.0 && samples >= it.1);
+        self.next = match self.stage {
+            Stage::Looking if self.is_quiet() && lasted < 2 * QUIET => None,
+            Stage::Looking => (self.is_quiet().then(|| self.adopt(instrument)).flatten())
+                .or_else(|| has_enough.then(|| self.wanted(&woven)))
+                .map(|set| (set, Stage::Trying)),
+            Stage::Trying if samples == 0 && lasted > 4 * QUIET && !self.set.entries.is_empty() => {
+                Some((Set::default(), Stage::Looking))
+            }
+            Stage::Trying if lasted >= LEAST_TRIAL => self.judge(instrument, &woven, has_enough),
+            Stage::Trying | Stage::Settled => None,
+        };
+    }
+
+    /// Makes an entry point of all that the busy threads run. The outermost that are called again stay.
+    fn adopt(&mut self, instrument: &Instrument) -> Option<Set> {
+        let Sampler { methods, busy, .. } = &self.sampler;
+        let time: f64 = busy.samples.iter().map(|it| it.weight).sum();
+        let is_worth_it = instrument.plan.search.as_ref()?.finds_entries
+            && self.adoptions < MOST_ADOPTIONS
+            && time > LEAST_BUSY * QUIET.as_nanos() as f64;
+        let hot = is_worth_it.then(|| telling(methods, &busy.under(|_| false), &self.given_up))?;
+        (!hot.is_empty()).then(|| {
+            self.adoptions += 1;
+            Set { entries: hot.clone(), hot }
+        })
+    }
+
+    fn judge(
+        &mut self,
+        instrument: &Instrument,
+        woven: &Woven,
+        has_enough: bool,
+    ) -> Option<(Set, Stage)> {
+        let (stacks, hot) = (self.stacks(woven), &self.set.hot);
+        let shares = Shares::new(&stacks, <[Number]>::to_vec);
+        let costs = self.costs(instrument, woven);
+        if !has_enough && costs.values().sum::<f64>() < ALARMING {
+            return None;
+        }
+        let tried =
+            |method, worth| Tried { method, time: shares.of(method), cost: costs[&method], worth };
+        let mut gone: Vec<_> =
+            costs.keys().copied().filter(|&it| tried(it, 0.0).is_too_short()).collect();
+        let is_left = |it: &Number| hot.contains(it) && !gone.contains(it);
+        let ends = Shares::new(&stacks, |frames| frames.iter().copied().rfind(is_left));
+        let worth = |it: Number| {
+            let weight = if self.sampler.methods[it].origin == Origin::Own { 2.0 } else { 1.0 };
+            weight * (ends.of(it) + PASSING_ON * shares.of(it))
+        };
+        // Which of the adopted entry points stay is not known yet, and each costs more than it will then.
+        let rest = costs.keys().filter(|it| is_left(it) && !self.set.entries.contains(it));
+        let rest: Vec<_> = rest.map(|&it| tried(it, worth(it))).collect();
+        if !gone.is_empty() || rest.iter().map(|it| it.cost).sum::<f64>() > TOLERATED {
+            gone.extend(least_telling(rest, ALLOWED));
+        }
+        self.given_up.extend(&gone);
+        let mut wanted = self.wanted(woven);
+        let is_news = |it: &Number| !self.set.hot.contains(it) && shares.of(*it) >= WORTH_A_ROUND;
+        let adds = self.number <= ROUNDS_THAT_ADD && wanted.hot.iter().any(is_news);
+        if gone.is_empty() && !adds && wanted.entries == self.set.entries {
+            return Some((self.set.clone(), Stage::Settled));
+        }
+        if !has_enough {
+            // The samples are too few to tell more.
+            wanted = self.set.clone();
+            wanted.entries.retain(|it| !gone.contains(it));
+        }
+        let is_left = |it: &Number| self.number <= ROUNDS_THAT_ADD || self.set.hot.contains(it);
+        wanted.hot.retain(|it| is_left(it) && !gone.contains(it));
+        wanted.hot.extend(&wanted.entries);
+        Some((wanted, Stage::Trying))
+    }
+
+    /// What the probes of each method that can be given up have cost, as a share of the tasks' time.
+    fn costs(&self, instrument: &Instrument, woven: &Woven) -> FxHashMap<Number, f64> {
+        // Where many tasks wait, probes must still not take much of the processors.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
+        let lasted = self.began.elapsed().as_nanos() as f64;
+        let time = self.task_time.clamp(HARDLY_BUSY * lasted, cores * lasted);
+        let cost = |&method: &Number| {
+            let traced = woven
+                .get(&method)
+                .filter(|it| !it.is_root || self.set.entries.contains(&method))?;
+            let before = self.spent_before.get(&method).copied().unwrap_or(0);
+            Some((
+                method,
+                instrument.clock.to_nanos(traced.spent().saturating_sub(before)) as f64 / time,
+            ))
+        };
+        self.set.hot.iter().filter_map(cost).collect()
+    }
+
+    fn wanted(&self, woven: &Woven) -> Set {
+        let stacks = self.stacks(woven);
+        let roots = Shares::new(&stacks, |frames| frames.first().copied());
+        let mut entries = self.set.entries.clone();
+        entries.retain(|&it| self.is_root(woven, it) && roots.reaches(it, LEAST_ROOT_SHARE));
+        Set { hot: telling(&self.sampler.methods, &stacks, &self.given_up), entries }
+    }
+
+    fn stacks(&self, woven: &Woven) -> Vec<(&Sample, &[Number])> {
+        self.sampler.tasks.under(|method| self.is_root(woven, method))
+    }
+
+    /// A thread's main loop may be woven as a root, but no task begins there.
+    fn is_root(&self, woven: &Woven, method: Number) -> bool {
+        woven.get(&method).is_some_and(|it| it.is_root) && self.sampler.called.contains(&method)
+    }
+
+    /// Those of the woven methods that samples have met.
+    fn woven(&self, instrument: &Instrument) -> Woven {
+        instrument.traced.select(|key| self.sampler.methods.number(key)).into_iter().collect()
+    }
+
+    /// Goes on to the next round, if this one is over. Gives its methods if they are others.
+    pub fn advance(&mut self) -> Option<Found> {
+        let (set, stage) = self.next.take()?;
+        (self.stage, self.number) = (stage, self.number + 1);
+        if self.set.entries.is_empty() && !set.entries.is_empty() {
+            // The few tasks so far are no guide to these.
+            (self.sampler.tasks, self.sampler.called) = Default::default();
+        }
+        let keys = |numbers: &BTreeSet<Number>| {
+            numbers.iter().map(|&it| self.sampler.methods[it].key.clone()).collect()
+        };
+        let found = Found { hot: keys(&set.hot), entries: keys(&set.entries) };
+        (std::mem::replace(&mut self.set, set) != self.set).then_some(found)
+    }
+
+    /// Tasks are let in again.
+    pub fn begin(&mut self, instrument: &Instrument) {
+        let woven = self.woven(instrument).into_iter();
+        self.spent_before = woven.map(|(method, traced)| (method, traced.spent())).collect();
+        (self.began, self.task_time) = (Instant::now(), 0.0);
+        self.samples_before = self.sampler.tasks.taken;
+    }
+
+    pub fn progress(&self, instrument: &Instrument) -> SearchProgress {
+        let (woven, Sampler { methods, tasks, busy, .. }) = (self.woven(instrument), &self.sampler);
+        let mut stacks = if tasks.taken > 0 { self.stacks(&woven) } else { busy.under(|_| false) };
+        // Tasks that hung before the trace.
+        let has_root =
+            |frames: &[Number]| frames.iter().any(|it| woven.get(it).is_some_and(|it| it.is_root));
+        if tasks.taken == 0 && stacks.iter().any(|(_, frames)| has_root(frames)) {
+            stacks.retain(|(_, frames)| has_root(frames));
+        }
+        let name = |method: Number| Some(woven.get(&method)?.name().to_owned());
+        let own = woven.keys().filter(|&&it| methods[it].origin == Origin::Own);
+        SearchProgress {
+            stage: self.stage,
+            methods: self.set.hot.len(),
+            samples: tasks.taken,
+            own: own.filter_map(|&it| name(it)).collect(),
+            activities: activities(methods, &stacks, name),
+        }
+    }
+}
