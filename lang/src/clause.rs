@@ -32,14 +32,26 @@ pub fn check_aggregations(compiler: &mut Compiler) -> Result<(), Errors> {
 }
 
 fn compile(compiler: &mut Compiler, clause: &syntax::Clause) -> Result<Clause, Diagnostic> {
-    let probes = clause.probes.iter().map(|call| Ok((probe(compiler, call)?, call.span)));
+    let is_off = is_switched_off(compiler, clause);
+    let probes = clause.probes.iter().map(|it| Ok((probe(compiler, it, is_off)?, it.span)));
     let probes: Vec<(Probe, Span)> = probes.collect::<Result<_, Diagnostic>>()?;
     let mut scope = ClauseScope::new(probes.iter().map(|(probe, _)| probe.info()).collect());
     let conditions = split_conditions(&clause.predicate).into_iter();
     let conditions = conditions.map(|tokens| rewrite::condition(compiler, &mut scope, tokens));
     let conditions = conditions.collect::<Result<_, _>>()?;
     let action = rewrite::action(compiler, &mut scope, &clause.action)?;
-    Ok(Clause { probes, conditions, action, scope })
+    Ok(Clause { probes, conditions, action, scope, is_off })
+}
+
+/// Samples cost something whatever their predicate says, so a constant can switch them off.
+fn is_switched_off(compiler: &mut Compiler, clause: &syntax::Clause) -> bool {
+    let main = compiler.main();
+    let is_false = |tokens: &&[Token]| {
+        let value = rewrite::evaluate(compiler, main, Setting::Argument, tokens);
+        value.is_ok_and(|value| value.as_bool() == Ok(false))
+    };
+    clause.probes.iter().all(|call| ["sample", "cpu-sample"].contains(&&*call.name.text))
+        && split_conditions(&clause.predicate).first().is_some_and(is_false)
 }
 
 /// Splits at `&&`, unless something beside it binds as loosely or takes a condition of its own.
@@ -57,10 +69,11 @@ fn split_conditions(predicate: &[Token]) -> Vec<&[Token]> {
     }
 }
 
-fn probe(compiler: &mut Compiler, call: &ProbeCall) -> Result<Probe, Diagnostic> {
+fn probe(compiler: &mut Compiler, call: &ProbeCall, is_off: bool) -> Result<Probe, Diagnostic> {
     let name = &call.name.text;
     let info = ProbeInfo::named(name).ok_or_else(|| unknown_probe(call))?;
-    if compiler.options.dumps && !["BEGIN", "END", "sample", "tick"].contains(&info.name) {
+    if compiler.options.dumps && !is_off && !["BEGIN", "END", "sample", "tick"].contains(&info.name)
+    {
         return Err(Diagnostic::at(call.span, format!("`{name}` needs a live JVM"))
             .hint("thread dumps fire only `sample` and `tick`, between `BEGIN` and `END`"));
     }
@@ -129,7 +142,7 @@ fn unknown_probe(call: &ProbeCall) -> Diagnostic {
         Some("return" | "exit") => Some("method-return"),
         _ if name == "method-exit" => Some("method-return"),
         Some("tick" | "interval") => Some("tick"),
-        Some("profile") => Some("sample"),
+        Some("profile" | "cpu") => Some("cpu-sample"),
         _ => None,
     };
     let names: Vec<&str> = PROBES.iter().map(|info| info.name).collect();

@@ -14,6 +14,8 @@ pub struct Clause {
     pub conditions: Vec<Fragment>,
     pub action: Fragment,
     pub scope: ClauseScope,
+    /// It is on samples, and its predicate starts with a constant that is false.
+    pub is_off: bool,
 }
 
 impl Clause {

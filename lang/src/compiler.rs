@@ -18,11 +18,13 @@ pub struct Options {
     pub pushdown: bool,
     /// The events come from thread dumps, so there is no probe site.
     pub dumps: bool,
+    /// A page will show the source.
+    pub source: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { pushdown: true, dumps: false }
+        Options { pushdown: true, dumps: false, source: false }
     }
 }
 

@@ -22,6 +22,11 @@ fn first_frame(frames, state, lock, keep_idle) {
     if rules::is_idle(state, lock, frames[-1], depth) { () } else { rules::plumbing(frames) }
 }
 
+// The same for a thread that is on the CPU.
+fn first_running_frame(frames, keep_plumbing) {
+    if keep_plumbing { 0 } else { rules::plumbing(frames) }
+}
+
 fn is_work(frame) {
     for start in WITHOUT_WORK {
         if frame.starts_with(start) { return false; }
@@ -41,4 +46,9 @@ fn options(seen, waits, limit) {
     let note = rules::report(seen.samples, seen.idle, seen.plumbing);
     for line in deadlocks::describe(waits.values()) { note += "\n" + line; }
     #{ title: "Where the busy threads are", limit: limit, note: note }
+}
+
+fn cpu_options(seen, every, limit) {
+    let note = `${seen.samples} samples of ${fmt_time(every)} on the CPU. Threads that wait show with wall=true.`;
+    #{ title: "Where the CPU time goes", limit: limit, note: note }
 }

@@ -18,6 +18,7 @@ mod memory;
 mod methods;
 mod patterns;
 mod platforms;
+mod profiles;
 mod pushdown;
 mod questions;
 mod real_software;

@@ -87,15 +87,15 @@ fn stuck_looks_the_same_live_and_in_its_dumps_on_every_jdk() {
 #[test]
 fn the_scripts_show_the_burning_threads_and_name_the_deadlock() {
     let stuck = stuck(&Jdk::any());
-    let after_rounds = |script: &str| {
+    let after_rounds = |script: &str, params: &[&str]| {
         let text = jscript(&["show", script]).success().stdout + ENOUGH;
-        let mut trace = stuck.trace(&["-e", &text, "every=20ms"]);
+        let mut trace = stuck.trace(&[&["-e", &text, "every=20ms"], params].concat());
         trace.process.await_stdout("enough");
         trace.stop()
     };
-    assert_cloud(after_rounds("wordcloud"));
+    assert_cloud(after_rounds("wordcloud", &[]));
 
-    let flame = after_rounds("flame").exact().aggregation("stacks");
+    let flame = after_rounds("flame", &["wall=true"]).exact().aggregation("stacks");
     assert_eq!(flame.rows[0].path(), [BURNING[1], BURNING[2], BURNING[0]]);
 
     let mut threads = stuck.trace_as_given(&["threads", "every=200ms"]);

@@ -20,7 +20,7 @@ struct java_thread {
 
 struct os_thread {
     u64 key;
-    u64 unused;
+    u64 has_switched;
     struct java_thread own;
     struct java_thread mounted;
 };

@@ -1,5 +1,5 @@
-//! Which Java thread each OS thread is running, for the eBPF programs. Their side of this table is
-//! in `usdt/bpf/context.h`. They read an entry only on its own thread, so never during a write.
+//! Which Java thread each OS thread is running, for the eBPF programs and the signal handler. Both
+//! read an entry only on its own thread. The programs' side is in `usdt/bpf/context.h`.
 
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
@@ -69,6 +69,16 @@ impl<'m> OsThread<'m> {
         JavaThread(&self.0[5..])
     }
 
+    /// A virtual thread mounts, or with an id of 0 leaves.
+    pub fn switch(self, tid: u64, name: u64, slot: usize) {
+        self.0[1].store(1, Relaxed);
+        self.mounted().set(tid, name, slot);
+    }
+
+    pub fn has_switched(self) -> bool {
+        self.0[1].load(Relaxed) != 0
+    }
+
     /// Hides the thread's events until the result is dropped. `None` if they are hidden already.
     pub fn enter_agent(self) -> Option<InAgent<'m>> {
         let key = self.key().fetch_or(IN_AGENT, Relaxed);
@@ -77,6 +87,7 @@ impl<'m> OsThread<'m> {
 
     pub fn remove(self) {
         [self.own(), self.mounted()].iter().for_each(|thread| thread.set(0, 0, 0));
+        self.0[1].store(0, Relaxed);
         self.key().store(FREED, Release);
     }
 }
@@ -96,6 +107,14 @@ pub struct JavaThread<'m>(&'m [Word]);
 impl JavaThread<'_> {
     pub fn tid(self) -> u64 {
         self.0[0].load(Relaxed)
+    }
+
+    pub fn name(self) -> u64 {
+        self.0[1].load(Relaxed)
+    }
+
+    pub fn slot(self) -> usize {
+        self.0[2].load(Relaxed) as usize
     }
 
     /// `name` is an encoded word or 0; `slot` is 0 until the thread meets a probe.

@@ -134,6 +134,11 @@ pub fn slot_of(engine: &Engine, tid: u64) -> Option<usize> {
     lock(&engine.thread_slots).by_tid.get(&tid).map(|&index| index as usize)
 }
 
+/// What the slot of this thread holds as its owner.
+pub fn owner(engine: &Engine, tid: u64) -> u64 {
+    tid << 24 | u64::from(engine.number())
+}
+
 fn admit(engine: &Engine, slots: &mut ThreadSlots, tid: u64) -> Option<usize> {
     let index = slots.free.last().map_or(slots.highest + 1, |&free| free as usize);
     if index == jscript_bus::SLOTS || !engine.budget.take(Thread::bytes(engine)) {
@@ -145,7 +150,7 @@ fn admit(engine: &Engine, slots: &mut ThreadSlots, tid: u64) -> Option<usize> {
     let slot = engine.bus.slot(index);
     let state = Box::into_raw(Box::new(Thread::new(engine, tid, slot)));
     engine.bus.state(index).store(state as u64, Release);
-    slot.owner().store(tid << 24 | u64::from(engine.number()), Release);
+    slot.owner().store(owner(engine, tid), Release);
     slots.by_tid.insert(tid, index as u32);
     Some(index)
 }

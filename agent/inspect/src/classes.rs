@@ -127,6 +127,15 @@ pub fn is_hidden(descriptor: &str) -> bool {
     name.contains('.') || is_numbered || is_helper(name)
 }
 
+/// The same by the name that HotSpot keeps, which before JDK 15 does not say.
+pub(crate) fn is_hidden_symbol(name: &str) -> bool {
+    let form = name.strip_prefix("java/lang/invoke/LambdaForm$");
+    name.contains("+0x")
+        || name.contains("$$Lambda$")
+        || form.is_some_and(|kind| kind.ends_with("MH") || kind == "VH")
+        || is_helper(name)
+}
+
 /// The helper of any build of the agent.
 fn is_helper(internal_name: &str) -> bool {
     internal_name.starts_with("java/lang/invoke/Jscript")

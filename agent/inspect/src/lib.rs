@@ -3,6 +3,7 @@
 mod classes;
 mod events;
 mod inspector;
+mod running;
 mod stacks;
 mod tags;
 mod threads;
@@ -11,6 +12,7 @@ pub mod values;
 pub use classes::{LoadedClass, identity, is_hidden, is_jdk_loader, mentioned_types};
 pub use events::{Passed, Subject};
 pub use inspector::Inspector;
+pub use running::{Moment, Notes, Running, full_name};
 pub use stacks::{Caller, Stacks, tell_sources};
 pub use tags::Flag;
-pub use threads::spawn;
+pub use threads::{Glimpse, spawn};

@@ -27,7 +27,7 @@ pub use events::{ClassBytes, Listener, Report};
 pub use heap::{HeapVisitor, Reference, Referrer, Verdict};
 pub use management::{Awaited, ThreadBean};
 pub use method_ids::look_ups_can_race;
-pub use os_threads::current_os_thread;
+pub use os_threads::{ThreadFinder, current_os_thread};
 pub use reachable::{Reached, TargetVisitor};
 pub use reflect::{Frame, MethodId, kind_of};
 pub use threads::ThreadState;

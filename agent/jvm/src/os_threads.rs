@@ -1,9 +1,6 @@
 //! How Java threads lie on OS threads, which JNI and standard JVMTI do not tell.
 
-use std::ffi::{CStr, c_char};
-use std::fs::File;
-use std::os::unix::fs::FileExt;
-
+use jscript_hotspot::{Memory, NativeThread};
 use jscript_plan::Value;
 
 use super::{Field, Jni, Ref, Tool, is_known_jdk};
@@ -20,64 +17,43 @@ pub fn current_os_thread() -> u32 {
 impl Tool {
     /// Each platform thread with its OS thread's id. `None` if this JVM hides them.
     pub fn os_threads<'a>(&self, jni: Jni<'a>) -> Option<Vec<(Ref<'a>, u32)>> {
-        let fields = self.fields(jni.class_of(self.current_thread(jni)?)?);
-        let finder = Finder {
-            native_thread: fields.into_iter().find(|field| &*field.name == "eetop")?,
-            os_thread: field_offset(&[c"JavaThread", c"Thread"], c"_osthread")?,
-            id: field_offset(&[c"OSThread"], c"_thread_id")?,
-            memory: File::open("/proc/self/mem").ok()?,
-        };
-        let threads = self.all_threads(jni).into_iter();
-        Some(threads.filter_map(|thread| Some((thread, finder.id_of(jni, thread)?))).collect())
+        let (finder, threads) = (ThreadFinder::new(self, jni)?, self.all_threads(jni).into_iter());
+        Some(threads.filter_map(|thread| Some((thread, finder.find(jni, thread)?.id))).collect())
     }
 }
 
-struct Finder {
+pub struct ThreadFinder {
     /// The address of HotSpot's `JavaThread`; 0 once the thread has ended.
     native_thread: Field,
     os_thread: u64,
     id: u64,
     /// A thread may end at any moment, and reading its freed state this way cannot fault.
-    memory: File,
+    pub memory: Memory,
 }
 
-impl Finder {
-    fn id_of(&self, jni: Jni, thread: Ref) -> Option<u32> {
+impl ThreadFinder {
+    /// `None` if this JVM hides its threads' ids. Only for one of the agent's own threads.
+    pub fn new(tool: &Tool, jni: Jni) -> Option<Self> {
+        let fields = tool.fields(jni.class_of(tool.current_thread(jni)?)?);
+        Some(ThreadFinder {
+            native_thread: fields.into_iter().find(|field| &*field.name == "eetop")?,
+            os_thread: field_offset(&["JavaThread", "Thread"], "_osthread")?,
+            id: field_offset(&["OSThread"], "_thread_id")?,
+            memory: Memory::open().ok()?,
+        })
+    }
+
+    pub fn find(&self, jni: Jni, thread: Ref) -> Option<NativeThread> {
         let native = || jni.primitive_field(thread, &self.native_thread);
         let Value::Int(address) = native() else { return None };
-        let os_thread = u64::from_ne_bytes(self.read(address as u64, self.os_thread)?);
-        let id = u32::from_ne_bytes(self.read(os_thread, self.id)?);
-        (id != 0 && native() == Value::Int(address)).then_some(id)
-    }
-
-    fn read<const N: usize>(&self, base: u64, offset: u64) -> Option<[u8; N]> {
-        let mut bytes = [0; N];
-        self.memory.read_exact_at(&mut bytes, base.wrapping_add(offset)).ok().map(|()| bytes)
+        let os_thread = self.memory.word((address as u64).wrapping_add(self.os_thread))?;
+        let id = u32::from_ne_bytes(self.memory.array(os_thread.wrapping_add(self.id))?);
+        let is_alive = id != 0 && native() == Value::Int(address);
+        is_alive.then_some(NativeThread { id, address: address as u64 })
     }
 }
 
-/// From the table of its own structs that HotSpot exports for debuggers.
-pub(crate) fn field_offset(owners: &[&CStr], field: &CStr) -> Option<u64> {
-    let exported = |name: &CStr| {
-        // SAFETY: these symbols are each one word of the JVM, which is never unloaded.
-        unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()).cast::<usize>().as_ref().copied() }
-    };
-    let mut entry = exported(c"gHotSpotVMStructs").filter(|&it| it != 0 && is_known_jdk())?;
-    let stride = exported(c"gHotSpotVMStructEntryArrayStride")?;
-    let owner_at = exported(c"gHotSpotVMStructEntryTypeNameOffset")?;
-    let field_at = exported(c"gHotSpotVMStructEntryFieldNameOffset")?;
-    let offset_at = exported(c"gHotSpotVMStructEntryOffsetOffset")?;
-    loop {
-        // SAFETY: the table has this layout, and ends with an entry whose names are null.
-        unsafe {
-            let text = |at| {
-                let text = *((entry + at) as *const *const c_char);
-                (!text.is_null()).then(|| CStr::from_ptr(text))
-            };
-            if text(field_at)? == field && owners.contains(&text(owner_at)?) {
-                return Some(*((entry + offset_at) as *const u64));
-            }
-        }
-        entry += stride;
-    }
+/// In one of HotSpot's own structs.
+pub(crate) fn field_offset(owners: &[&str], field: &str) -> Option<u64> {
+    is_known_jdk().then(|| jscript_hotspot::field_offset(owners, field))?
 }

@@ -1,5 +1,5 @@
-//! The agent's part in `syscall` and `off-cpu`, which fire in the kernel: it keeps up to date which
-//! Java thread each OS thread is running.
+//! The agent's part in `syscall` and `off-cpu`, which fire in the kernel, and in samples that a signal
+//! takes: it keeps up to date which Java thread each OS thread is running.
 
 use std::sync::atomic::Ordering::Release;
 
@@ -16,14 +16,14 @@ const IDS_HIDDEN: &str = "this JVM hides its threads' OS ids, so in kernel probe
 struct Kernel;
 
 pub fn new(inspector: &Inspector, _: Jni) -> Made {
-    if inspector.plan.needs.kernel { made(Kernel) } else { Ok(None) }
+    if inspector.plan.needs.os_threads { made(Kernel) } else { Ok(None) }
 }
 
 impl Provider for Kernel {
     /// Fills the table, and tells the host where it is. The programs are attached after this.
     fn prepare(&self, inspector: &Inspector, jni: Jni) -> Result<(), String> {
         if !inspector.budget.take(OsThreads::BYTES) {
-            return Err("kernel probes need more memory than this trace has; raise --memory".into());
+            return Err("these probes need more memory than this trace has; raise --memory".into());
         }
         inspector.tool.enable(Event::ThreadEnd)?;
         inspector.tool.enable(Event::ThreadStart)?;

@@ -3,6 +3,7 @@
 
 mod alloc_sample;
 mod class_load;
+mod cpu_sample;
 mod exceptions;
 mod gc;
 mod kernel;
@@ -27,12 +28,13 @@ use point::Point;
 use provider::{Made, Provider};
 
 /// They hear of things in this order, and of a thread's end in reverse.
-const ALL: [fn(&Inspector, Jni) -> Made; 10] = [
+const ALL: [fn(&Inspector, Jni) -> Made; 11] = [
     kernel::new,
     threads::new,
     lines::new,
     exceptions::new,
     sample::new,
+    cpu_sample::new,
     locks::new,
     gc::new,
     objects::new,

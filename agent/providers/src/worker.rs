@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::sync::{Arc, Mutex, Weak, mpsc};
 use std::thread::{self, Thread};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use jscript_bus::lock;
 use jscript_inspect::{Inspector, spawn};
@@ -102,6 +102,17 @@ impl Turns {
         {
             thread::park_timeout(wait);
         }
+        self.take(jni, body)
+    }
+
+    /// The same after at most this long, or once the worker's thread is unparked.
+    pub fn within<T: 'static>(
+        &self,
+        jni: Jni,
+        wait: Duration,
+        body: impl FnOnce(&Inspector, Jni) -> T,
+    ) -> Option<T> {
+        thread::park_timeout(wait);
         self.take(jni, body)
     }
 

@@ -1,10 +1,8 @@
 //! async-profiler's method tracing with a threshold.
 
-use jscript_harness::{Jvm, Launch, Process, jar};
+use jscript_harness::{Jvm, Launch, async_profiler};
 
-use crate::timing::{Tool, Watched, jdk};
-
-const JAR: &str = "tools.profiler:async-profiler:4.6";
+use crate::timing::{Tool, Watched};
 
 /// Records the calls of this method that take over 1 ms, of which each round has at least one.
 pub struct SlowCalls(pub &'static str);
@@ -12,16 +10,7 @@ pub struct SlowCalls(pub &'static str);
 impl Tool for SlowCalls {
     fn start(&self, workload: &Launch) -> Watched {
         let folder = tempfile::tempdir().expect("a temporary folder");
-        let library = format!(
-            "linux-{}/libasyncProfiler.so",
-            if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" }
-        );
-        Process::spawn(
-            jdk().command("jar").arg("xf").arg(jar(JAR)).arg(&library).current_dir(folder.path()),
-        )
-        .wait()
-        .success();
-        let (library, profile) = (folder.path().join(library), folder.path().join("slow.txt"));
+        let (library, profile) = (async_profiler(), folder.path().join("slow.txt"));
         let agent = format!(
             "-agentpath:{}=start,trace={}:1ms,collapsed,file={}",
             library.display(),

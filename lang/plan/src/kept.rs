@@ -43,6 +43,7 @@ impl Probe {
             Probe::ThreadStart | Probe::ThreadEnd => &[Ts, ThreadName],
             Probe::ClassLoad { .. } => &[Ts, ThreadName, Class, Loader, Source],
             Probe::Sample { .. } => &[Ts, ThreadName, State, Lock, Owner, Deadlocked],
+            Probe::CpuSample { .. } => &[Ts, ThreadName, Name, Line],
         };
         let mut reads: Vec<Read> = fields.iter().copied().map(Read::Field).collect();
         if self.is_about_objects() {

@@ -27,6 +27,7 @@ pub enum Probe {
     ThreadEnd,
     ClassLoad { types: PatternId },
     Sample { every: u64 },
+    CpuSample { every: u64 },
     Syscall { names: PatternId },
     OffCpu { at_least: u64 },
 }

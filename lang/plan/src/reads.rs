@@ -12,16 +12,26 @@ impl Plan {
     /// What those rules ask of the traced stack, beyond `within`. The agent keeps the answers
     /// ready in this order, and each kernel event carries them.
     pub fn kernel_questions(&self) -> Vec<Context> {
-        let mut questions = Vec::new();
-        for read in self.kernel_rules().flat_map(|(_, rule)| rule.reads()) {
-            match read {
-                Read::Context(Context::Within(_)) => {}
-                Read::Context(asked) if !questions.contains(asked) => questions.push(*asked),
-                _ => {}
-            }
-        }
-        questions
+        questions(self.kernel_rules().map(|(_, rule)| rule))
     }
+
+    /// Those, and after them what samples ask, which also look at a thread from outside.
+    pub(crate) fn questions(&self) -> Vec<Context> {
+        let samples = self.rules.iter().filter(|rule| rule.probe.is_sample());
+        questions(self.kernel_rules().map(|(_, rule)| rule).chain(samples))
+    }
+}
+
+fn questions<'r>(rules: impl Iterator<Item = &'r Rule>) -> Vec<Context> {
+    let mut questions = Vec::new();
+    for read in rules.flat_map(Rule::reads) {
+        match read {
+            Read::Context(Context::Within(_)) => {}
+            Read::Context(asked) if !questions.contains(asked) => questions.push(*asked),
+            _ => {}
+        }
+    }
+    questions
 }
 
 impl Rule {

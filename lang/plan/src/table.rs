@@ -61,7 +61,7 @@ const fn bare(name: &'static str, origin: Origin, build: fn(&[u64]) -> Probe) ->
 }
 
 #[rustfmt::skip]
-pub const PROBES: [ProbeInfo; 21] = [
+pub const PROBES: [ProbeInfo; 22] = [
     bare("BEGIN", Origin::Host, |_| Probe::Begin),
     bare("END", Origin::Host, |_| Probe::End),
     ProbeInfo {
@@ -152,6 +152,11 @@ pub const PROBES: [ProbeInfo; 21] = [
         parameters: &[time(MILLISECOND, "10ms", Some(10 * MILLISECOND))],
         fields: &["state", "cpu_time", "lock", "owner", "deadlocked"],
         ..bare("sample", Origin::Sampler, |a| Probe::Sample { every: a[0] })
+    },
+    ProbeInfo {
+        parameters: &[time(MILLISECOND, "10ms", Some(10 * MILLISECOND))],
+        fields: &["name", "line", "cpu_time"],
+        ..bare("cpu-sample", Origin::Thread, |a| Probe::CpuSample { every: a[0] })
     },
     ProbeInfo {
         parameters: &[Parameter::Pattern { name: "names", default: None }],

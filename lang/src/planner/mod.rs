@@ -1,5 +1,6 @@
 //! Decides where each part of each clause runs.
 
+mod cpu_samples;
 mod explain;
 mod expressions;
 mod fold;
@@ -95,6 +96,7 @@ pub fn plan(compiler: &Compiler) -> Result<Planned, Errors> {
     };
     Errors::collect(placements.iter().map(|it| check_site_only(compiler, it)))?;
     Errors::collect(placements.iter().map(|it| kernel::check_reads(compiler, it)))?;
+    Errors::collect(placements.iter().map(|it| cpu_samples::check(compiler, it)))?;
     let mut plan = Plan {
         patterns: compiler.patterns.clone(),
         contexts: compiler.contexts.clone(),
@@ -114,14 +116,18 @@ pub fn plan(compiler: &Compiler) -> Result<Planned, Errors> {
 }
 
 /// The clauses that stay at the site even without pushdown: those that call `usdt()` or `keep()`,
-/// and those that share `self` variables with them.
+/// CPU samples that read `self`, and those that share `self` variables with them.
 fn pinned_clauses(compiler: &Compiler) -> Vec<bool> {
     let uses = |clause: &'_ Clause| -> BTreeSet<usize> {
         clause.fragments_after(0).flat_map(|it| &it.uses.thread_variables).copied().collect()
     };
     let mut shared = BTreeSet::new();
     loop {
-        let is_pinned = |it: &Clause| it.site_only().is_some() || !uses(it).is_disjoint(&shared);
+        let is_pinned = |it: &Clause| {
+            it.site_only().is_some()
+                || cpu_samples::reads_self(it)
+                || !uses(it).is_disjoint(&shared)
+        };
         let pinned = compiler.clauses.iter().filter(|clause| is_pinned(clause));
         let all: BTreeSet<usize> = pinned.flat_map(uses).collect();
         if all == shared {
@@ -141,6 +147,10 @@ fn place_all<'a>(
     for (index, clause) in compiler.clauses.iter().enumerate() {
         for &(probe, span) in &clause.probes {
             let (predicate, tested, action) = match ban(compiler, probe, pinned[index]) {
+                _ if clause.is_off => {
+                    let never = (fold::flag(false), places.number(span));
+                    (Some(never), clause.conditions.len(), Ok(Vec::new()))
+                }
                 Some(why) => {
                     let (gates, tested) =
                         Lowering::new(compiler, clause, probe, at_site, places).kernel_gates(probe);

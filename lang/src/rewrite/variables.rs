@@ -26,6 +26,7 @@ impl Rewriter<'_> {
     pub(super) fn variable(&mut self, name: &str, tokens: &[Token]) -> Checked<usize> {
         let span = tokens[0].span;
         let is_field = PROBES.iter().any(|probe| probe.has_field(name));
+        let options = self.compiler.options;
         let sees_globals = matches!(self.setting, Setting::Clause | Setting::FirstValue);
         match self.binding(name) {
             _ if self.is_local(name) || name == "this" => self.single(&tokens[0])?,
@@ -39,6 +40,8 @@ impl Rewriter<'_> {
                 let name = self.compiler.function_name(self.module, name);
                 self.out.replace(&format!("Fn(\"{name}\")"), span);
             }
+            None if name == "live" => self.out.replace(&(!options.dumps).to_string(), span),
+            None if name == "has_source" => self.out.replace(&options.source.to_string(), span),
             None if is_field => return Err(self.out_of_reach(name, span)),
             None => return Err(self.unknown_variable(name, tokens)),
         }

@@ -154,3 +154,17 @@ fn any_editor_may_save_a_script() {
         assert!(params.eq([(Some("1ms"), "Wie lang? Or so."), (None, "")]), "{help:?}");
     }
 }
+
+#[test]
+fn cpu_samples() {
+    check("self.n = 0; «cpu-sample(1ms)» { self.n += 1; }", "can read `self`, but not change it");
+    check(
+        "self.n = 0; «cpu-sample(1ms)» { print(self.n); }",
+        "`print` (line 1) runs only in the host",
+    );
+    check(
+        "self.n = 0; «cpu-sample(1ms)» { @[self.n] = count(); } thread-end { print(self.n); }",
+        "lives in the host",
+    );
+    check("cpu-sample(1ms) { @[«mdc(\"user\")»] = count(); }", "keep it in a `self` variable");
+}

@@ -24,7 +24,7 @@ fn samples() -> Vec<Value> {
 
 fn host(expression: &str) -> Program {
     let script = format!("method-entry(\"f\") {{ args[0]; args[1]; {expression} }}");
-    try_compile(script, &[], Options { pushdown: false, dumps: false }).unwrap()
+    try_compile(script, &[], Options { pushdown: false, ..Options::default() }).unwrap()
 }
 
 #[track_caller]

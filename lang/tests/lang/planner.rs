@@ -90,7 +90,8 @@ fn without_pushdown_only_what_needs_the_site_stays() {
         method-entry("f") { self.on = true; }
         method-entry("f") /self.on/ { usdt(); }
         method-entry("f") /false/ { @ = count(); }"#;
-    let program = try_compile(script, &[], Options { pushdown: false, dumps: false }).unwrap();
+    let program =
+        try_compile(script, &[], Options { pushdown: false, ..Options::default() }).unwrap();
     assert_eq!((places(&program).as_str(), &program.plan().rules[2].predicate), ("SSH", &None));
 }
 
@@ -98,7 +99,7 @@ fn without_pushdown_only_what_needs_the_site_stays() {
 fn dumps_and_the_kernel_have_no_site() {
     let script = r#"sample /state == "RUNNABLE"/ { @[stack()] = count(); }"#;
     assert_eq!(places(&compile(script, &[])), "S");
-    let dumps = try_compile(script, &[], Options { pushdown: true, dumps: true }).unwrap();
+    let dumps = try_compile(script, &[], Options { dumps: true, ..Options::default() }).unwrap();
     let kernel = compile(r#"syscall("write") /retval > 0/ { @[path()] = count(); }"#, &[]);
     for program in [dumps, kernel] {
         assert_eq!((sent(&program, 0).len(), &program.plan().rules[0].predicate), (2, &None));

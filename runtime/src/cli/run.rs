@@ -24,8 +24,11 @@ pub fn run(args: RunArgs) -> Result<ExitCode, Failure> {
         memory,
         listen,
     } = args;
-    let placement =
-        jscript_lang::Options { pushdown: !no_pushdown, dumps: !target.dumps.is_empty() };
+    let placement = jscript_lang::Options {
+        pushdown: !no_pushdown,
+        dumps: !target.dumps.is_empty(),
+        source: !source.is_empty(),
+    };
     let program = script::compile(&script, placement)?;
     let target = resolve(target)?;
     let limits = Limits { duration, lossless, budget, memory };

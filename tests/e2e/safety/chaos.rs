@@ -20,7 +20,7 @@ const SCRIPTS: &[&[&str]] = &[
     &["calltree"],
     &["exceptions"],
     &["explore", "root=Busy.task"],
-    &["flame", "every=2ms"],
+    &["flame", "every=1ms", "root=Busy.task", "lines=true"],
     &["garbage", "every=4KiB", "stacks=true"],
     &["gc"],
     &["heap", "types=Busy$Order"],

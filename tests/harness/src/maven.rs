@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::Process;
 use crate::machine::{cached, lock};
+use crate::{Jdk, Process};
 
 /// The jar `group:artifact:version[:jar:classifier]`, without its dependencies. `mvn` fetches it once.
 pub fn jar(coordinates: &str) -> PathBuf {
@@ -40,6 +40,18 @@ pub(crate) fn with_dependencies(coordinates: &str) -> Vec<PathBuf> {
         fetch(folder, "copy-dependencies", "-DincludeScope=runtime");
     });
     jars_in(&folder)
+}
+
+/// The native library of async-profiler, a peer.
+pub fn async_profiler() -> PathBuf {
+    let machine = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+    let library = format!("linux-{machine}/libasyncProfiler.so");
+    let folder = cached("jars/async-profiler-4.6", |folder| {
+        let mut extract = Jdk::any().command("jar");
+        extract.arg("xf").arg(jar("tools.profiler:async-profiler:4.6")).arg(&library);
+        Process::spawn(extract.current_dir(folder)).wait().success();
+    });
+    folder.join(library)
 }
 
 fn fetch(folder: &Path, goal: &str, option: &str) {

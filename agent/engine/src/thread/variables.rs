@@ -10,6 +10,10 @@ use super::Thread;
 pub struct NoRoom;
 
 impl Thread {
+    pub fn variables(&self) -> &[Value] {
+        &self.variables
+    }
+
     /// With no room, the variable becomes null rather than keep a value that is out of date.
     pub fn set_variable(
         &mut self,

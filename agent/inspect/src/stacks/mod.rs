@@ -123,14 +123,25 @@ impl Stacks {
         innermost.unwrap_or(usize::MAX).min(MAX_FRAMES) * 2 + SLACK
     }
 
-    /// As [`Self::current_stack`], for another thread's frames, innermost first.
-    pub fn stack_of(&self, jni: Jni, frames: &[Frame], innermost: Option<usize>) -> Vec<NameId> {
+    /// As [`Self::current_stack`], from names that are innermost first. `is_cut` if there are more.
+    pub fn stack_from(
+        &self,
+        names: impl Iterator<Item = NameId>,
+        innermost: Option<usize>,
+        is_cut: bool,
+    ) -> Vec<NameId> {
         let wanted = innermost.unwrap_or(usize::MAX).min(MAX_FRAMES + 1);
-        let names = frames.iter().filter_map(|frame| self.get(jni, frame.method));
-        let names: Vec<_> = names.map(|name| name.id).take(wanted).collect();
-        let ran_out = names.len() < wanted && frames.len() >= Self::to_ask(innermost);
-        let is_cut = names.len() > MAX_FRAMES || ran_out;
+        let mut names: Vec<_> = names.take(wanted).collect();
+        let ran_out = is_cut && names.len() < wanted;
+        names.extend(ran_out.then_some(0));
+        let is_cut = ran_out || names.len() > MAX_FRAMES;
         outermost_first(self, names, is_cut)
+    }
+
+    /// The same for another thread's frames, innermost first.
+    pub fn stack_of(&self, jni: Jni, frames: &[Frame], innermost: Option<usize>) -> Vec<NameId> {
+        let names = frames.iter().filter_map(|frame| self.get(jni, frame.method));
+        self.stack_from(names.map(|it| it.id), innermost, frames.len() >= Self::to_ask(innermost))
     }
 }
 

@@ -5,6 +5,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
+use jscript_plan::Probe;
 use jscript_weaver::{ClassFile, LoadedPool, SourceMap};
 use rustc_hash::FxHashMap;
 
@@ -20,6 +21,8 @@ const MAP_BYTES: usize = 512;
 pub struct SourceMaps {
     /// By the class's identity.
     from_files: Mutex<FxHashMap<u64, Arc<SourceMap>>>,
+    /// For CPU samples, which know a class only by its name in the JVM's form.
+    by_name: Mutex<FxHashMap<String, Arc<SourceMap>>>,
     /// By a method and a line of its class file.
     lines: RwLock<FxHashMap<(MethodId, u16), Option<u16>>>,
 }
@@ -48,7 +51,17 @@ impl Stacks {
         };
         if self.engine.plan.needs.lines {
             jni.frame(read);
+            if self.engine.plan.needs.has(|probe| matches!(probe, Probe::CpuSample { .. }))
+                && let Some(map) = jni.frame(|jni| self.source_map_of(jni, class))
+                && self.engine.budget.take(MAP_BYTES)
+            {
+                lock(&maps.by_name).insert(self.tool.class_name(class).replace('.', "/"), map);
+            }
         }
+    }
+
+    pub(crate) fn source_line_in(&self, class: &str, told: u16) -> Option<u16> {
+        lock(&self.source_maps.by_name).get(class).map_or(Some(told), |map| map.source_line(told))
     }
 
     pub fn source_line(&self, jni: Jni, frame: Frame) -> Option<u16> {
@@ -57,7 +70,8 @@ impl Stacks {
         if let Some(&known) = lines.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return known;
         }
-        let map = jni.frame(|jni| self.source_map(jni, frame.method));
+        let map =
+            jni.frame(|jni| self.source_map_of(jni, self.tool.method_class(jni, frame.method)?));
         let line = map.map_or(Some(told), |map| map.source_line(told));
         if self.engine.budget.take(LINE_BYTES) {
             lines.write().unwrap_or_else(PoisonError::into_inner).insert(key, line);
@@ -65,8 +79,8 @@ impl Stacks {
         line
     }
 
-    fn source_map(&self, jni: Jni, method: MethodId) -> Option<Arc<SourceMap>> {
-        let (tool, class) = (&self.tool, self.tool.method_class(jni, method)?);
+    fn source_map_of(&self, jni: Jni, class: Ref) -> Option<Arc<SourceMap>> {
+        let tool = &self.tool;
         let in_pool = LoadedPool::parse(&self.kotlin_pool(class)?).ok()?.source_map();
         let identity = || identity(tool, &tool.class_name(class), tool.loader(jni, class));
         in_pool.map(Arc::new).or_else(|| self.source_map_from_file(identity))

@@ -1,6 +1,7 @@
 //! The target's threads, by their ids.
 #![allow(unsafe_code)]
 
+mod glimpse;
 mod os;
 
 use std::ffi::CStr;
@@ -13,6 +14,9 @@ use jscript_engine::{Engine, Handle, Thread, live, mute_for_good, muted};
 use jscript_jvm::{Field, Jni, Ref, Tool, Vm};
 use jscript_plan::Value;
 
+pub use glimpse::Glimpse;
+pub(crate) use glimpse::decode;
+
 /// Starts a daemon thread of the JVM, whose own calls are never traced.
 pub fn spawn(
     name: &'static CStr,
@@ -24,8 +28,8 @@ pub fn spawn(
 pub struct Threads {
     /// Read in place of `getId`, which a subclass can override.
     tid: Field,
-    /// Only if some probes fire in the kernel.
-    os_threads: Option<OsThreads<'static>>,
+    /// Only if the plan needs it.
+    pub(crate) os_threads: Option<OsThreads<'static>>,
     pub(crate) tool: Arc<Tool>,
     pub(crate) engine: Arc<Engine>,
 }
@@ -38,7 +42,7 @@ impl Threads {
         let tid = tid.ok_or(
             "this JVM's threads have no `tid` field; only HotSpot 8 and later can be traced",
         )?;
-        let os_threads = engine.plan.needs.kernel.then(|| OsThreads::new(engine.bus));
+        let os_threads = engine.plan.needs.os_threads.then(|| OsThreads::new(engine.bus));
         Ok(Threads { tid, os_threads, tool, engine })
     }
 

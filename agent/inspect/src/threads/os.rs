@@ -1,4 +1,4 @@
-//! The table that tells the eBPF programs which Java thread each OS thread is running.
+//! The table that tells eBPF programs and signal handlers which Java thread each OS thread is running.
 
 use jscript_bus::{InAgent, OsThread, encode};
 use jscript_engine::live;
@@ -29,12 +29,12 @@ impl Threads {
     pub fn mount(&self, jni: Jni, thread: Ref) {
         if let Some((entry, tid)) = self.entry(current_os_thread()).zip(self.tid(jni, thread)) {
             let slot = live::slot_of(&self.engine, tid).unwrap_or(0);
-            entry.mounted().set(tid, self.name_word(jni, thread), slot);
+            entry.switch(tid, self.name_word(jni, thread), slot);
         }
     }
 
     pub fn unmount(&self) {
-        self.current_entry().into_iter().for_each(|entry| entry.mounted().set(0, 0, 0));
+        self.current_entry().into_iter().for_each(|entry| entry.switch(0, 0, 0));
     }
 
     /// The current thread has got its slot.
@@ -47,7 +47,10 @@ impl Threads {
         {
             return known.set_slot(slot);
         }
-        // A virtual thread that was mounted before the trace began.
+        // A virtual thread that was mounted before the trace began, and not one that is leaving.
+        if entry.has_switched() {
+            return;
+        }
         let own_name = |jni: Jni| Some(self.name_word(jni, self.tool.current_thread(jni)?));
         entry.mounted().set(tid, Vm::with_current(own_name).flatten().unwrap_or(0), slot);
     }
@@ -55,8 +58,10 @@ impl Threads {
     fn entry(&self, id: u32) -> Option<OsThread<'static>> {
         let entry = self.os_threads.as_ref()?.find_or_add(id);
         if entry.is_none() {
-            let message =
-                || "there are too many threads: kernel probes lack some ones' context".into();
+            let message = || {
+                "there are too many threads: kernel probes and CPU samples lack some ones' context"
+                    .into()
+            };
             self.engine.warn_once("os threads", message);
         }
         entry
@@ -66,10 +71,12 @@ impl Threads {
         self.os_threads.as_ref()?.find(current_os_thread())
     }
 
-    /// 0 unless a kernel probe reads the name.
+    /// 0 unless a probe reads the name from here.
     fn name_word(&self, jni: Jni, thread: Ref) -> u64 {
-        let in_kernel = |probe| matches!(probe, Probe::Syscall { .. } | Probe::OffCpu { .. });
-        let is_read = self.engine.plan.needs.reads_field(in_kernel, Field::ThreadName);
+        use Probe::{CpuSample, OffCpu, Syscall};
+        let reads_table =
+            |probe| matches!(probe, Syscall { .. } | OffCpu { .. } | CpuSample { .. });
+        let is_read = self.engine.plan.needs.reads_field(reads_table, Field::ThreadName);
         let name = is_read.then(|| self.tool.thread_name(jni, thread)).flatten();
         name.map_or(0, |name| encode::name(self.engine.names.intern_or_unknown(&name).id))
     }

@@ -29,17 +29,17 @@ impl AllocationCounter {
         let thread = tool.current_thread(jni)?;
         let fields = tool.fields(jni.class_of(thread)?);
         let address = fields.into_iter().find(|field| &*field.name == "eetop")?;
-        let buffer = field_offset(&[c"Thread"], c"_tlab")?;
-        let in_buffer = |name| Some(buffer + field_offset(&[c"ThreadLocalAllocBuffer"], name)?);
+        let buffer = field_offset(&["Thread"], "_tlab")?;
+        let in_buffer = |name| Some(buffer + field_offset(&["ThreadLocalAllocBuffer"], name)?);
         Some(AllocationCounter {
             // A thread's JNI environment is a member of it, and a thread is a few KiB.
             jni: (jni.env as u64)
                 .checked_sub(address_of(jni, thread, &address)?)
                 .filter(|&offset| offset < 1 << 14)?,
             address,
-            retired: field_offset(&[c"Thread"], c"_allocated_bytes")?,
-            buffer_start: in_buffer(c"_start")?,
-            buffer_top: in_buffer(c"_top")?,
+            retired: field_offset(&["Thread"], "_allocated_bytes")?,
+            buffer_start: in_buffer("_start")?,
+            buffer_top: in_buffer("_top")?,
         })
     }
 

@@ -5,6 +5,7 @@
 
 mod alternative;
 mod found;
+mod frames;
 mod generated;
 mod java_names;
 mod name;

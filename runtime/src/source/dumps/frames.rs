@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use jscript_plan::{MethodFacts, Pattern, PatternId, TypeFacts, is_interface_proxy, proxied_class};
+use jscript_plan::{Pattern, PatternId};
 
-const JDK_PACKAGES: [&str; 5] = ["java.", "javax.", "jdk.", "sun.", "com.sun."];
 /// The answers are forgotten when there are this many, so that memory stays bounded.
 const MOST_KNOWN: usize = 100_000;
 
@@ -23,19 +22,9 @@ impl Frames {
         if known.len() >= MOST_KNOWN {
             known.clear();
         }
-        let is_match =
-            |it: &&Arc<str>| *known.entry((*it).clone()).or_insert_with(|| fits(pattern, it));
+        let is_match = |it: &&Arc<str>| {
+            *known.entry((*it).clone()).or_insert_with(|| pattern.matches_frame(it))
+        };
         frames.iter().find(is_match).map(|frame| &**frame)
     }
-}
-
-fn fits(pattern: &Pattern, frame: &str) -> bool {
-    let Some((class, name)) = frame.rsplit_once('.') else { return false };
-    let is_generated = is_interface_proxy(class)
-        || proxied_class(class).is_some()
-        || class.contains("$$Lambda")
-        || class.contains("$$FastClass");
-    let in_jdk = JDK_PACKAGES.iter().any(|package| class.starts_with(package));
-    let class = TypeFacts { name: class, in_jdk, ..TypeFacts::default() };
-    !is_generated && pattern.matches_method(&class, &MethodFacts { name, ..MethodFacts::default() })
 }

@@ -47,7 +47,7 @@ impl Moment {
 impl Replay {
     pub fn new(plan: &Plan) -> Self {
         let (mut samples, mut ticks, mut last_clause) = (Vec::new(), Vec::new(), None);
-        for (index, rule) in plan.rules.iter().enumerate() {
+        for (index, rule) in plan.rules.iter().enumerate().filter(|(_, it)| !it.is_never_run()) {
             let reads = rule.reads().into_iter().cloned().collect();
             match rule.probe {
                 Probe::Sample { .. } if last_clause.replace(rule.clause) != Some(rule.clause) => {

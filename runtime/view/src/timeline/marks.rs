@@ -137,6 +137,7 @@ fn describe(event: &Event) -> Mark {
             ("deadlock", format!("deadlocked on {}{held_by}", short(Field::Lock)))
         }
         Probe::Sample { .. } => ("sample", event.text(Field::State).into()),
+        Probe::CpuSample { .. } => ("sample", format!("runs {}", short(Field::Name))),
         Probe::Throw { .. } => ("throw", format!("throws {}", short(Field::Thrown))),
         Probe::Catch { .. } => ("catch", format!("catches {}", short(Field::Thrown))),
         Probe::MethodEntry { .. } => ("entry", format!("enters {}", short(Field::Name))),
@@ -150,7 +151,7 @@ fn describe(event: &Event) -> Mark {
     };
     let end = event.number(Field::Ts).min(1 << 62);
     let time = match event.probe {
-        Probe::Sample { every } => every,
+        Probe::Sample { every } | Probe::CpuSample { every } => every,
         _ => event.number(Field::Duration),
     };
     let details = event.reads.iter().zip(event.values).filter_map(detail).collect();

@@ -34,6 +34,8 @@ pub struct Needs {
     pub walks_heap: bool,
     /// Some probes fire in the kernel.
     pub kernel: bool,
+    /// It must be known which Java thread, virtual or not, each OS thread is running.
+    pub os_threads: bool,
     /// Lines of the source are told.
     pub lines: bool,
 }
@@ -41,7 +43,13 @@ pub struct Needs {
 impl Needs {
     pub fn of(plan: &Plan) -> Self {
         let mut needs = Needs { stack: StackNeeds::of(plan), ..Needs::default() };
-        plan.rules.iter().for_each(|rule| needs.add(rule));
+        let rules = plan.rules.iter().filter(|it| !(it.probe.is_sample() && it.is_never_run()));
+        rules.for_each(|rule| needs.add(rule));
+        let is_cpu = |probe| matches!(probe, Probe::CpuSample { .. });
+        needs.os_threads = needs.kernel
+            || needs.reads(Probe::is_sample).any(|read| matches!(read, Read::Context(_)))
+            || [Field::Tid, Field::ThreadName].iter().any(|&it| needs.reads_field(is_cpu, it))
+            || needs.has(is_cpu) && !plan.thread_variables.is_empty();
         plan.contexts.iter().for_each(|&pattern| include(&mut needs.woven, pattern));
         needs.woven.sort_unstable();
         needs.paths |= needs.stack.cached_path.is_some();
@@ -108,6 +116,11 @@ impl Probe {
     pub fn fires_in_agent(self) -> bool {
         use Probe::*;
         !matches!(self, Begin | End | Tick { .. } | Syscall { .. } | OffCpu { .. })
+    }
+
+    /// Whether it looks at threads from outside, at times of its own.
+    pub fn is_sample(self) -> bool {
+        matches!(self, Probe::Sample { .. } | Probe::CpuSample { .. })
     }
 
     /// Whether it is about the beginning or the end of a call.

@@ -22,13 +22,13 @@ pub struct StackNeeds {
     pub times_all: bool,
     /// The first path that the plan reads. Each frame remembers its node of this one.
     pub cached_path: Option<Option<ContextId>>,
-    /// What kernel probes ask, which is answered at every push and pop.
+    /// What kernel probes and samples ask, which is answered at every push and pop.
     pub questions: Vec<Context>,
 }
 
 impl StackNeeds {
     pub(super) fn of(plan: &Plan) -> Self {
-        let mut needs = StackNeeds { questions: plan.kernel_questions(), ..StackNeeds::default() };
+        let mut needs = StackNeeds { questions: plan.questions(), ..StackNeeds::default() };
         needs.roots = plan.search.as_ref().map_or(0, |search| search.roots);
         for rule in &plan.rules {
             let inside = required_context(rule.conjuncts());
