@@ -66,4 +66,6 @@ pub enum Field {
     State,
     Lock,
     Deadlocked,
+    IsVirtual,
+    Pinned,
 }

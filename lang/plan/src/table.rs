@@ -150,7 +150,7 @@ pub const PROBES: [ProbeInfo; 22] = [
     },
     ProbeInfo {
         parameters: &[time(MILLISECOND, "10ms", Some(10 * MILLISECOND))],
-        fields: &["state", "cpu_time", "lock", "owner", "deadlocked"],
+        fields: &["state", "cpu_time", "lock", "owner", "deadlocked", "is_virtual", "pinned"],
         ..bare("sample", Origin::Sampler, |a| Probe::Sample { every: a[0] })
     },
     ProbeInfo {
@@ -170,7 +170,7 @@ pub const PROBES: [ProbeInfo; 22] = [
     },
 ];
 
-const FIELDS: [(&str, Field); 31] = [
+const FIELDS: [(&str, Field); 33] = [
     ("pid", Field::Pid),
     ("ts", Field::Ts),
     ("walltime", Field::Walltime),
@@ -202,6 +202,8 @@ const FIELDS: [(&str, Field); 31] = [
     ("state", Field::State),
     ("lock", Field::Lock),
     ("deadlocked", Field::Deadlocked),
+    ("is_virtual", Field::IsVirtual),
+    ("pinned", Field::Pinned),
 ];
 
 impl ProbeInfo {
