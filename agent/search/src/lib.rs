@@ -6,6 +6,7 @@
 
 mod activities;
 mod choice;
+mod compilers;
 mod methods;
 mod profile;
 mod rounds;

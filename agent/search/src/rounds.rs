@@ -8,7 +8,7 @@ use jscript_plan::{Found, SearchProgress, SearchStage as Stage};
 use rustc_hash::FxHashMap;
 
 use crate::activities::activities;
-use crate::choice::{Shares, Tried, least_telling, telling};
+use crate::choice::{Shares, Stacks, Tried, least_telling, telling};
 use crate::methods::{Number, Origin};
 use crate::profile::Sample;
 use crate::sampler::Sampler;
@@ -26,10 +26,15 @@ const MOST_ADOPTIONS: u32 = 2;
 const ALLOWED: f64 = 0.015;
 /// What is not worth another round to get there.
 const TOLERATED: f64 = 0.025;
+/// The same for one method that is too short. Less may be chance, since few probes are timed.
+const NOTICEABLE: f64 = 0.005;
 /// What a method is worth for the time of its traced callees, beside that for its own.
 const PASSING_ON: f64 = 0.05;
 /// A round whose probes cost this much ends as soon as that is known.
 const ALARMING: f64 = 0.1;
+/// How long the last trial may go on for the JIT to catch up, and until when.
+const LONGEST_FOR_THE_JIT: Duration = Duration::from_secs(12);
+const LONGEST_IN_ALL: Duration = Duration::from_secs(25);
 const LEAST_TRIAL: Duration = Duration::from_millis(400);
 /// A method that samples find later is worth another round if it has this share of the time.
 const WORTH_A_ROUND: f64 = 0.05;
@@ -54,7 +59,10 @@ pub struct Rounds {
     given_up: BTreeSet<Number>,
     number: u32,
     adoptions: u32,
+    started: Instant,
     began: Instant,
+    /// How long this round gives a task to come before all threads are sampled.
+    patience: Duration,
     samples_before: u64,
     /// The nanoseconds that threads have spent in this round's tasks.
     pub task_time: f64,
@@ -75,7 +83,9 @@ impl Rounds {
             given_up,
             number: 1,
             adoptions: 0,
+            started: Instant::now(),
             began: Instant::now(),
+            patience: QUIET,
             samples_before: 0,
             task_time: 0.0,
             spent_before,
@@ -90,17 +100,17 @@ impl Rounds {
     pub fn is_quiet(&self) -> bool {
         let lasted = self.began.elapsed();
         self.stage == Stage::Looking
-            && lasted > QUIET
+            && lasted > self.patience
             && self.task_time < HARDLY_BUSY * lasted.as_nanos() as f64
     }
 
     /// Ends the round if it has shown enough.
-    pub fn review(&mut self, instrument: &Instrument) {
+    pub fn review(&mut self, instrument: &Instrument, is_compiling: bool) {
         let (lasted, woven) = (self.began.elapsed(), self.woven(instrument));
         let samples = self.sampler.tasks.taken - self.samples_before;
         let has_enough = ENOUGH.iter().any(|it| lasted.as_secs() >= it.0 && samples >= it.1);
         self.next = match self.stage {
-            Stage::Looking if self.is_quiet() && lasted < 2 * QUIET => None,
+            Stage::Looking if self.is_quiet() && lasted < self.patience + QUIET => None,
             Stage::Looking => (self.is_quiet().then(|| self.adopt(instrument)).flatten())
                 .or_else(|| has_enough.then(|| self.wanted(&woven)))
                 .map(|set| (set, Stage::Trying)),
@@ -110,6 +120,9 @@ impl Rounds {
             Stage::Trying if lasted >= LEAST_TRIAL => self.judge(instrument, &woven, has_enough),
             Stage::Trying | Stage::Settled => None,
         };
+        if is_compiling && lasted < LONGEST_FOR_THE_JIT && self.started.elapsed() < LONGEST_IN_ALL {
+            self.next.take_if(|(_, stage)| *stage == Stage::Settled);
+        }
     }
 
     /// Makes an entry point of all that the busy threads run. The outermost that are called again stay.
@@ -126,34 +139,50 @@ impl Rounds {
         })
     }
 
+    /// The methods to give up, if their cost is worth another round.
+    fn too_costly(&self, costs: &FxHashMap<Number, f64>, stacks: &Stacks) -> Vec<Number> {
+        let (methods, shares) = (&self.sampler.methods, Shares::new(stacks, <[Number]>::to_vec));
+        let tried =
+            |method, worth| Tried { method, time: shares.of(method), cost: costs[&method], worth };
+        let short: Vec<_> =
+            costs.keys().copied().filter(|&it| tried(it, 0.0).is_too_short()).collect();
+        let is_left = |it: &Number| self.set.hot.contains(it) && !short.contains(it);
+        let is_own = |it: Number| methods[it].origin == Origin::Own;
+        let ends = Shares::new(stacks, |frames| frames.iter().copied().rfind(is_left));
+        // The application's last method, and the one by which it enters a library, are those that its
+        // authors know.
+        let known = Shares::new(stacks, |frames| {
+            let left = Vec::from_iter(frames.iter().copied().filter(is_left));
+            let last_own = left.iter().rposition(|&it| is_own(it)).unwrap_or(left.len());
+            left.into_iter().skip(last_own).take(2)
+        });
+        let worth = |it| ends.of(it) + 2.0 * known.of(it) + PASSING_ON * shares.of(it);
+        // Which of the adopted entry points stay is not known yet, and each costs more than it will then.
+        let rest = costs.keys().filter(|it| is_left(it) && !self.set.entries.contains(it));
+        let rest: Vec<_> = rest.map(|&it| tried(it, worth(it))).collect();
+        let is_worth_a_round = short.iter().any(|it| costs[it] > NOTICEABLE)
+            || costs
+                .iter()
+                .filter(|it| !self.set.entries.contains(it.0))
+                .map(|it| it.1)
+                .sum::<f64>()
+                > TOLERATED;
+        if is_worth_a_round { [least_telling(rest, ALLOWED), short].concat() } else { Vec::new() }
+    }
+
     fn judge(
         &mut self,
         instrument: &Instrument,
         woven: &Woven,
         has_enough: bool,
     ) -> Option<(Set, Stage)> {
-        let (stacks, hot) = (self.stacks(woven), &self.set.hot);
-        let shares = Shares::new(&stacks, <[Number]>::to_vec);
         let costs = self.costs(instrument, woven);
         if !has_enough && costs.values().sum::<f64>() < ALARMING {
             return None;
         }
-        let tried =
-            |method, worth| Tried { method, time: shares.of(method), cost: costs[&method], worth };
-        let mut gone: Vec<_> =
-            costs.keys().copied().filter(|&it| tried(it, 0.0).is_too_short()).collect();
-        let is_left = |it: &Number| hot.contains(it) && !gone.contains(it);
-        let ends = Shares::new(&stacks, |frames| frames.iter().copied().rfind(is_left));
-        let worth = |it: Number| {
-            let weight = if self.sampler.methods[it].origin == Origin::Own { 2.0 } else { 1.0 };
-            weight * (ends.of(it) + PASSING_ON * shares.of(it))
-        };
-        // Which of the adopted entry points stay is not known yet, and each costs more than it will then.
-        let rest = costs.keys().filter(|it| is_left(it) && !self.set.entries.contains(it));
-        let rest: Vec<_> = rest.map(|&it| tried(it, worth(it))).collect();
-        if !gone.is_empty() || rest.iter().map(|it| it.cost).sum::<f64>() > TOLERATED {
-            gone.extend(least_telling(rest, ALLOWED));
-        }
+        let stacks = self.stacks(woven);
+        let (gone, shares) =
+            (self.too_costly(&costs, &stacks), Shares::new(&stacks, <[Number]>::to_vec));
         self.given_up.extend(&gone);
         let mut wanted = self.wanted(woven);
         let is_news = |it: &Number| !self.set.hot.contains(it) && shares.of(*it) >= WORTH_A_ROUND;
@@ -234,6 +263,12 @@ impl Rounds {
         self.spent_before = woven.map(|(method, traced)| (method, traced.spent())).collect();
         (self.began, self.task_time) = (Instant::now(), 0.0);
         self.samples_before = self.sampler.tasks.taken;
+        let may_get_tasks =
+            instrument.settings.is_launch || !instrument.traced.select(|_| Some(())).is_empty();
+        self.patience = if may_get_tasks { QUIET } else { Duration::ZERO };
+        if self.number == 1 {
+            self.started = self.began;
+        }
     }
 
     pub fn progress(&self, instrument: &Instrument) -> SearchProgress {

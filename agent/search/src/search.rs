@@ -13,6 +13,7 @@ use jscript_instrument::Instrument;
 use jscript_jvm::{Jni, jdk_version};
 use jscript_plan::{FIRST_TRIAL_TASK, SearchStage, SharedFound};
 
+use crate::compilers::Compilers;
 use crate::rounds::Rounds;
 use crate::sampler::{Sampler, Threads};
 
@@ -131,7 +132,7 @@ impl Search {
     }
 
     fn run(&self, jni: Jni) {
-        let mut pace = Pace::default();
+        let (mut pace, mut compilers) = (Pace::default(), Compilers::find(jni));
         while self.is_sampling.load(Relaxed) {
             // Uneven, so that no rhythm of the program's can hide from it.
             std::thread::sleep(pace.interval.mul_f64(0.5 + fastrand::f64()));
@@ -140,7 +141,7 @@ impl Search {
                 pace = Pace::default();
             } else {
                 jni.frame(|jni| self.sample(jni, &mut rounds, &mut pace));
-                self.take_stock(&mut rounds, &mut pace);
+                self.take_stock(&mut rounds, &mut pace, &mut compilers);
             }
         }
     }
@@ -166,13 +167,13 @@ impl Search {
         }
     }
 
-    fn take_stock(&self, rounds: &mut Rounds, pace: &mut Pace) {
+    fn take_stock(&self, rounds: &mut Rounds, pace: &mut Pace, compilers: &mut Compilers) {
         if pace.reviewed.elapsed() < REVIEW_INTERVAL {
             return;
         }
         let hits = f64::from(pace.samples) / f64::from(pace.looks);
         pace.interval = LONGEST_INTERVAL.mul_f64(hits).max(SHORTEST_INTERVAL);
-        rounds.review(&self.instrument);
+        rounds.review(&self.instrument, compilers.are_busy());
         if rounds.is_over() {
             // Its probes may be costly, and are idle from here on.
             self.instrument.refuse_tasks();
