@@ -55,15 +55,19 @@ impl<'a> LoadedClass<'a> {
     /// compiled code, so this is worth a look at each method.
     pub fn has_match(&self, tool: &Tool, patterns: &[&Pattern]) -> bool {
         let facts = self.facts();
-        let possible: Vec<_> =
+        let mut possible: Vec<_> =
             patterns.iter().filter(|pattern| pattern.may_match_methods_of(&facts)).collect();
         if possible.is_empty() {
             return false;
         }
-        let mentioned = match possible.iter().any(|pattern| pattern.needs_annotations()) {
+        let mut mentioned = match possible.iter().any(|pattern| pattern.needs_annotations()) {
             true => mentioned_types(&tool.constant_pool(self.class).unwrap_or_default()),
             false => Vec::new(),
         };
+        mentioned.retain(|name| possible.iter().any(|pattern| pattern.asks_for(name)));
+        possible.retain(|it| {
+            !it.needs_annotations() || it.may_match_methods_if(&facts, !mentioned.is_empty())
+        });
         let matches = |method: &MethodId| {
             let access = tool.method_access(*method);
             let named = (access & ACC_ABSTRACT == 0).then(|| tool.method_name(*method));
@@ -83,7 +87,7 @@ impl<'a> LoadedClass<'a> {
                 possible.iter().any(|pattern| pattern.matches_method(&facts, &with(guess)))
             })
         };
-        tool.methods(self.class).iter().any(matches)
+        !possible.is_empty() && tool.methods(self.class).iter().any(matches)
     }
 }
 

@@ -19,10 +19,10 @@ const NAMES_SHOWN: usize = 3;
 
 /// The names of the methods that some thread is in.
 pub fn running_methods(instrument: &Instrument, jni: Jni) -> BTreeSet<String> {
-    if !instrument.plan.needs.has(Probe::is_on_calls)
-        && instrument.plan.contexts.is_empty()
-        && instrument.allocations.is_empty()
-    {
+    let (plan, has_allocations) = (&instrument.plan, !instrument.allocations.is_empty());
+    let sees_calls = plan.needs.has(Probe::is_on_calls) || !plan.contexts.is_empty();
+    // A busy service is always in its entry points.
+    if !(sees_calls || has_allocations) || plan.search.as_ref().is_some_and(|it| it.finds_entries) {
         return BTreeSet::new();
     }
     let name = |method| {

@@ -27,10 +27,13 @@ pub fn shown_as_proxy(file: &ClassFile, class: &str, method: &Method) -> Option<
     (file.super_name()?.replace('/', ".") == proxied).then(|| marked(proxied, &method.name))
 }
 
-/// The name for a method that a search has found in one of the JDK's proxies, whose own tells nothing.
+/// The name for a method that a search has found in another kind of proxy, whose own tells nothing.
 pub fn shown_as_interface(file: &ClassFile, class: &str, method: &Method) -> Option<Shown> {
-    let interface = is_interface_proxy(class).then(|| file.interfaces().into_iter().next())??;
-    Some(marked(&interface.replace('/', "."), &method.name))
+    let behind = match is_interface_proxy(class) {
+        true => file.interfaces().into_iter().next()?.replace('/', "."),
+        false => proxied_class(class)?.into(),
+    };
+    (!method.name.starts_with('<')).then(|| marked(&behind, &method.name))
 }
 
 fn marked(class: &str, method: &str) -> Shown {

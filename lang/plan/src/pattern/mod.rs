@@ -126,6 +126,11 @@ impl Pattern {
 
     /// False means surely not. Does not read annotations.
     pub fn may_match_methods_of(&self, class: &TypeFacts) -> bool {
+        self.may_match_methods_if(class, true)
+    }
+
+    /// The same, given whether the class or its methods may have an annotation that it asks for.
+    pub fn may_match_methods_if(&self, class: &TypeFacts, may_be_annotated: bool) -> bool {
         self.selects(
             |term| {
                 term.reaches(class)
@@ -134,7 +139,7 @@ impl Pattern {
                         Term::Subtypes(name) => {
                             class.lineage().any(|owner| name.may_match_methods_of(owner))
                         }
-                        Term::Annotated(_) => true,
+                        Term::Annotated(_) => may_be_annotated,
                         Term::App => self.is_app(class),
                         Term::Found(alias) => self.found.has(*alias, class.name, None),
                     }
