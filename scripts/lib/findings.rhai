@@ -9,7 +9,8 @@ const SELDOM = 5;
 
 // How the names begin of the methods in which a thread waits for input and output.
 const NETWORK = ["sun.nio.ch.", "java.net.", "sun.net.", "sun.security.ssl.", "jdk.internal.net.", "io.netty.channel."];
-const FILES = ["sun.nio.ch.File", "sun.nio.ch.UnixFile", "sun.nio.fs.", "java.io."];
+const FILES = ["sun.nio.ch.File", "sun.nio.ch.UnixFile", "sun.nio.fs.", "java.io.File", "java.io.RandomAccessFile", "java.io.UnixFile"];
+const OUTSIDE = "libraries, outside the application's methods";
 const CONCURRENT_LOCKS = "java.util.concurrent.locks.";
 
 // `rows` are those of `@calls[path(root)] = stats(duration)`, and `search` is what `search()` gives.
@@ -25,7 +26,7 @@ fn describe(rows, search) {
     let counted = if tasks == 1 { "1 task" } else { `${tasks} tasks` };
     let lines = [`${counted} ran under one set of methods, and took ${fmt_time(whole / tasks)} on average.`];
     if !search.settled { lines[0] += " The search had not settled."; }
-    lines + heaviest(calls, whole, search.samples) + repeated(calls, whole)
+    lines + heaviest(calls, whole, search) + repeated(calls, whole, search.samples)
 }
 
 // Each path with its caller's, the time that no callee has, and the method that this time is laid to.
@@ -42,7 +43,7 @@ fn by_path(rows, own) {
             name: path[-1], depth: path.len, count: row.value.count, time: row.value.sum, own_time: row.value.sum,
             parent: if path.len > 1 { path.extract(0, path.len - 1).to_string() },
             caller: if path.len > 1 { path.extract(0, max(caller, 0) + 1).to_string() },
-            owner: path[owner],
+            owner: if owner >= 0 || own.is_empty() { path[owner] } else { OUTSIDE },
         };
     }
     for node in calls.values() {
@@ -53,13 +54,14 @@ fn by_path(rows, own) {
     calls
 }
 
-fn heaviest(calls, whole, samples) {
+fn heaviest(calls, whole, search) {
+    let own = search.own;
     let times = #{};
     for node in calls.values() { times[node.owner] = (times[node.owner] ?? 0) + node.own_time; }
     let lines = [];
     for (name, rank) in largest_first(times).extract(0, MOST_LINES) {
         if rank > 0 && times[name] < LEAST_SHARE * whole { break; }
-        let its = samples.filter(|sample| sample.method == name);
+        let its = search.samples.filter(|sample| if name == OUTSIDE { sample.method !in own } else { sample.method == name });
         lines.push(`${percent(times[name] / whole)} is in ${name}${activity(its, name)}.${rarity(calls, name)}`);
     }
     lines
@@ -84,19 +86,15 @@ fn activity(samples, name) {
 }
 
 fn kind(sample) {
-    let innermost = sample.innermost ?? "";
     if sample.state == "BLOCKED" { return "waiting for a lock"; }
-    if sample.state != "RUNNABLE" {
-        let jdk = sample.jdk ?? "";
-        if jdk.ends_with(".sleep") { return "asleep"; }
-        if jdk.starts_with(CONCURRENT_LOCKS) && jdk.contains("Lock.") { return "waiting for a lock"; }
-        // A virtual thread parks where another would be in native code.
-        if NETWORK.some(|start| jdk.starts_with(start)) { return "waiting for the network"; }
-        return "waiting";
+    // On a virtual thread, only the way into the JDK tells one wait from another.
+    for frame in [sample.jdk ?? "", sample.innermost ?? ""] {
+        if frame.ends_with(".sleep") { return "asleep"; }
+        if frame.starts_with(CONCURRENT_LOCKS) && frame.contains("Lock.") { return "waiting for a lock"; }
+        if FILES.some(|start| frame.starts_with(start)) { return "waiting for a file"; }
+        if NETWORK.some(|start| frame.starts_with(start)) { return "waiting for the network"; }
     }
-    if FILES.some(|start| innermost.starts_with(start)) { return "waiting for a file"; }
-    if NETWORK.some(|start| innermost.starts_with(start)) { return "waiting for the network"; }
-    "on the CPU"
+    if sample.state == "RUNNABLE" { "on the CPU" } else { "waiting" }
 }
 
 fn place(sample, name) {
@@ -119,7 +117,7 @@ fn rarity(calls, name) {
 }
 
 // The outermost calls that the application's methods make many times over.
-fn repeated(calls, whole) {
+fn repeated(calls, whole, samples) {
     let is_repeated = |node| node.caller != () && node.caller in calls && node.count >= MANY * calls[node.caller].count;
     let found = #{};
     let keys = calls.keys();
@@ -136,7 +134,8 @@ fn repeated(calls, whole) {
         let line = `${node.name} is called ${times} times in each call of ${caller.name}, for ${percent(node.time / whole)} of the time`;
         let below = key.sub_string(0, key.len - 1);
         let queries = keys.some(|other| other.starts_with(below) && is_query(calls[other].name) && 2 * calls[other].count >= node.count);
-        line + if queries { ": an N+1 query." } else { "." }
+        let seen = samples.some(|sample| sample.method == node.owner && node.owner == node.name && is_query(sample.callee ?? ""));
+        line + if queries || seen { ": an N+1 query." } else { "." }
     })
 }
 

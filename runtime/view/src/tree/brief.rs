@@ -45,43 +45,53 @@ pub fn write(
 
 /// The nodes that get a line, in reading order.
 fn shown(tree: &Tree, own: &[bool], least: f64) -> Vec<usize> {
-    /// The weight below a node that lines account for: any, the application's, and also those where a
+    /// The weight below a node that lines account for: any, and those of the application or where a
     /// library is entered.
     #[derive(Clone, Copy, Default)]
     struct Below {
         any: f64,
-        own: f64,
         entered: f64,
     }
     let (mut below, mut lines) = (vec![Below::default(); tree.nodes.len()], Vec::new());
     for (at, node) in tree.nodes.iter().enumerate().skip(1).rev() {
         let (weight, mut told) = (tree.weight(at), below[at]);
         let is_entered = family(&node.name) != family(&tree.nodes[node.parent].name);
+        let is_called_by_own = own[node.parent] && node.parent != ROOT;
         let is_shown = if own[at] || node.parent == ROOT {
             weight >= least
-        } else if own[node.parent] && node.parent != ROOT && told.own < NEARLY_ALL * weight {
-            weight - told.own >= 2.0 * least
         } else if is_entered && told.entered < NEARLY_ALL * weight {
-            weight - told.entered >= FOR_INNER_FRAMES / 2.0 * least
+            weight - told.entered
+                >= least * if is_called_by_own { 2.0 } else { FOR_INNER_FRAMES / 2.0 }
         } else {
             weight - told.any >= FOR_INNER_FRAMES * least
         };
         if is_shown {
             lines.push(at);
             told.any = weight;
-            told.own = if own[at] { weight } else { told.own };
             told.entered = if own[at] || is_entered { weight } else { told.entered };
         }
         let sum = &mut below[node.parent];
-        (sum.any, sum.own) = (sum.any + told.any, sum.own + told.own);
-        sum.entered += told.entered;
+        (sum.any, sum.entered) = (sum.any + told.any, sum.entered + told.entered);
     }
     lines.reverse();
-    lines
+    let only_repeats = |&at: &usize| {
+        let above = line_above(tree, &lines, at);
+        let is_api = own[above] && !tree.nodes[above].name.ends_with("(proxy)");
+        !own[at]
+            && !is_api
+            && below[at].any > 0.0
+            && tree.weight(at) >= NEARLY_ALL * tree.weight(above)
+    };
+    lines.iter().copied().filter(|at| !only_repeats(at)).collect()
+}
+
+/// `lines` are in order.
+fn line_above(tree: &Tree, lines: &[usize], node: usize) -> usize {
+    tree.ancestry(node).skip(1).find(|it| lines.binary_search(it).is_ok()).unwrap_or(ROOT)
 }
 
 fn grid_of(tree: &Tree, lines: &[usize]) -> Grid {
-    let above = |node| tree.ancestry(node).skip(1).find(|it| lines.contains(it)).unwrap_or(ROOT);
+    let above = |node| line_above(tree, lines, node);
     // Last first, each with its depth and whether another follows.
     let under = |parent: usize, depth: usize| {
         let mut under: Vec<_> = lines.iter().copied().filter(|&it| above(it) == parent).collect();
@@ -101,8 +111,7 @@ fn grid_of(tree: &Tree, lines: &[usize]) -> Grid {
         let tasks = tree.ancestry(at).last().map_or(0, |root| tree.nodes[root].own.events);
         let name = match node.parent {
             ROOT => format!("{}, {}", node.name, counted(tasks, "task")),
-            parent if parent == above(at) => node.name.to_string(),
-            _ => format!("… {}", node.name),
+            _ => node.name.to_string(),
         };
         grid.push([
             for_each(node.own.events, tasks),
