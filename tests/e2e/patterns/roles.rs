@@ -112,7 +112,8 @@ fn bridged_and_inherited_methods_count_on_the_right_objects() {
     ]);
     for jdk in Jdk::each(&[8, 17, 25]) {
         let [mut jvm, mut late] = early_and_late(&jdk, "roles.Heirs");
-        assert_eq!(calls(&mut late, "+Handler.handle"), all, "{jdk}");
+        let with_overloads = all.clone().into_iter().chain(rows(&[("Almost.handle", 1)]));
+        assert_eq!(calls(&mut late, "+Handler.handle"), with_overloads.collect(), "{jdk}");
         assert_eq!(calls(&mut jvm, "+Handler.handle(Object)"), all, "{jdk}");
         assert_eq!(calls(&mut jvm, "Sibling.handle"), rows(&[("Base.handle", 2)]), "{jdk}");
         assert_eq!(calls(&mut jvm, "roles.Heirs$Heir.handle"), rows(&[("Base.handle", 4)]));

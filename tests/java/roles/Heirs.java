@@ -69,6 +69,19 @@ public final class Heirs {
 
     static final class RawHeir extends Raw implements Handler<Object> {}
 
+    interface Counter extends Handler<String> {
+        int handle(long times);
+    }
+
+    /** The same with an overload that a subinterface adds, as in SQLite's prepared statements. */
+    static class Almost extends Own {
+        public int handle(long times) {
+            return 5;
+        }
+    }
+
+    static final class Counting extends Almost implements Counter {}
+
     @SuppressWarnings("serial")
     static final class Bag extends ArrayList<String> implements Sized {}
 
@@ -85,7 +98,9 @@ public final class Heirs {
         long sum = Calls.call(1, new Heir()) + Calls.call(2, new Grandchild()) + new Heir().handle("x");
         sum += Calls.call(8, new Own()) + new Own().handle("x") + Calls.call(16, new Polite());
         sum += Calls.call(32, new RawHeir()) + new Bag().size() + Calls.call(64, new Late());
+        sum += new Counting().handle(1L);
         // None of these is a handler's.
+        sum += new Almost().handle(1L);
         return sum + new Base().handle("x") + new Sibling().handle("x") + new Sibling().handle("x") + new Raw().handle("x");
     }
 

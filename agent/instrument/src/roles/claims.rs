@@ -38,7 +38,9 @@ impl Survey<'_> {
             .filter(|(_, it)| it.alternative.reaches(&class.facts()));
         for (choice, Choice { alternative, .. }) in reaching {
             for named in class.lineage() {
-                for method in self.members_meant(jni, alternative, named) {
+                let own = self.members_meant(jni, alternative, named).into_iter();
+                let own = own.map(|method| (named, method));
+                for (named, method) in own.chain(added_below(alternative, class, named)) {
                     let Some((target, shown)) = code_for(alternative, class, named, &method) else {
                         continue;
                     };
@@ -112,6 +114,25 @@ impl Survey<'_> {
         };
         owners.flat_map(Type::methods).filter(is_meant).collect()
     }
+}
+
+/// The overloads that the class's interfaces add below the named type, each with its interface. The
+/// class may inherit their code from one that promises nothing.
+fn added_below<'c, 'a>(
+    alternative: &Alternative,
+    class: &'c Rc<Type<'a>>,
+    named: &Rc<Type<'a>>,
+) -> Vec<(&'c Rc<Type<'a>>, Found<'a>)> {
+    if !alternative.is_of_subtypes() || !alternative.may_name_members_of(&named.facts()) {
+        return Vec::new();
+    }
+    let is_below = |it: &&Rc<Type>| it.is_interface() && it.is_a(named) && !Rc::ptr_eq(it, named);
+    let is_meant = |Found { member, .. }: &Found| {
+        member.is_abstract() && alternative.names_member(&named.facts(), &member.facts())
+    };
+    let added =
+        |it: &'c Rc<Type<'a>>| it.methods().filter(is_meant).map(move |method| (it, method));
+    class.lineage().filter(is_below).flat_map(added).collect()
 }
 
 /// What runs for this method of the named type on an object of `class`, if the alternative means
