@@ -5,7 +5,8 @@ use std::process::Command;
 
 use jscript_harness::{Jdk, Jvm, Process, Signal, Trace, binary, jscript, repository};
 
-const PAGES: [&str; 3] = ["docs/tutorial.md", "docs/language.md", "docs/coming-from.md"];
+const PAGES: [&str; 4] =
+    ["docs/tutorial.md", "docs/services.md", "docs/language.md", "docs/coming-from.md"];
 
 fn read(file: &str) -> String {
     fs::read_to_string(repository().join(file)).unwrap()

@@ -16,6 +16,7 @@ fn a_store_gives_up_its_faults() {
     store.round();
     the_sql_behind_an_n_plus_one_query(store);
     latency_by_url(store);
+    the_wait_for_a_worker(store);
     the_slow_customer(store);
     the_caller_that_passes_null(store);
     the_swallowed_exception(store);
@@ -45,6 +46,13 @@ fn latency_by_url(store: &mut Jvm) {
     assert_eq!(urls.counts(), counts(expected));
     let checkout = urls.rows.iter().find(|row| row.label() == "/checkout").unwrap();
     assert!(checkout.value["max"].as_i64().unwrap() >= 200_000_000);
+}
+
+fn the_wait_for_a_worker(store: &mut Jvm) {
+    let holds = ask(store, &["pools"]).aggregation("holds");
+    let row = holds.rows.iter().find(|row| row.label().ends_with("-Poller")).unwrap();
+    assert!(row.key[0].as_str().unwrap().ends_with("-exec-*"), "{row:?}");
+    assert!(row.value["max"].as_i64().unwrap() >= 200_000_000, "{row:?}");
 }
 
 fn the_slow_customer(store: &mut Jvm) {

@@ -9,6 +9,7 @@ mod kernel;
 mod memory;
 mod programs;
 mod sampling;
+mod services;
 mod starting;
 mod truthfulness;
 mod virtual_threads;
@@ -35,6 +36,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "builds", title: "Beside another build", run: builds::run },
     Suite { name: "host", title: "Clauses in the host", run: host::run },
     Suite { name: "programs", title: "Whole programs", run: programs::run },
+    Suite { name: "services", title: "Requests, statements and pools", run: services::run },
     Suite { name: "starting", title: "Starting a trace", run: starting::run },
     Suite { name: "shares", title: "True times", run: truthfulness::run },
     Suite { name: "sampling", title: "Word clouds", run: sampling::run },

@@ -12,7 +12,19 @@ fn a_spring_service_is_traced_by_the_names_in_its_source() {
     a_repository_is_timed_under_its_own_name(&mut shop);
     app_is_the_application_alone(&mut shop);
     annotations_are_those_that_spring_sees(&mut shop);
+    statements_and_waits_have_the_services_lines(&mut shop);
     shop.round();
+}
+
+/// Below the repository's proxy, and below an entity's.
+fn statements_and_waits_have_the_services_lines(shop: &mut Jvm) {
+    let lines = shop.trace_round(&["sql"]).exact().aggregation("lines");
+    let lines = lines.sum_by(|row| row.key[0].as_str().map(Into::into));
+    assert_eq!(lines, counts("spring17.OrderService.", &[("list:28", 12), ("report:34", 1)]));
+    let waits = shop.trace_round(&["pools"]).exact().aggregation("waits");
+    let longest = &waits.rows[0];
+    assert_eq!(longest.label(), "HikariPool-1, spring17.OrderController.orders:17");
+    assert!(longest.count() == 5 && longest.value["max"].as_i64() >= Some(300_000_000));
 }
 
 fn a_method_is_timed_with_its_proxy(shop: &mut Jvm) {

@@ -1,10 +1,20 @@
 //! The scripts that know servers, clients, drivers and pools, on the real ones.
 
+mod http;
 mod pools;
+mod sql;
 
 use std::fs;
 
-use jscript_harness::repository;
+use jscript_harness::{Counts, Report, repository};
+
+fn assert_no_warning(report: &Report) {
+    assert!(!report.stderr.contains("warning"), "{}", report.stderr);
+}
+
+fn counts(rows: impl IntoIterator<Item = (impl ToString, i64)>) -> Counts {
+    rows.into_iter().map(|(key, count)| (key.to_string(), count)).collect()
+}
 
 /// As `frame` gives it: the first line of `class` with this text, in `method`.
 fn line_of(class: &str, method: &str, text: &str) -> String {

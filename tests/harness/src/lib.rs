@@ -17,6 +17,7 @@
 mod bpftrace;
 mod browser;
 mod compile;
+mod database;
 mod jdk;
 mod jvm;
 mod machine;
@@ -29,6 +30,7 @@ mod truth;
 pub use bpftrace::{Bpftrace, Maps};
 pub use browser::Browser;
 pub use compile::Classes;
+pub use database::Database;
 pub use jdk::Jdk;
 pub use jvm::{Jvm, Launch, Round};
 pub use machine::{cache, cannot_run, is_root, repository, tool, wait_until};
