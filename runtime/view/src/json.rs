@@ -86,7 +86,7 @@ fn keys<S: Serializer>(keys: &[Key], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(keys.iter().map(JsonKey))
 }
 
-struct JsonKey<'a>(&'a Key);
+pub struct JsonKey<'a>(pub &'a Key);
 
 impl Serialize for JsonKey<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -19,6 +19,7 @@
 mod aggregation;
 mod cloud;
 mod destination;
+mod diff;
 mod document;
 mod error;
 mod escape;
@@ -42,6 +43,7 @@ mod tree;
 mod units;
 
 pub use aggregation::{Aggregation, Row, key_text};
+pub use diff::{By, Diff, DiffOutput, Results};
 pub use error::Error;
 pub use escape::printable;
 pub use format::{Format, View};

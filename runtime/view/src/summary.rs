@@ -27,6 +27,9 @@ pub struct Summary {
     /// The estimated cost of tracing, as a share of the target's CPU time: 0.02 is 2%.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub overhead: Option<f64>,
+    /// The bytes of a recording that could not be read.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub damaged: u64,
     /// What timed the calls, in a live JVM.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clock: Option<Clock>,
@@ -43,6 +46,10 @@ pub enum Clock {
 pub struct Skipped {
     pub name: String,
     pub reason: String,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 const NAMES_SHOWN: usize = 10;

@@ -1,5 +1,7 @@
 //! A flame graph: each box is as wide as its weight, and stands on its caller.
 
+use jscript_plan::Path;
+
 use crate::escape::one_line;
 use crate::scale::{percent, share};
 use crate::svg::palette::Palette;
@@ -17,7 +19,26 @@ const DEFAULT_LIMIT: usize = 10_000;
 const NARROWEST: f64 = 0.25;
 const DEEPEST: usize = 500;
 
+/// How one box looks.
+pub struct Paint {
+    pub colour: &'static str,
+    pub opacity: f64,
+    /// Follows its name in its tooltip.
+    pub remark: String,
+}
+
 pub fn draw(data: &Aggregation, options: &Options) -> Picture {
+    draw_boxes(data, options, None)
+}
+
+/// With a look for each box, by its path, in place of colours by package.
+pub fn draw_painted(data: &Aggregation, options: &Options, paint: Painter) -> Picture {
+    draw_boxes(data, options, Some(paint))
+}
+
+type Painter<'p> = &'p dyn Fn(&Path) -> Paint;
+
+fn draw_boxes(data: &Aggregation, options: &Options, painter: Option<Painter>) -> Picture {
     let tree = Tree::new(data, options.weight);
     let width_of = |node| share(tree.weight(node), tree.weight(ROOT)) * (WIDTH - 2.0 * MARGIN);
     let kept = tree.heaviest(options.limit.unwrap_or(DEFAULT_LIMIT));
@@ -32,25 +53,35 @@ pub fn draw(data: &Aggregation, options: &Options) -> Picture {
     let lines = options.note.as_deref().into_iter().chain([remark.as_str()]);
     let mut picture = Picture::headed(WIDTH, &options.title_for(data), lines);
 
-    let palette = Palette::new(drawn.iter().map(|&it| (&*tree.nodes[it].name, tree.weight(it))));
+    let by_package = drawn.iter().filter(|_| painter.is_none());
+    let palette = Palette::new(by_package.map(|&it| (&*tree.nodes[it].name, tree.weight(it))));
     let rows = drawn.iter().map(|&node| tree.nodes[node].depth).max().unwrap_or(0);
     picture.height += rows as f64 * ROW_HEIGHT;
     // Where each node's next child starts.
     let mut next_x = vec![MARGIN; tree.nodes.len()];
+    let mut paths = vec![Path::default(); tree.nodes.len()];
     for index in drawn {
         let (node, width) = (&tree.nodes[index], width_of(index));
         let (x, y) = (next_x[node.parent], picture.height - node.depth as f64 * ROW_HEIGHT);
         next_x[index] = x;
         next_x[node.parent] += width;
+        let Paint { colour, opacity, remark } = match painter {
+            Some(paint) => {
+                paths[index] = paths[node.parent].child(node.name.clone());
+                paint(&paths[index])
+            }
+            None => {
+                let share = percent(tree.weight(index), tree.weight(ROOT));
+                let remark = format!("{}, {share}", tree.scale.show_weight(node.total));
+                Paint { colour: palette.colour(&node.name), opacity: OPACITY, remark }
+            }
+        };
         picture.body += &format!(
-            "<g><title>{} ({}, {})</title><rect x=\"{x:.2}\" y=\"{y:.0}\" width=\"{:.2}\" \
-             height=\"{}\" rx=\"2\" fill=\"{}\" opacity=\"{OPACITY}\"/>",
+            "<g><title>{} ({remark})</title><rect x=\"{x:.2}\" y=\"{y:.0}\" width=\"{:.2}\" \
+             height=\"{}\" rx=\"2\" fill=\"{colour}\" opacity=\"{opacity:.2}\"/>",
             xml(&node.name),
-            tree.scale.show_weight(node.total),
-            percent(tree.weight(index), tree.weight(ROOT)),
             width - (width / 4.0).min(1.0),
             ROW_HEIGHT - 1.0,
-            palette.colour(&node.name),
         );
         let label = label(&one_line(&node.name), width - 8.0);
         if !label.is_empty() {

@@ -9,7 +9,7 @@ use crate::scale::{percent, share};
 use crate::units::{counted, fmt_count};
 use crate::{Aggregation, Options, View, names};
 
-const FONT: &str = "Helvetica,Arial,sans-serif";
+pub const FONT: &str = "Helvetica,Arial,sans-serif";
 const LONGEST_NAME: usize = 60;
 /// Graphviz refuses a string of 16 KiB.
 const LONGEST_LINE: usize = 300;
@@ -117,7 +117,7 @@ fn write_edges(scope: &mut Scope, graph: &Graph) {
 }
 
 /// The library escapes nothing, and Graphviz reads backslashes and HTML entities in a label.
-fn label(lines: &[String], separator: &str) -> String {
+pub fn label(lines: &[String], separator: &str) -> String {
     let escape = |line: &String| {
         let line = names::clip(&one_line(line), LONGEST_LINE);
         line.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
