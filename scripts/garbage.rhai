@@ -24,7 +24,7 @@ fn margins(sums, variances) {
 }
 
 alloc-sample(every) /!stacks && (root == "" || within(root))/ {
-    let variance = 1.0 * weight * (weight - size);
+    let variance = 1.0 * weight * (weight - (size ?? 0));
     @lines[site, line] = sum(weight);
     @line_samples[site, line] = count();
     @line_variances[site, line] = sum(variance);

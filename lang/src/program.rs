@@ -106,6 +106,12 @@ impl Program {
         &self.unread
     }
 
+    /// Whether the word is anywhere in the text of the script or its modules.
+    pub fn mentions(&self, word: &str) -> bool {
+        let is_apart = |letter: char| !letter.is_alphanumeric() && letter != '_';
+        self.sources.0.iter().any(|source| source.text.split(is_apart).any(|it| it == word))
+    }
+
     pub fn span_of(&self, place: Place) -> Option<Span> {
         self.places.get(place as usize).copied()
     }

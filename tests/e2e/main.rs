@@ -22,6 +22,7 @@ mod profiles;
 mod pushdown;
 mod questions;
 mod real_software;
+mod recording;
 mod safety;
 mod sampling;
 mod services;

@@ -1,6 +1,6 @@
 //! What a probe adds to each call.
 
-use jscript_harness::{Classes, Launch};
+use jscript_harness::Launch;
 
 use super::cases::{self, CALLS, Case, HISTOGRAM, KEYS, hot};
 use crate::figure::Figure;
@@ -35,13 +35,8 @@ fn compare(
 
 pub fn call_tree(report: &mut Report) {
     let case = cases::tree(&jdk());
-    let files =
-        std::fs::read_dir(Classes::of("work").folder.join("work")).expect("the compiled workloads");
-    let names = files.flatten().filter_map(|file| {
-        Some(format!("work.{}", file.file_name().to_str()?.strip_suffix(".class")?))
-    });
-    let classes: Vec<_> = names.filter(|name| name.starts_with("work.Click")).collect();
-    let [ours, theirs] = case.beside(report.runs, &Jfr::timing(&classes.join(";"), case.calls));
+    let [ours, theirs] =
+        case.beside(report.runs, &Jfr::timing(&cases::classes_of_click(), case.calls));
     compare(report, "`calltree` on Click", &ours, JFR, &theirs, 0.5);
 }
 

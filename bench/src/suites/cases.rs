@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jscript_harness::{Jdk, Launch, Truth};
+use jscript_harness::{Classes, Jdk, Launch, Truth};
 
 use crate::figure::Figure;
 use crate::peers::Jscript;
@@ -43,6 +43,16 @@ fn on_hot(jdk: &Jdk, clauses: &str, each_round: u64) -> Case {
 
 pub fn calls_of_click() -> u64 {
     Truth::of("Click")["totalCalls"].as_u64().expect("Click's calls")
+}
+
+/// As a filter of JFR's.
+pub fn classes_of_click() -> String {
+    let files =
+        std::fs::read_dir(Classes::of("work").folder.join("work")).expect("the compiled workloads");
+    let names = files.flatten().filter_map(|file| {
+        Some(format!("work.{}", file.file_name().to_str()?.strip_suffix(".class")?))
+    });
+    Vec::from_iter(names.filter(|name| name.starts_with("work.Click"))).join(";")
 }
 
 pub fn tree(jdk: &Jdk) -> Case {

@@ -8,6 +8,7 @@ mod host;
 mod kernel;
 mod memory;
 mod programs;
+mod recording;
 mod sampling;
 mod services;
 mod starting;
@@ -33,6 +34,8 @@ pub const SUITES: &[Suite] = &[
         run: calls::threads_and_afterwards,
     },
     Suite { name: "streaming", title: "Events to the host", run: calls::streaming },
+    Suite { name: "record", title: "Recording each call", run: recording::cost },
+    Suite { name: "replay", title: "Playing a recording", run: recording::replaying },
     Suite { name: "builds", title: "Beside another build", run: builds::run },
     Suite { name: "host", title: "Clauses in the host", run: host::run },
     Suite { name: "programs", title: "Whole programs", run: programs::run },

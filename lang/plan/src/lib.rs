@@ -24,7 +24,7 @@ pub use path::Path;
 pub use pattern::{
     Alias, Alternative, Found, MethodFacts, MethodKey, Pattern, PatternError, SharedFound,
     TypeFacts, add_entry_points, app_package, family, is_generated_helper, is_interface_proxy,
-    java_signature, java_type_name, nearest_names, proxied_class, split_package,
+    is_jdk_class, java_signature, java_type_name, nearest_names, proxied_class, split_package,
 };
 pub use plan::needs::{CALLS_GATE, Needs, StackNeeds, required_context};
 pub use plan::{Aggregation, MAX_CONTEXTS, Plan, Rule};

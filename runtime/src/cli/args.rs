@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use jscript_view::Format;
 
 use crate::source::live::Budget;
@@ -19,6 +19,8 @@ Examples:
   jscript run wordcloud --dumps threads-*.txt -o cloud.svg
   jscript run calltree -- java -jar app.jar           Trace a program from its start
   jscript run --pid 4242 -e 'method-entry(\"com.acme.*\") { @[name] = count(); }'
+  jscript record calltree --pid 4242 --for 1m -o run.jfr
+  jscript run slow over=50ms --from run.jfr           Ask later, on any machine
   jscript list                                        See what else the bundled scripts answer";
 
 const RUN_EXAMPLES: &str = "\
@@ -27,6 +29,19 @@ Examples:
   jscript run ./mine.rhai --pid 4242,4243 -o result.json
   jscript run --name '*shop*' --listen 9464 -e 'gc { @pause = hist(duration); }'
   jscript run calltree -- java -jar app.jar";
+
+const RECORD_EXAMPLES: &str = "\
+Examples:
+  jscript record calltree --pid 4242 --for 1m -o run.jfr
+  jscript record sql -o run.jfr -- java -jar app.jar
+  jscript record --pid 4242 --last 60s -o fault.jfr \\
+      -e 'method-return(\":app\") /duration > 2s/ { exit(); }'";
+
+const DIFF_EXAMPLES: &str = "\
+Examples:
+  jscript diff before.jfr after.jfr -o changes.svg
+  jscript diff before.jfr after.jfr calltree root=checkout
+  jscript diff main.json branch.json --fail-over 10%";
 
 const EXIT_STATUS: &str = "Exit status: 0; 1 for a target that cannot be traced; 2 for a wrong call or script; \
                            or the code given to exit().";
@@ -44,7 +59,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a script on JVMs, or on thread dumps
+    /// Run a script on JVMs, on a recording, or on thread dumps
     #[command(
         before_help = RUN_EXAMPLES,
         after_help = EXIT_STATUS,
@@ -53,6 +68,21 @@ pub enum Command {
                           jscript run -e CLAUSES [name=value ...] TARGET [options]"
     )]
     Run(Box<RunArgs>),
+    /// Store every event of a script's probes, for `run --from` to ask about later
+    #[command(
+        before_help = RECORD_EXAMPLES,
+        after_help = EXIT_STATUS,
+        help_template = EXAMPLES_FIRST,
+        override_usage = "jscript record SCRIPT [name=value ...] TARGET -o FILE [options]"
+    )]
+    Record(Box<RecordArgs>),
+    /// Compare two recordings, or two results in JSON
+    #[command(
+        before_help = DIFF_EXAMPLES,
+        after_help = "Exit status: 0; 1 for a file that cannot be read; 2 for a wrong call; 3 for --fail-over.",
+        help_template = EXAMPLES_FIRST
+    )]
+    Diff(Box<DiffArgs>),
     /// Show a script's errors, and where each clause will run and why; needs no JVM
     Check {
         #[command(flatten)]
@@ -141,8 +171,93 @@ pub struct RunArgs {
     /// Serve the aggregations as Prometheus metrics; a bare port binds loopback
     #[arg(long, value_name = "ADDR", value_parser = address, conflicts_with = "dumps")]
     pub listen: Option<SocketAddr>,
+    /// Start so long into the recording, such as 10s; before its end, such as -30s; or at 14:05:09
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    pub since: Option<String>,
+    /// Stop there; takes the same forms
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    pub until: Option<String>,
     #[command(flatten)]
     pub target: TargetArgs,
+}
+
+#[derive(Args)]
+pub struct RecordArgs {
+    #[command(flatten)]
+    pub script: ScriptArgs,
+    /// The recording, such as run.jfr; only its owner can read it
+    #[arg(short, value_name = "FILE")]
+    pub output: PathBuf,
+    /// Stop after that long, such as 10s or 5m; otherwise at Ctrl-C, exit() or the target's end
+    #[arg(long = "for", value_name = "TIME", value_parser = duration, allow_hyphen_values = true)]
+    pub duration: Option<Duration>,
+    /// Keep only the last so long, in memory, and write it when the trace ends
+    #[arg(long, value_name = "TIME", value_parser = window, allow_hyphen_values = true)]
+    pub last: Option<Duration>,
+    /// The most that --last keeps
+    #[arg(long, value_name = "SIZE", value_parser = size, default_value = "256MiB", requires = "last")]
+    pub max_size: usize,
+    /// Make the target wait rather than drop an event
+    #[arg(long)]
+    pub lossless: bool,
+    /// As for `run`: disarm the hottest probes when recording costs more than that, or `off`
+    #[arg(long, value_name = "PERCENT", value_parser = budget)]
+    pub budget: Option<Budget>,
+    /// The most memory that recording may take inside the JVM
+    #[arg(long, value_name = "SIZE", value_parser = size, default_value = "64MiB")]
+    pub memory: usize,
+    #[command(flatten)]
+    pub target: JvmArgs,
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+#[command(next_help_heading = "Target")]
+pub struct JvmArgs {
+    /// A running JVM, by process id
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = pid)]
+    pub pid: Vec<u32>,
+    /// The running JVM whose main class or jar matches
+    #[arg(long, value_name = "GLOB")]
+    pub name: Option<String>,
+    /// A command to start and record from its first class
+    #[arg(last = true, value_name = "java")]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct DiffArgs {
+    /// A recording, or what `jscript run --format json` wrote
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub before: PathBuf,
+    /// Another
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub after: PathBuf,
+    #[command(flatten)]
+    pub script: ScriptArgs,
+    /// Write the comparison to a file, in the format of its extension
+    #[arg(short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// text, json, dot for a graph or svg for a flame graph
+    #[arg(long)]
+    pub format: Option<Format>,
+    /// What orders the changes, colours them and is tested by --fail-over
+    #[arg(long, value_enum, default_value = "calls")]
+    pub by: Measure,
+    /// Exit with status 3 if a row is new, or grew by more than that, such as 10%
+    #[arg(long, value_name = "PERCENT", value_parser = growth)]
+    pub fail_over: Option<f64>,
+    /// How many changes text and graphs show; 0 for all
+    #[arg(long, value_name = "N", default_value = "30")]
+    pub top: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Measure {
+    /// The number of calls, or of other events
+    Calls,
+    /// Their time, or whatever else was measured
+    Time,
 }
 
 #[derive(Args)]
@@ -155,6 +270,9 @@ pub struct TargetArgs {
     /// Every running JVM whose main class or jar matches
     #[arg(long, value_name = "GLOB")]
     pub name: Option<String>,
+    /// A recording, in place of a JVM: jscript's, the JDK's or async-profiler's
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["duration", "budget", "listen"])]
+    pub from: Option<PathBuf>,
     /// Thread dumps, in place of a JVM
     #[arg(long, value_name = "FILE", num_args = 1..)]
     pub dumps: Vec<PathBuf>,
@@ -177,6 +295,18 @@ fn duration(text: &str) -> Result<Duration, String> {
     } else {
         Ok(duration)
     }
+}
+
+fn window(text: &str) -> Result<Duration, String> {
+    let window = Some(jscript_lang::parse_duration(text)?).filter(|it| !it.is_zero());
+    window.ok_or("give a time above 0, or leave --last out to keep everything".into())
+}
+
+fn growth(text: &str) -> Result<f64, &'static str> {
+    let percent = text.strip_suffix('%').and_then(|number| number.parse::<f64>().ok());
+    percent
+        .filter(|it| (0.0..f64::INFINITY).contains(it))
+        .ok_or("give a percentage, such as 10% or 0%")
 }
 
 fn size(text: &str) -> Result<usize, &'static str> {

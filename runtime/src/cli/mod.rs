@@ -1,9 +1,11 @@
 //! The command line: one function for each subcommand.
 
 mod args;
+mod diff;
 mod library;
 mod lsp;
 mod ps;
+mod record;
 mod run;
 mod script;
 
@@ -25,6 +27,8 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command) -> Result<ExitCode, Failure> {
     match command {
         Command::Run(args) => return run::run(*args),
+        Command::Record(args) => return record::record(*args),
+        Command::Diff(args) => return diff::diff(*args),
         Command::Check { script, needs } => script::check(&script, needs),
         Command::Ps => ps::ps(),
         Command::Probes { pid, pattern } => run::probes(pid, &pattern),

@@ -1,5 +1,6 @@
 //! `jscript run` and `jscript probes`.
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use jscript_plan::{Alias, Pattern};
@@ -8,6 +9,7 @@ use super::args::{RunArgs, TargetArgs};
 use super::{Failure, columns, print, ps, script, tell};
 use crate::library::Library;
 use crate::source::live::Limits;
+use crate::source::recording::Request;
 use crate::trace::{self, Options, Target};
 
 pub fn run(args: RunArgs) -> Result<ExitCode, Failure> {
@@ -23,6 +25,8 @@ pub fn run(args: RunArgs) -> Result<ExitCode, Failure> {
         budget,
         memory,
         listen,
+        since,
+        until,
     } = args;
     let placement = jscript_lang::Options {
         pushdown: !no_pushdown,
@@ -30,7 +34,24 @@ pub fn run(args: RunArgs) -> Result<ExitCode, Failure> {
         source: !source.is_empty(),
     };
     let program = script::compile(&script, placement)?;
-    let target = resolve(target)?;
+    let TargetArgs { pid, name, dumps, from, command } = target;
+    let target = match (from, resolve_jvms(pid, name, command)?) {
+        (Some(path), _) => {
+            Target::Recording(Request { path, since, until, words: script::quoted(&script) })
+        }
+        _ if since.is_some() || until.is_some() => {
+            return Err(Failure::usage(
+                "--since and --until choose a span of a recording; add --from FILE",
+            ));
+        }
+        (_, Some(jvms)) => jvms,
+        _ if !dumps.is_empty() => Target::Dumps(dumps),
+        _ => {
+            return Err(Failure::usage(
+                "nothing to trace: add --pid N (see `jscript ps`), --name GLOB, --from FILE, --dumps FILE or -- java ...",
+            ));
+        }
+    };
     let limits = Limits { duration, lossless, budget, memory };
     trace::run(program, Options { target, output, format, source, limits, listen })
 }
@@ -54,21 +75,17 @@ pub fn probes(pid: u32, pattern: &str) -> Result<(), Failure> {
     Ok(())
 }
 
-fn resolve(TargetArgs { mut pid, name, dumps, command }: TargetArgs) -> Result<Target, Failure> {
+/// `None` if no JVM is named.
+pub fn resolve_jvms(
+    mut pids: Vec<u32>,
+    name: Option<String>,
+    command: Vec<OsString>,
+) -> Result<Option<Target>, Failure> {
     if let Some(glob) = name {
-        pid = ps::pids_named(&glob)?;
+        pids = ps::pids_named(&glob)?;
     }
-    pid.sort_unstable();
-    pid.dedup();
-    if !pid.is_empty() {
-        Ok(Target::Pids(pid))
-    } else if !dumps.is_empty() {
-        Ok(Target::Dumps(dumps))
-    } else if !command.is_empty() {
-        Ok(Target::Launch(command))
-    } else {
-        Err(Failure::usage(
-            "nothing to trace: add --pid N (see `jscript ps`), --name GLOB, --dumps FILE or -- java ...",
-        ))
-    }
+    pids.sort_unstable();
+    pids.dedup();
+    let launch = (!command.is_empty()).then_some(Target::Launch(command));
+    Ok((!pids.is_empty()).then_some(Target::Pids(pids)).or(launch))
 }

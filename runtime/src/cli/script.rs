@@ -46,6 +46,18 @@ pub fn find(library: &Library, wanted: &str) -> Result<Script, Failure> {
     Ok(script)
 }
 
+/// The script and its params, as a shell would take them.
+pub fn quoted(args: &ScriptArgs) -> String {
+    let quote = |word: &String| match word
+        .contains(|it: char| !it.is_alphanumeric() && !"_./:=,+@-".contains(it))
+    {
+        true => format!("'{}'", word.replace('\'', r"'\''")),
+        false => word.clone(),
+    };
+    let inline = args.inline.iter().map(|text| format!("-e {}", quote(text)));
+    Vec::from_iter(inline.chain(args.words.iter().map(quote))).join(" ")
+}
+
 fn as_param(word: &str) -> Option<(String, String)> {
     let (name, value) = word.split_once('=')?;
     (!name.is_empty() && !name.contains(['/', '.'])).then(|| (name.into(), value.into()))

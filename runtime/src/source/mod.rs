@@ -5,6 +5,7 @@
 pub mod dumps;
 pub mod kernel;
 pub mod live;
+pub mod recording;
 
 use jscript_attach::Library;
 use jscript_exec::Executor;

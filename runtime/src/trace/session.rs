@@ -24,16 +24,26 @@ impl<'a, S: Source> Session<'a, S> {
     }
 
     pub async fn run(mut self, signals: &mut Signals) -> Result<ExitCode, Failure> {
+        self.gather(signals).await?;
+        if signals.received.is_none() {
+            signals.or_stop(self.spare_old_results()).await.transpose()?;
+        }
+        self.finish(signals).await
+    }
+
+    pub fn into_executor(self) -> Executor {
+        self.executor
+    }
+
+    /// From `BEGIN` to the last event.
+    pub async fn gather(&mut self, signals: &mut Signals) -> Result<(), Failure> {
         signals.or_give_up(self.start()).await??;
         signals.or_stop(self.follow()).await.transpose()?;
         if signals.or_stop(self.source.disarm(&mut self.executor)).await.is_none() {
             tell("warning: stopped waiting for the JVM; its last events may be missing");
         }
         self.source.drain(&mut self.executor);
-        if signals.received.is_none() {
-            signals.or_stop(self.spare_old_results()).await.transpose()?;
-        }
-        self.finish(signals).await
+        Ok(())
     }
 
     async fn start(&mut self) -> Result<(), Failure> {

@@ -1,8 +1,6 @@
 //! Matches a frame of which only the name is known.
 
-use super::{MethodFacts, Pattern, TypeFacts, is_interface_proxy, proxied_class};
-
-const JDK_PACKAGES: [&str; 5] = ["java.", "javax.", "jdk.", "sun.", "com.sun."];
+use super::{MethodFacts, Pattern, TypeFacts, is_interface_proxy, is_jdk_class, proxied_class};
 
 impl Pattern {
     /// Generated classes, which only pass calls on, never match.
@@ -12,7 +10,7 @@ impl Pattern {
             || proxied_class(class).is_some()
             || class.contains("$$Lambda")
             || class.contains("$$FastClass");
-        let in_jdk = JDK_PACKAGES.iter().any(|package| class.starts_with(package));
+        let in_jdk = is_jdk_class(class);
         let class = TypeFacts { name: class, in_jdk, ..TypeFacts::default() };
         !is_generated
             && self.matches_method(&class, &MethodFacts { name, ..MethodFacts::default() })

@@ -47,6 +47,11 @@ pub fn app_package(class_name: &str) -> String {
     class_name[..dots.last().map_or(0, |(dot, _)| dot)].to_owned()
 }
 
+/// For where the class's loader is not known.
+pub fn is_jdk_class(name: &str) -> bool {
+    ["java.", "javax.", "jdk.", "sun.", "com.sun."].iter().any(|package| name.starts_with(package))
+}
+
 pub(super) fn parameter_types(descriptor: &str) -> Vec<String> {
     let (parameters, _) = jscript_descriptor::signature_types(descriptor).unwrap_or_default();
     parameters.into_iter().map(java_type_name).collect()

@@ -17,7 +17,9 @@ mod tests;
 pub use alternative::Alternative;
 pub use found::{Alias, Found, MethodKey, SharedFound, add_entry_points};
 pub use generated::{is_generated_helper, is_interface_proxy, proxied_class};
-pub use java_names::{app_package, family, java_signature, java_type_name, split_package};
+pub use java_names::{
+    app_package, family, is_jdk_class, java_signature, java_type_name, split_package,
+};
 use name::Name;
 pub use nearest::nearest_names;
 pub use parse::PatternError;

@@ -1,5 +1,7 @@
 //! A running JVM, by way of the agent inside it.
 
+mod recording;
+
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -8,6 +10,7 @@ use jscript_bus::control::{Match, Message, Request, Settings, TimeBudget};
 use jscript_bus::{Corrupt, Tally};
 use jscript_exec::Executor;
 use jscript_plan::{Plan, Read, SearchStage, Value};
+use jscript_recording::Recorder;
 use jscript_view::Summary;
 
 use super::channel::Channel;
@@ -82,7 +85,8 @@ impl Jvm {
     pub fn prepare(&mut self, executor: &Executor, settings: Settings) {
         self.notes.is_guarded = settings.budget == Some(TimeBudget::GUARD);
         self.warns_of_overhead = settings.budget.is_none() || self.notes.is_guarded;
-        self.request(&Request::Prepare(Box::new(executor.plan().clone()), settings));
+        let plan = self.reader.recorder.as_ref().map_or(executor.plan(), Recorder::plan);
+        self.request(&Request::Prepare(Box::new(plan.clone()), settings));
     }
 
     /// Attaches the eBPF programs, if the plan has kernel probes. Their events wait for [`Jvm::arm`].
@@ -94,7 +98,9 @@ impl Jvm {
     /// `elapsed` is the time since tracing began, which puts all JVMs on one clock.
     pub fn arm(&mut self, elapsed: Duration) {
         self.reader.kernel.iter_mut().for_each(|kernel| kernel.arm(elapsed));
-        self.request(&Request::Arm { began: SystemTime::now() - elapsed });
+        let began = SystemTime::now() - elapsed;
+        self.reader.recorder.iter().for_each(|recorder| recorder.begin(self.pid, began));
+        self.request(&Request::Arm { began });
     }
 
     pub async fn expect_success(&mut self, executor: &mut Executor) -> Result<(), String> {
@@ -134,7 +140,10 @@ impl Jvm {
             self.request(&Request::Collect);
         }
         self.warn_of_trouble();
-        let fired = self.reader.some_events(executor);
+        let fired = match self.is_recording() {
+            true => self.record_all(executor).map(|()| false),
+            false => self.reader.some_events(executor),
+        };
         self.check(fired).unwrap_or(false)
     }
 
@@ -279,7 +288,7 @@ impl Jvm {
                     self.state = State::Gone
                 }
                 (None, _) => return,
-                (Some(Message::Note(note)), executor) => self.notes.take(note, executor),
+                (Some(Message::Note(note)), executor) => self.take_note(note, executor),
                 (Some(answer), executor) => {
                     if let (Message::Collected(chunks), Some(executor)) = (&answer, executor) {
                         let merged = self.reader.rows(chunks.iter().copied(), executor);

@@ -17,6 +17,7 @@ use std::time::{Duration, Instant, SystemTime};
 use jscript_bus::control::{Settings, TimeBudget};
 use jscript_exec::{Event, Executor};
 use jscript_plan::{Field, Probe, Read, Value};
+use jscript_recording::{Recorder, Written};
 use jscript_view::{Clock, Summary, counted, fmt_time};
 
 use super::Source;
@@ -25,6 +26,8 @@ use crate::console::tell;
 use crate::failure::Failure;
 use connect::survivors;
 pub use jvm::Jvm;
+pub use notes::Notes;
+pub use reader::Reader;
 use timers::Timers;
 
 /// The host looks for events this often while they come, and ever less often while they do not.
@@ -77,6 +80,15 @@ impl Jvms {
         let utc_offset = chrono::Local::now().offset().local_minus_utc();
         let (timers, deadline, pause) = Default::default();
         Jvms { all, launched, limits, began: Instant::now(), utc_offset, timers, deadline, pause }
+    }
+
+    /// Has the one JVM's events go to a recording.
+    pub fn record(&mut self, recorder: Recorder) {
+        self.all[0].record(recorder);
+    }
+
+    pub fn finish_recording(&mut self, has_target_failed: bool) -> Written {
+        self.all[0].finish_recording(self.began.elapsed(), has_target_failed)
     }
 
     /// Waits for every JVM's answer, and goes on with those that succeeded.
@@ -175,6 +187,7 @@ impl Source for Jvms {
         }
         self.pause = match self.pump(executor) {
             true => Duration::ZERO,
+            false if self.all.iter().any(Jvm::is_recording) => SHORTEST_PAUSE,
             false => (self.pause * 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
         };
         rounds::follow(&mut self.all, executor).await;
@@ -188,7 +201,8 @@ impl Source for Jvms {
             let inputs = self.read(&executor.reads(rule), executor).await;
             executor.fire(&mut Event::in_host(rule, inputs));
         }
-        Ok(self.jvms() > 0 && deadline.is_none_or(|deadline| now < deadline))
+        let can_go_on = self.jvms() > 0 && !self.all.iter().any(Jvm::cannot_record);
+        Ok(can_go_on && deadline.is_none_or(|deadline| now < deadline))
     }
 
     async fn settle(&mut self, executor: &mut Executor) {

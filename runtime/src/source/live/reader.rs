@@ -10,6 +10,7 @@ use jscript_bus::{
 };
 use jscript_exec::{Event, Executor};
 use jscript_plan::{Key, Plan, Value};
+use jscript_recording::Recorder;
 
 use super::kept::Kept;
 
@@ -26,6 +27,7 @@ pub struct Reader {
     events: EventReader,
     counters: CounterReader,
     pub kernel: Option<Kernel>,
+    pub recorder: Option<Recorder>,
     kept: Kept,
 }
 
@@ -38,6 +40,7 @@ impl Reader {
             events: EventReader::default(),
             counters: CounterReader::default(),
             kernel: None,
+            recorder: None,
             kept: Kept::new(pid),
         }
     }
@@ -133,8 +136,13 @@ impl Reader {
         read: impl FnOnce(&mut EventReader, Bus, &mut dyn FnMut(Record) -> Result<(), Corrupt>) -> T,
     ) -> T {
         let (bus, mut event) = (self.memory.bus(), Event::default());
-        read(&mut self.events, bus, &mut |Record { head, tid, payload }| {
+        read(&mut self.events, bus, &mut |record| {
             pulse(bus);
+            let head = match &mut self.recorder {
+                Some(recorder) => recorder.take(&record, bus, &mut self.decoder)?,
+                None => Some(record.head),
+            };
+            let (Some(head), Record { tid, payload, .. }) = (head, record) else { return Ok(()) };
             let thread = (self.pid, tid as i64);
             match head {
                 RecordHead::Rule(rule) => {

@@ -1,0 +1,92 @@
+//! What a recording costs the target, how large it is, and how fast it is played.
+
+use std::path::Path;
+use std::time::Duration;
+
+use jscript_harness::{Jvm, Launch, Process, Report as Results, Trace};
+
+use super::cases::{calls_of_click, classes_of_click};
+use crate::figure::Figure;
+use crate::peers::jfr::Jfr;
+use crate::report::Report;
+use crate::timing::{Tool, Watched, added_costs_in_bursts, jdk, milliseconds, peak_memory};
+
+/// Lets both tools finish writing a round before the next one is timed.
+const REST: Duration = Duration::from_millis(250);
+
+struct Recorder;
+
+fn record(jvm: &Jvm, file: &Path) -> Trace {
+    let mut command = Trace::jscript();
+    command.args(["record", "calltree", "--budget", "off", "--pid", &jvm.pid().to_string(), "-o"]);
+    Trace::start(command.arg(file))
+}
+
+fn replay(file: &Path) -> Process {
+    Process::spawn(Trace::command(&["calltree", "--format", "json", "--from"]).arg(file))
+}
+
+/// Panics if a call was dropped.
+fn check(replay: Process, rounds: u64) {
+    let results = Results::from(replay.wait().success()).exact();
+    assert_eq!(results.aggregation("calls").total() as u64, rounds * calls_of_click());
+}
+
+impl Tool for Recorder {
+    fn start(&self, workload: &Launch) -> Watched {
+        let (jvm, folder) = (workload.start(), tempfile::tempdir().expect("a temporary folder"));
+        let recorder = record(&jvm, &folder.path().join("run.jfr"));
+        let check = move |_, rounds| {
+            recorder.interrupt().success();
+            check(replay(&folder.path().join("run.jfr")), rounds);
+        };
+        Watched { jvm, check: Box::new(check) }
+    }
+}
+
+pub fn cost(report: &mut Report) {
+    let (click, calls) = (jdk().workload("Click"), calls_of_click());
+    let jfr = Jfr::trace_without_stacks(&classes_of_click(), calls);
+    let [ours, theirs] = added_costs_in_bursts(REST, report.runs, &click, calls, [&Recorder, &jfr]);
+    report.compare("`record calltree` on Click", &ours, "JFR method tracing", &theirs, Some(0.5));
+}
+
+pub fn replaying(report: &mut Report) {
+    const ROUNDS: [u64; 2] = [1, 4];
+    let (mut jvm, folder) = (
+        jdk().workload("Click").unverified().start(),
+        tempfile::tempdir().expect("a temporary folder"),
+    );
+    let [short, long] = ROUNDS.map(|rounds| {
+        let file = folder.path().join(format!("{rounds}.jfr"));
+        let recorder = record(&jvm, &file);
+        (0..rounds).for_each(|_| _ = jvm.round());
+        recorder.interrupt().success();
+        file
+    });
+    jvm.quit();
+    let calls = (ROUNDS[1] * calls_of_click()) as f64;
+    let bytes = long.metadata().expect("the recording").len() as f64;
+    let [ours, bound] = [bytes / calls, 16.0].map(|it| Figure::new("bytes", [it]));
+    report.compare("the file, for each call", &ours, "its bound", &bound, Some(1.0));
+
+    let measure = |_| {
+        let (ours, finished) = milliseconds(|| replay(&long).wait().success());
+        assert_eq!(Results::from(finished).exact().aggregation("calls").total() as f64, calls);
+        let mut scan = jdk().target("bench.Scan11").unverified().arg(long.display()).command();
+        let printed = Process::spawn(&mut scan).wait().success().stdout;
+        let numbers: Vec<f64> =
+            printed.split_whitespace().map(|it| it.parse().expect("a number")).collect();
+        assert!(numbers[0] >= calls, "RecordingFile read {printed}");
+        [ours * 1e6 / calls, numbers[1] / calls, 100.0]
+    };
+    let runs: Vec<_> = (0..report.runs).map(measure).collect();
+    let [ours, theirs, bound] =
+        [0, 1, 2].map(|at| Figure::new("ns", runs.iter().map(|run| run[at])));
+    let what = "`calltree` over a recording of Click, for each call";
+    report.compare(what, &ours, "`RecordingFile`, only reading it", &theirs, Some(0.5));
+    report.compare(what, &ours, "10 million calls a second", &bound, Some(1.0));
+
+    let [few, many] = [short, long].map(|file| Figure::new("MiB", [peak_memory(replay(&file))]));
+    report.compare("its memory over four rounds", &many, "over one", &few, Some(1.25));
+}
