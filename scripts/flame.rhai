@@ -37,10 +37,10 @@ cpu-sample(EVERY) /(lines && !wall) && (root == "" || within(root)) && (cpu_over
     @lines[name, line] = count();
 }
 
-sample(EVERY) /wall && (root == "" || within(root)) && (cpu_over == 0 || process_cpu() > cpu_over)
-        && matches(thread_name, threads)/ {
+sample(EVERY) /wall && (cpu_over == 0 || process_cpu() > cpu_over) && matches(thread_name, threads)
+        && (root == "" || if live { within(root) } else { frame(root) != () })/ {
     let frames = stack();
-    let first = busy::first_frame(frames, state, lock, idle);
+    let first = busy::first_frame(frames, state, lock, is_virtual, idle);
     seen = busy::add(seen, first);
     if deadlocked { waits += deadlocks::wait(tid, thread_name, lock, owner, frames); }
     if first != () { @stacks[frames.extract(first)] = count(); }

@@ -14,9 +14,18 @@ const WITHOUT_WORK = [
     "org.eclipse.jetty.util.", "org.jboss.threads.", "io.netty.util.", TRUNCATED,
 ];
 
+// A virtual thread is made for one task, so it is idle only in these.
+const AWAITING_WORK = #{
+    "java.util.concurrent.ThreadPoolExecutor.getTask": true,
+    "sun.nio.ch.Poller.subPollerLoop": true,
+    "sun.nio.ch.NioSocketImpl.accept": true,
+    "sun.nio.ch.ServerSocketChannelImpl.accept": true,
+};
+
 // The index of the outermost frame to show, or () for an idle thread.
-fn first_frame(frames, state, lock, keep_idle) {
+fn first_frame(frames, state, lock, is_virtual, keep_idle) {
     if keep_idle { return 0; }
+    if is_virtual { return if frames.some(|frame| frame in AWAITING_WORK) { () } else { rules::plumbing(frames) }; }
     let is_deep = frames[0] == TRUNCATED && frames.some(|frame| is_work(frame));
     let depth = if is_deep { 1_000_000 } else { frames.len };
     if rules::is_idle(state, lock, frames[-1], depth) { () } else { rules::plumbing(frames) }

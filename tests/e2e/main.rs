@@ -29,5 +29,6 @@ mod services;
 mod throwing;
 mod timing;
 mod values;
+mod virtual_threads;
 mod why;
 mod workloads;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use jscript_harness::{Aggregation, Jdk, Jvm, Launch, Signal, async_profiler, repository};
+use jscript_harness::{Aggregation, Jdk, Jvm, Launch, Signal, async_profiler, jscript, repository};
 
 const DIVIDE: &str = "sampling.Burner.divide";
 
@@ -180,4 +180,62 @@ fn it_works_beside_async_profiler_jfr_and_itself() {
     let printed =
         jdk.command("jfr").args(["print", "--events", "ExecutionSample"]).arg(recording).output();
     assert!(String::from_utf8_lossy(&printed.unwrap().stdout).contains("Burner.batch"));
+}
+
+#[test]
+fn wordcloud_has_true_top_frames_and_keeps_to_its_root() {
+    for (version, kind) in [(8, "requests"), (17, "requests"), (25, "virtual")] {
+        let Some(jdk) = Jdk::find(version) else { continue };
+        let mut jvm = burner(&jdk, &[kind, kind]).start();
+        let report = jvm.trace_round(&["wordcloud", "every=2ms", "root=Burner.checkout"]).exact();
+        let words = report.aggregation("words").counts();
+        let count =
+            |method: &str| words.get(&format!("sampling.Burner.{method}")).copied().unwrap_or(0);
+        assert!(
+            count("divide") >= 5 && count("divide") * 10 >= count("crunch") * 7,
+            "{jdk}: {words:#?}"
+        );
+        // A thread that was not running Java code is looked at a moment after its stack.
+        assert!(count("browse") * 10 <= count("checkout"), "{jdk}: {words:#?}");
+        assert!(
+            count("awaitReply") == 0 && count("serve") >= count("checkout"),
+            "{jdk}: {words:#?}"
+        );
+    }
+}
+
+#[test]
+fn code_that_was_compiled_before_the_trace_is_named_and_no_sample_pauses_the_jvm() {
+    const ROUGH: &str = "which was compiled before the trace";
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let warm = |flags: &[&str]| {
+        let launch = burner(&Jdk::any(), &["java"]).flag("-Xbatch");
+        let mut jvm = flags.iter().copied().fold(launch, Launch::flag).start();
+        jvm.round();
+        jvm.trace_round(&["flame", "every=1ms"]).exact()
+    };
+    let late = warm(&[&format!("-Xlog:safepoint:file={}", log.path().display())]);
+    assert!(
+        late.stderr.contains("fell in sampling.Burner.") && late.stderr.contains(ROUGH),
+        "{}",
+        late.stderr
+    );
+    let pauses = fs::read_to_string(log.path()).unwrap();
+    assert!(pauses.lines().count() < 10, "{pauses}");
+
+    let prepared = warm(&["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]);
+    assert!(!prepared.stderr.contains(ROUGH), "{}", prepared.stderr);
+    assert_divide_is_on_top(&prepared.aggregation("stacks"));
+}
+
+#[test]
+fn a_newer_jdk_is_refused_with_the_cure() {
+    let Some(jdk) = Jdk::newer() else { return };
+    let mut jvm = burner(&jdk, &["java"]).start();
+    jscript(&["run", "flame", "--pid", &jvm.pid().to_string()])
+        .code(1)
+        .says("`flame wall=true` can");
+    let report = jvm.trace_round(&["flame", "wall=true", "every=5ms"]).exact();
+    assert!(samples(&report.aggregation("stacks"), &[".crunch"]) > 0);
+    assert!(report.stderr.contains("at its next safepoint"), "{}", report.stderr);
 }

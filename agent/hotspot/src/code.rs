@@ -14,6 +14,8 @@ use crate::structs::Field;
 const FREE_SEGMENT: u8 = 0xFF;
 /// Far more than a compiler inlines. It ends a chain that is garbage.
 const DEEPEST_INLINING: usize = 256;
+/// A few instructions, in bytes.
+const NEAR: u64 = 12;
 const BLOB_BYTES: usize = 300;
 const SCOPE_BYTES: usize = 64;
 
@@ -60,8 +62,17 @@ struct Heap {
 struct Entry {
     blob: Blob,
     is_checked: bool,
-    /// By address, innermost first.
-    scopes: FxHashMap<u64, Arc<[Frame]>>,
+    /// By address.
+    scopes: FxHashMap<u64, Scope>,
+}
+
+/// What an address in compiled code stands for.
+#[derive(Clone)]
+pub(crate) struct Scope {
+    /// The compiled method, after those that are inlined into it there.
+    pub frames: Arc<[Frame]>,
+    /// They are those of a safepoint further on, since the compiler noted nothing nearer.
+    pub is_rough: bool,
 }
 
 pub(crate) struct Code {
@@ -160,41 +171,49 @@ impl Code {
         })
     }
 
-    /// The compiled method, after those that are inlined into it at this address.
-    pub fn frames(&mut self, methods: &mut Methods, blob: Blob, pc: u64) -> Option<Arc<[Frame]>> {
+    pub fn scope(&mut self, methods: &mut Methods, blob: Blob, pc: u64) -> Option<Scope> {
         let Kind::Compiled(compiled) = blob.kind else { return None };
         if let Some(known) = self.known.get(&blob.start)?.scopes.get(&pc) {
             return Some(known.clone());
         }
-        let mut frames = Vec::new();
-        let mut scope =
-            if pc < blob.frame_complete { 0 } else { self.scope(compiled, pc - blob.code)? };
-        while scope != 0 {
+        let (mut at, distance) = if pc < blob.frame_complete {
+            (0, 0)
+        } else {
+            self.next_note(compiled, pc - blob.code)?
+        };
+        let (mut frames, mut is_safepoint) = (Vec::new(), false);
+        while at != 0 {
             (frames.len() < DEEPEST_INLINING).then_some(())?;
-            let mut bytes = self.memory.stream(compiled.scopes.checked_add(scope)?);
+            let mut bytes = self.memory.stream(compiled.scopes.checked_add(at)?);
             let mut next = || methods.number(&mut bytes);
             // Methods count from 1, and offsets from the -1 that stands for a method's entry.
             let (caller, index, location) = (next()?, next()?.checked_sub(1)?, next()?);
+            // Only a safepoint tells where the local variables are.
+            is_safepoint |= next()? != 0;
             let method = self.memory.word(compiled.metadata.checked_add(8 * u64::from(index))?)?;
             frames
                 .push(Frame { method: methods.at(method)?, location: location.saturating_sub(1) });
-            scope = caller.into();
+            at = caller.into();
         }
         if frames.is_empty() {
             frames.push(Frame { method: methods.at(compiled.method)?, location: 0 });
         }
         self.bytes += SCOPE_BYTES + size_of_val(&*frames);
-        let frames: Arc<[Frame]> = frames.into();
-        self.known.get_mut(&blob.start)?.scopes.insert(pc, frames.clone());
-        Some(frames)
+        let scope = Scope { frames: frames.into(), is_rough: is_safepoint && distance > NEAR };
+        self.known.get_mut(&blob.start)?.scopes.insert(pc, scope.clone());
+        Some(scope)
     }
 
-    /// An entry of the table is about the instructions that end at its offset. 0 if none is.
-    fn scope(&self, compiled: Compiled, offset: u64) -> Option<u64> {
+    /// The compiler's notes are each about the instructions that end at its offset. Gives where that
+    /// note's frames are, or 0 if it has none, and how far on it is.
+    fn next_note(&self, compiled: Compiled, offset: u64) -> Option<(u64, u64)> {
         let (layout, [start, end]) = (&self.layout, compiled.pcs);
         let table = self.memory.bytes(start, end.checked_sub(start)?)?;
-        let is_it = |entry: &&[u8]| positive(layout.pc_offset, entry) >= Some(offset.max(1));
-        table.chunks(layout.pc_size).find(is_it).map_or(Some(0), |entry| layout.pc_scope.of(entry))
+        let if_next = |note| {
+            let distance = positive(layout.pc_offset, note)?.checked_sub(offset.max(1))?;
+            Some((layout.pc_scope.of(note)?, distance))
+        };
+        Some(table.chunks(layout.pc_size).find_map(if_next).unwrap_or_default())
     }
 }
 

@@ -7,11 +7,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::code::{Blob, Code, Kind};
+use crate::code::{Blob, Code, Kind, Scope};
 use crate::debug_info::DebugInfo;
 use crate::layout::{Found, StubLayout, ThreadLayout};
 use crate::memory::Memory;
-use crate::methods::{Frame, Methods};
+use crate::methods::{Frame, Method, Methods};
 use crate::signals::Snapshots;
 use crate::snapshot::{Registers, Snapshot};
 
@@ -51,6 +51,8 @@ pub struct Unwound {
     pub frames: Vec<Frame>,
     /// There are more, further out.
     pub is_cut: bool,
+    /// The innermost compiled method, if it tells what is inlined into it only at safepoints.
+    pub rough: Option<Arc<Method>>,
 }
 
 pub struct Unwinder {
@@ -146,7 +148,7 @@ impl Unwinder {
 
     fn leave_compiled(&mut self, snapshot: &Snapshot, blob: Blob) -> Option<Unwound> {
         let now = snapshot.head.registers;
-        let inlined = self.code.frames(&mut self.methods, blob, now.pc)?;
+        let Scope { frames, is_rough } = self.code.scope(&mut self.methods, blob, now.pc)?;
         // A whole frame is aligned, and so is one that has only its frame pointer left.
         let is_left = IS_X86 && self.memory.array(now.pc) == Some([POP_FRAME_POINTER]);
         let is_whole = now.pc >= blob.frame_complete && now.sp % 16 == 0 && !is_left;
@@ -154,7 +156,9 @@ impl Unwinder {
         let likely =
             [whole.filter(|_| is_whole), frameless(snapshot), caller_at(snapshot, now.sp + 16)];
         let others = search(snapshot, blob.frame_size / 8 + SEARCH_IN_JAVA_CODE);
-        self.first_walk(snapshot, &inlined, likely.into_iter().flatten().chain(whole).chain(others))
+        let ways = likely.into_iter().flatten().chain(whole).chain(others);
+        let rough = frames.last().filter(|_| is_rough).map(|frame| frame.method.clone());
+        Some(Unwound { rough, ..self.first_walk(snapshot, &frames, ways)? })
     }
 
     /// The frame pointer is the caller's until a frame is built. A compiled caller keeps anything there.
@@ -215,8 +219,8 @@ impl Unwinder {
             match self.step(snapshot, at, &mut frames)? {
                 Step::To(caller) => at = Some(caller).filter(|caller| caller.sp > at.sp)?,
                 _ if frames.is_empty() => return None,
-                Step::End => return Some(Unwound { frames, is_cut: false }),
-                Step::Cut => return Some(Unwound { frames, is_cut: true }),
+                Step::End => return Some(Unwound { frames, is_cut: false, rough: None }),
+                Step::Cut => return Some(Unwound { frames, is_cut: true, rough: None }),
             }
         }
     }
@@ -253,7 +257,7 @@ impl Unwinder {
                 let is_deoptimised =
                     |pc: &u64| at.pc >= compiled.stubs && (blob.code..compiled.stubs).contains(pc);
                 let pc = original.filter(is_deoptimised).unwrap_or(at.pc);
-                let found = self.code.frames(&mut self.methods, blob, pc)?;
+                let found = self.code.scope(&mut self.methods, blob, pc)?.frames;
                 // A virtual thread's own stack begins above this.
                 if found[0].method.name == "enterSpecial"
                     && found[0].method.class.ends_with("/vm/Continuation")

@@ -132,6 +132,16 @@ pub fn resource(jni: Jni, loader: Ref, path: &str) -> Option<Vec<u8>> {
     })
 }
 
+/// The class that lists the JDK's groups of threads, virtual ones too. `None` before JDK 21.
+pub fn thread_containers<'a>(jni: Jni<'a>) -> Option<Ref<'a>> {
+    jni.answer(jni!(jni, FindClass(c"jdk/internal/vm/ThreadContainers".as_ptr()))).ok()
+}
+
+/// The members of one of the JDK's own concurrent sets.
+pub fn members<'a>(jni: Jni<'a>, set: Ref) -> Option<Ref<'a>> {
+    jni.ask(set, c"toArray", c"()[Ljava/lang/Object;")
+}
+
 /// For a class that is not prepared yet.
 pub fn interfaces<'a>(jni: Jni<'a>, class: Ref) -> Vec<Ref<'a>> {
     let list = jni.ask(class, c"getInterfaces", c"()[Ljava/lang/Class;");

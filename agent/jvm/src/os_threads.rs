@@ -28,7 +28,7 @@ pub struct ThreadFinder {
     os_thread: u64,
     id: u64,
     /// A thread may end at any moment, and reading its freed state this way cannot fault.
-    pub memory: Memory,
+    memory: Memory,
 }
 
 impl ThreadFinder {

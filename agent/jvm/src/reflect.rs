@@ -71,9 +71,16 @@ impl Tool {
 
     /// Whether the class is linked. Only then are its members and interfaces known.
     pub fn is_prepared(&self, class: Ref) -> bool {
+        self.status(class) & jvmti_sys::JVMTI_CLASS_STATUS_PREPARED != 0
+    }
+
+    pub fn is_initialised(&self, class: Ref) -> bool {
+        self.status(class) & jvmti_sys::JVMTI_CLASS_STATUS_INITIALIZED != 0
+    }
+
+    fn status(&self, class: Ref) -> u32 {
         // SAFETY: a status is a `jint`.
-        let status = unsafe { jvmti!(self, GetClassStatus(class) -> u32) };
-        status.is_ok_and(|status| status & jvmti_sys::JVMTI_CLASS_STATUS_PREPARED != 0)
+        unsafe { jvmti!(self, GetClassStatus(class) -> u32) }.unwrap_or(0)
     }
 
     pub fn is_modifiable(&self, class: Ref) -> bool {

@@ -35,6 +35,11 @@ impl ThreadState {
         waits && !self.is_in_object_wait() && !self.may_need_owner()
     }
 
+    /// Whether it is blocked, parked, asleep or in `Object.wait`.
+    pub fn is_waiting(self) -> bool {
+        self.name().is_some_and(|name| name != "RUNNABLE")
+    }
+
     pub fn is_in_object_wait(self) -> bool {
         self.0 & jvmti_sys::JVMTI_THREAD_STATE_IN_OBJECT_WAIT != 0
     }
@@ -83,8 +88,19 @@ impl Tool {
         }
     }
 
-    /// The innermost frames of the virtual thread that this thread carries, if it still does.
+    /// The innermost frames of any thread, innermost first.
+    pub fn frames_of(&self, thread: Ref, depth: usize) -> Option<Vec<Frame>> {
+        // SAFETY: it is a live reference.
+        unsafe { self.frames(thread.raw(), depth) }
+    }
+
+    /// The same of the virtual thread that this thread carries.
     pub fn carried_frames(&self, jni: Jni, carrier: Ref, depth: usize) -> Option<Vec<Frame>> {
+        self.frames_of(self.carried(jni, carrier)?, depth)
+    }
+
+    /// The virtual thread that this thread carries, if it still does.
+    pub fn carried<'a>(&self, jni: Jni<'a>, carrier: Ref) -> Option<Ref<'a>> {
         type GetVirtualThread = unsafe extern "C" fn(*mut jvmtiEnv, ...) -> u32;
         static FUNCTION: OnceLock<Option<usize>> = OnceLock::new();
         let address = (*FUNCTION
@@ -94,8 +110,8 @@ impl Tool {
         unsafe {
             let function = std::mem::transmute::<usize, GetVirtualThread>(address);
             function(self.env, carrier.raw(), &raw mut carried);
-            self.frames(jni.local(carried)?.raw(), depth)
         }
+        jni.local(carried)
     }
 
     /// The address of one of the JVM's own additions to JVMTI.

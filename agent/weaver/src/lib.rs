@@ -16,6 +16,6 @@ pub use class::{
     ClassFile, Kind, Method, Parameter, SourceMap, replace_in_constants, signature_kinds,
     with_methods_apart,
 };
-pub use code::{Allocation, Invocation, LoadedPool, kotlin_name};
+pub use code::{Allocation, Invocation, LoadedPool, holds_monitor_at, kotlin_name};
 pub use error::Error;
 pub use weave::{Woven, weave};

@@ -1,8 +1,8 @@
-//! async-profiler's method tracing with a threshold.
+//! async-profiler: its method tracing with a threshold, and its CPU profiles.
 
-use jscript_harness::{Jvm, Launch, async_profiler};
+use jscript_harness::{Counts, Jdk, Jvm, Launch, async_profiler};
 
-use crate::timing::{Tool, Watched};
+use crate::timing::{Tool, Watched, jdk};
 
 /// Records the calls of this method that take over 1 ms, of which each round has at least one.
 pub struct SlowCalls(pub &'static str);
@@ -29,5 +29,56 @@ impl Tool for SlowCalls {
             drop(folder);
         };
         Watched { jvm: workload.clone().flag(agent).start(), check: Box::new(check) }
+    }
+}
+
+/// A CPU profile that began while the JVM ran. It uses CPU timers, as it does in a container.
+pub struct Profiling;
+
+impl Profiling {
+    pub fn attach(jdk: &Jdk, jvm: &Jvm) -> Self {
+        Self::every(jdk, jvm, "4ms")
+    }
+
+    fn every(jdk: &Jdk, jvm: &Jvm, interval: &str) -> Self {
+        command(jdk, jvm, &format!("start,event=ctimer,interval={interval}"));
+        Profiling
+    }
+
+    /// The samples of each innermost Java method that a stack trace would show.
+    pub fn stop(self, jdk: &Jdk, jvm: &Jvm) -> Counts {
+        let file = tempfile::NamedTempFile::new().expect("a temporary file");
+        command(jdk, jvm, &format!("stop,collapsed,dot,ann,file={}", file.path().display()));
+        let mut counts = Counts::new();
+        for line in std::fs::read_to_string(file).expect("its profile").lines() {
+            let (stack, count) = line.rsplit_once(' ').expect("a stack and a count");
+            let marks = ["_[j]", "_[i]", "_[0]", "_[1]"];
+            let mut java = stack
+                .rsplit(';')
+                .filter_map(|it| marks.iter().find_map(|mark| it.strip_suffix(mark)));
+            if let Some(method) =
+                java.find(|it| !it.contains("$$Lambda") && !it.contains("LambdaForm$"))
+            {
+                *counts.entry(method.into()).or_default() += count.parse::<i64>().expect("a count");
+            }
+        }
+        counts
+    }
+}
+
+fn command(jdk: &Jdk, jvm: &Jvm, options: &str) {
+    let library = async_profiler().display().to_string();
+    jdk.jcmd(jvm.pid(), &["JVMTI.agent_load", &library, &format!("\"{options}\"")]).success();
+}
+
+/// The same at its usual interval, to time.
+pub struct CpuProfile;
+
+impl Tool for CpuProfile {
+    fn start(&self, workload: &Launch) -> Watched {
+        let jvm = workload.start();
+        let profiling = Profiling::every(&jdk(), &jvm, "10ms");
+        let check = move |jvm: Jvm, _| assert!(!profiling.stop(&jdk(), &jvm).is_empty());
+        Watched { jvm, check: Box::new(check) }
     }
 }

@@ -7,6 +7,7 @@ mod growth;
 mod host;
 mod kernel;
 mod memory;
+mod profiles;
 mod programs;
 mod recording;
 mod sampling;
@@ -43,6 +44,12 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "starting", title: "Starting a trace", run: starting::run },
     Suite { name: "shares", title: "True times", run: truthfulness::run },
     Suite { name: "sampling", title: "Word clouds", run: sampling::run },
+    Suite {
+        name: "profiles",
+        title: "CPU profiles beside async-profiler's",
+        run: profiles::accuracy,
+    },
+    Suite { name: "profiling", title: "What profiling costs", run: profiles::cost },
     Suite { name: "allocations", title: "Added cost for each object", run: memory::allocations },
     Suite { name: "heap", title: "Pauses for 10 million objects", run: memory::walks },
     Suite { name: "kernel", title: "bpftrace and the kernel", run: kernel::run },

@@ -6,10 +6,8 @@ use std::sync::Arc;
 pub struct Dump {
     /// When it was taken, as `2025-12-22 13:30:12`, if it says so.
     pub time: Option<String>,
-    /// The platform threads that have a Java frame.
+    /// Those that have a Java frame.
     pub threads: Vec<Thread>,
-    /// Virtual threads that were listed on their own, and are left out.
-    pub virtual_threads: u64,
     /// Frames with their files, such as `Shop.java`, that no earlier dump of the stream has told.
     pub files: Vec<(Arc<str>, String)>,
 }
@@ -36,6 +34,21 @@ pub struct Thread {
     pub owner: Option<String>,
     /// Whether it is part of a cycle of threads that wait for each other.
     pub deadlocked: bool,
+    /// A virtual thread that is listed on its own.
+    pub is_virtual: bool,
+}
+
+impl Thread {
+    /// What keeps its virtual thread on the carrier while that waits, as far as a dump shows.
+    pub fn pin(&self) -> Option<String> {
+        self.frames.iter().find(|it| &***it == "java.lang.VirtualThread.parkOnCarrierThread")?;
+        let initialised = self.frames.iter().find_map(|frame| frame.strip_suffix(".<clinit>"));
+        Some(
+            initialised.map_or("synchronized or native code".into(), |it| {
+                format!("the initialiser of {it}")
+            }),
+        )
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,9 +77,14 @@ impl State {
 
     /// What a thread's innermost frame gives away, for dialects that name no state.
     pub(crate) fn of_frame(frame: &str) -> Option<State> {
-        if frame.starts_with("java.lang.Thread.sleep") {
+        if frame.starts_with("java.lang.Thread.sleep")
+            || frame == "java.lang.VirtualThread.parkNanos"
+        {
             Some(State::TimedWaiting)
-        } else if frame.starts_with("java.lang.Object.wait") || frame.ends_with(".Unsafe.park") {
+        } else if frame.starts_with("java.lang.Object.wait")
+            || frame.ends_with(".Unsafe.park")
+            || frame == "java.lang.VirtualThread.park"
+        {
             Some(State::Waiting)
         } else {
             None

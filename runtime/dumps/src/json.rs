@@ -157,17 +157,15 @@ impl Found<'_> {
             ));
         }
         // JDK 21 does not mark them.
-        if json.is_virtual || frames.last().is_some_and(|it| &**it == "java.lang.VirtualThread.run")
-        {
-            self.dump.virtual_threads += 1;
-            return;
-        }
+        let is_virtual = json.is_virtual
+            || frames.last().is_some_and(|it| &**it == "java.lang.VirtualThread.run");
         let thread = Thread {
             name: json.name.clone().unwrap_or_default(),
             id: json.tid.as_u64().or_else(|| json.tid.as_str()?.parse().ok()),
             state: json.state.as_deref().and_then(State::from_name),
             owner: json.lock_owner_name.clone(),
             frames,
+            is_virtual,
             ..Thread::default()
         };
         let held = json.monitors_owned.iter().flat_map(|monitors| &monitors.locks).flatten();

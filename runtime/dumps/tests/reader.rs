@@ -11,9 +11,9 @@ use serde_json::json;
 const SAMPLES: [(&str, usize, usize, bool); 13] = [
     ("actuator.json", 2, 5, true),
     ("actuator.txt", 2, 5, true),
-    ("dump-to-file-21.txt", 10, 65, false),
-    ("dump-to-file-25.json", 10, 52, false),
-    ("dump-to-file-25.txt", 10, 60, false),
+    ("dump-to-file-21.txt", 11, 70, false),
+    ("dump-to-file-25.json", 11, 57, false),
+    ("dump-to-file-25.txt", 11, 65, false),
     ("javacore.txt", 3, 9, true),
     ("jhsdb-25.txt", 9, 54, true),
     ("jrockit.txt", 2, 5, false),
@@ -99,7 +99,17 @@ fn ids_and_times_are_read() {
     let text = "\"a\" #7 [99] prio=5 cpu=1,50ms elapsed=2.25s tid=0x1f nid=99 runnable\n\tat a.B.c(B.java)\n";
     let Thread { id, cpu, age, .. } = threads(text)[0][0];
     assert_eq!((id, cpu, age), (Some(7), Some(1_500_000), Some(2_250_000_000)));
-    assert_eq!(read(sample("dump-to-file-21.txt").as_bytes()).0[0].virtual_threads, 1);
+}
+
+#[test]
+fn virtual_threads_are_read_and_marked() {
+    for name in ["dump-to-file-21.txt", "dump-to-file-25.txt", "dump-to-file-25.json"] {
+        let threads = threads(sample(name)).remove(0);
+        let marked: Vec<_> = threads.iter().filter(|thread| thread.is_virtual).collect();
+        let [thread] = marked[..] else { panic!("{name} has one") };
+        assert_eq!(thread.state, Some(State::Waiting), "{name}");
+        assert!(frames(thread).contains(&"Sample.idle"), "{name}");
+    }
 }
 
 #[test]

@@ -166,6 +166,18 @@ fn frames_of_a_dump_find_their_files_however_those_were_saved() {
 }
 
 #[test]
+fn flames_page_has_the_cpu_samples_on_each_line() {
+    let mut burner = Jdk::any().target("sampling.Burner").arg("java").start();
+    let args = ["flame", "every=1ms", "--source", &java("")];
+    let results = Results::of_round(&mut burner, &args, "flame.html");
+    let Some(mut page) = Page::open(results.path()) else { return };
+    page.click("aside td.name", "divide");
+    let lines = figures(&mut page, "CPU samples, by line");
+    let (hottest, &samples) = lines.iter().max_by_key(|(_, samples)| **samples).unwrap();
+    assert!(hottest.starts_with("return 7 /") && samples >= 10, "{lines:?}");
+}
+
+#[test]
 fn a_source_that_cannot_serve_is_refused_before_anything_is_traced() {
     let folder = TempDir::new().unwrap();
     let [empty, missing, page, text] =

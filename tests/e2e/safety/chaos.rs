@@ -37,7 +37,7 @@ const SCRIPTS: &[&[&str]] = &[
     &["threads", "every=20ms"],
     &["usdt"],
     &["watch", "methods=Busy.total"],
-    &["wordcloud", "every=2ms"],
+    &["wordcloud", "every=2ms", "root=Busy.task"],
 ];
 const MOST_AT_ONCE: usize = 3;
 

@@ -9,11 +9,12 @@ use jscript_bus::control::Declaration;
 use jscript_bus::{Lease, NameId, lock};
 use jscript_engine::Engine;
 use jscript_hotspot::{Frame, Method, Place, Snapshot, Snapshots, Unwinder};
+use jscript_jvm::{Jni, ThreadFinder, is_known_jdk, jdk_version};
 use jscript_plan::{PatternId, Value, java_type_name};
 
 use crate::classes::is_hidden_symbol;
+use crate::inspector::Inspector;
 use crate::stacks::{Stacks, tell_sources};
-use crate::threads::Threads;
 use notes::Notary;
 pub use notes::Notes;
 
@@ -38,21 +39,30 @@ pub struct Moment {
     pub frames: Option<Vec<(NameId, Frame)>>,
     /// There are more, further out.
     pub is_cut: bool,
+    /// The compiled method that it was in, if that tells its lines and inlined methods only roughly.
+    pub rough: Option<Arc<Method>>,
 }
 
 impl Running {
-    pub fn new(threads: &Threads, stacks: Arc<Stacks>) -> Result<Self, String> {
+    /// Also gives the means to find the threads that it is to look at. The error is a clause that says
+    /// why this JVM cannot be read so.
+    pub fn new(inspector: &Inspector, jni: Jni) -> Result<(Self, ThreadFinder), String> {
+        let (threads, stacks) = (&inspector.threads, inspector.stacks.clone());
+        let finder = ThreadFinder::new(&inspector.tool, jni).ok_or(match is_known_jdk() {
+            true => "this JVM may not read /proc/self/mem, as after setcap, or is no HotSpot",
+            false => "this JDK is newer than any whose stacks jscript can read",
+        })?;
         let (engine, cores) = (&stacks.engine, std::thread::available_parallelism());
         let share = |wanted: usize| wanted.min(engine.budget.left() / 6).max(LEAST_BYTES);
         let buffer = share(cores.map_or(1, usize::from).max(2) * BUFFER_BYTES_FOR_A_CORE);
         let (remembered, mut room) = (share(UNWINDER_BYTES), Lease::new(&engine.budget));
         if !room.resize(buffer + remembered) {
-            return Err("it needs more memory than this trace has; raise --memory".into());
+            return Err("this trace has too little memory; raise --memory".into());
         }
         let notary = Notary { engine: engine.clone(), os_threads: threads.os_threads };
         let snapshots = Snapshots::new(buffer, Box::new(notary))?;
-        let unwinder = Unwinder::new(&snapshots, jscript_jvm::jdk_version(), remembered)?;
-        Ok(Running { snapshots, unwinder: Mutex::new(unwinder), stacks, _room: room })
+        let unwinder = Unwinder::new(&snapshots, jdk_version(), remembered)?;
+        Ok((Running { snapshots, unwinder: Mutex::new(unwinder), stacks, _room: room }, finder))
     }
 
     /// Those since the last call, for one thread at a time.
@@ -74,6 +84,7 @@ impl Running {
             notes: Notes::parse(engine, snapshot.notes),
             place: unwinder.place(snapshot),
             is_cut: unwound.as_ref().is_some_and(|it| it.is_cut),
+            rough: unwound.as_ref().and_then(|it| it.rough.clone()),
             frames: unwound.map(|it| it.frames.into_iter().filter_map(named).collect()),
         }
     }

@@ -108,14 +108,14 @@ impl Accounts {
         Ok(())
     }
 
-    /// The current thread is ending, or leaving the JVM.
-    pub fn end(&mut self, id: u32, name: Option<String>) {
-        let Some(account) = self.by_id.get_mut(&id) else { return };
-        if let (Some(Identity::Java(thread)), Some(name)) = (&mut account.identity, name) {
-            *thread = Arc::new(JavaThread { tid: thread.tid, name, object: None });
-        }
+    /// The current thread is ending, or leaving the JVM. Dropping the result may call into the JVM.
+    pub fn end(&mut self, id: u32, name: Option<String>) -> Option<Arc<JavaThread>> {
+        let account = self.by_id.get_mut(&id)?;
         account.timer = None;
         account.last = account.last.or_else(|| cpu_time(id));
+        let Some(Identity::Java(thread)) = &mut account.identity else { return None };
+        let ended = JavaThread { tid: thread.tid, name: name?, object: None };
+        Some(std::mem::replace(thread, Arc::new(ended)))
     }
 
     pub fn ended(&self) -> Vec<u32> {
@@ -143,12 +143,14 @@ impl Accounts {
             accounts.next_listing = began + (began.elapsed() * REST).min(LONGEST_REST);
             listed.into_iter().for_each(|id| _ = accounts.account(id));
         }
-        let (every, mut debts) = (accounts.every, Vec::new());
+        let (every, is_open, mut debts) = (accounts.every, accounts.is_open, Vec::new());
         for id in ended {
             let Some(account) = accounts.by_id.get_mut(id) else { continue };
             if let Some(last) = account.last.take() {
                 let times = take_due(&mut account.due, last, every);
-                debts.extend(account.identity.take().map(|identity| (identity, times)));
+                debts.extend(account.identity.clone().map(|identity| (identity, times)));
+                // Its OS thread may live on outside the JVM.
+                account.identity.take_if(|_| is_open);
             }
         }
         accounts.by_id.retain(|&id, account| {

@@ -3,11 +3,13 @@
 
 mod accounts;
 mod event;
+mod rough;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use jscript_bus::control::Note;
 use jscript_bus::lock;
 use jscript_engine::{Program, Thread};
 use jscript_hotspot::{CpuTimer, cpu_time};
@@ -19,12 +21,10 @@ use crate::provider::{Made, Provider, made};
 use crate::worker::Worker;
 use accounts::{Accounts, Identity, JavaThread};
 use event::{Sample, Where};
+use rough::RoughSamples;
 
 /// The longest that a snapshot waits to be unwound.
 const BATCH: Duration = Duration::from_millis(100);
-
-const HIDDEN: &str = "it reads HotSpot's own tables through /proc/self/mem, and this JVM is of a kind \
-                      or version that jscript does not know, or may not read that, as after setcap";
 
 struct Sampler {
     program: Program,
@@ -37,8 +37,9 @@ struct Sampler {
     pause_began: AtomicU64,
     /// The CPU time of pauses that no sample stands for yet.
     in_pauses: AtomicU64,
-    /// Locked for each batch.
-    running: Mutex<Arc<Running>>,
+    running: Arc<Running>,
+    /// Locked for the length of each batch.
+    rough: Mutex<RoughSamples>,
     worker: Worker,
 }
 
@@ -53,11 +54,10 @@ pub fn new(inspector: &Inspector, jni: Jni) -> Made {
     if intervals.next().is_some() {
         return Err("a thread has one timer: give every `cpu-sample` the same interval".into());
     }
-    let refuse =
-        |why: &str| format!("`cpu-sample` cannot run: {why}. `sample` and `flame wall=true` can");
-    let finder = ThreadFinder::new(&inspector.tool, jni).ok_or_else(|| refuse(HIDDEN))?;
-    let running = Running::new(&inspector.threads, inspector.stacks.clone());
-    let running = Arc::new(running.map_err(|why| refuse(&why))?);
+    let (running, finder) = Running::new(inspector, jni).map_err(|why| {
+        format!("`cpu-sample` cannot run: {why}. `sample` and `flame wall=true` can")
+    })?;
+    let running = Arc::new(running);
     made(Sampler {
         program: Program::of(plan, is_it),
         every,
@@ -66,7 +66,8 @@ pub fn new(inspector: &Inspector, jni: Jni) -> Made {
         accounts: Mutex::new(Accounts::new(every, running.clone())),
         pause_began: 0.into(),
         in_pauses: 0.into(),
-        running: Mutex::new(running),
+        running,
+        rough: Mutex::default(),
         worker: Worker::default(),
     })
 }
@@ -75,7 +76,7 @@ impl Provider for Sampler {
     fn start(self: Arc<Self>, inspector: &Arc<Inspector>, jni: Jni) -> Result<(), String> {
         let (tool, sampler) = (&inspector.tool, self.clone());
         self.worker.spawn(inspector, c"jscript profiler", false, move |jni, _, turns| {
-            lock(&sampler.running).snapshots.wake_current_thread();
+            sampler.running.snapshots.wake_current_thread();
             let batch = |it: &Inspector, jni: Jni| it.is_armed().then(|| sampler.batch(it, jni));
             while turns.within(jni, BATCH, batch).is_some() {}
         })?;
@@ -97,7 +98,8 @@ impl Provider for Sampler {
             (Event::ThreadStart, Some(thread)) => self.watch(inspector, jni, thread),
             (Event::ThreadEnd, Some(thread)) => {
                 let name = self.reads_names.then(|| inspector.tool.thread_name(jni, thread));
-                lock(&self.accounts).end(current_os_thread(), name.flatten());
+                let replaced = lock(&self.accounts).end(current_os_thread(), name.flatten());
+                drop(replaced);
             }
             _ => {}
         }
@@ -118,6 +120,7 @@ impl Provider for Sampler {
 
     fn flush(&self, inspector: &Inspector, jni: Jni) {
         self.batch(inspector, jni);
+        lock(&self.rough).warning().into_iter().for_each(|it| inspector.note(Note::Warning(it)));
     }
 }
 
@@ -144,9 +147,9 @@ impl Sampler {
     }
 
     fn batch(&self, inspector: &Inspector, jni: Jni) {
-        let running = lock(&self.running);
+        let (running, mut rough) = (&*self.running, lock(&self.rough));
         let fire = |identity: &Identity, times: u64, at: Where| {
-            let sample = Sample { identity, at, every: self.every, running: &running };
+            let sample = Sample { identity, at, every: self.every, running };
             let mut thread = Thread::detached(inspector, sample.tid().unwrap_or(0));
             for (index, value) in sample.variables().iter().enumerate() {
                 let _ = thread.set_variable(&inspector.budget, index, value.clone());
@@ -156,16 +159,16 @@ impl Sampler {
         // A thread's last snapshots are in the buffer by the time that it is known to have ended.
         let ended = lock(&self.accounts).ended();
         running.drain(|moment| {
+            rough.add(&moment);
             let paid = lock(&self.accounts).pay(moment.os_thread, moment.intervals);
             paid.into_iter()
                 .for_each(|(identity, times)| fire(&identity, times, Where::In(&moment)));
         });
         let debts = Accounts::settle(&self.accounts, &ended);
         for (identity, times) in debts {
-            let take = |left: u64| Some(left - times.min(left / self.every) * self.every);
-            let taken =
-                identity.runs_pauses().then(|| self.in_pauses.fetch_update(Relaxed, Relaxed, take));
-            let paused = taken.and_then(Result::ok).map_or(0, |left| times.min(left / self.every));
+            let unpaid = if identity.runs_pauses() { self.in_pauses.load(Relaxed) } else { 0 };
+            let paused = times.min(unpaid / self.every);
+            self.in_pauses.fetch_sub(paused * self.every, Relaxed);
             fire(&identity, paused, Where::Only(event::COLLECTOR));
             fire(&identity, times - paused, Where::Only(event::work_of(&identity)));
         }

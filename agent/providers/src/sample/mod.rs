@@ -1,28 +1,29 @@
-//! `sample`: a thread for each interval looks at all platform threads.
-//!
-//! Taking stacks pauses the JVM, so each predicate is first tried on what is known without that:
-//! once on the process, then on each thread. Only threads that may pass are stopped for.
+//! `sample`: a thread for each interval looks at all threads, in rounds.
 
+mod event;
+mod pins;
+mod sampler;
+mod virtual_threads;
 mod waits;
 
-use std::cell::OnceCell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jscript_plan::{Field, Probe, Read, Value};
-use rustc_hash::FxHashMap;
+use jscript_engine::Program;
+use jscript_inspect::{Inspector, Running};
+use jscript_jvm::{Capability, Jni, ThreadFinder};
+use jscript_plan::Probe;
 
 use crate::provider::{Made, Provider, made};
 use crate::worker::{Turns, Worker};
-use jscript_engine::{Datum, Program, Thread};
-use jscript_inspect::Inspector;
-use jscript_inspect::{Stacks, Subject};
-use jscript_jvm::{Capability, Frame, Jni, Ref, ThreadBean, ThreadState};
-use waits::Waits;
+use sampler::{Needs, Sampler};
+use virtual_threads::VirtualThreads;
 
 /// After so many late rounds in a row, the user is told.
 const LATE_ROUNDS_TO_WARN: u32 = 10;
-const FIRST_DEPTH: usize = 64;
+/// One pause takes the stacks of so many virtual threads, and the JVM then runs this many times as long.
+const VIRTUAL_THREADS_IN_A_PAUSE: usize = 200;
+const REST_AFTER_A_PAUSE: u32 = 9;
 
 #[derive(Default)]
 struct Samplers(Worker);
@@ -40,22 +41,18 @@ pub fn new(inspector: &Inspector, _: Jni) -> Made {
 }
 
 impl Provider for Samplers {
-    fn start(self: Arc<Self>, inspector: &Arc<Inspector>, _: Jni) -> Result<(), String> {
+    fn start(self: Arc<Self>, inspector: &Arc<Inspector>, jni: Jni) -> Result<(), String> {
         // Without it `cpu_time` reads as null.
         let _ = inspector.tool.add(Capability::ThreadCpuTime);
         for every in inspector.plan.needs.each().filter_map(interval) {
             let is_it = |probe| probe == Probe::Sample { every };
             let (program, needs) =
                 (Program::of(&inspector.plan, is_it), Needs::of(inspector.plan.needs.reads(is_it)));
+            let running = needs.moments.then(|| running(inspector, jni)).flatten();
+            let virtual_threads = jni.frame(|jni| VirtualThreads::new(inspector, jni));
             self.0.spawn(inspector, c"jscript sampler", needs.waits, move |jni, bean, turns| {
-                let sampler = Sampler {
-                    program,
-                    needs,
-                    depth: FIRST_DEPTH,
-                    bean,
-                    known: FxHashMap::default(),
-                };
-                sampler.run(jni, &turns, Duration::from_nanos(every));
+                let sampler = Sampler::new(program, needs, bean, running);
+                Rounds { sampler, virtual_threads, turns }.run(jni, Duration::from_nanos(every));
             })?;
         }
         Ok(())
@@ -66,69 +63,34 @@ impl Provider for Samplers {
     }
 }
 
-/// What the rules read, of the things that cost something to find out.
-struct Needs {
-    cpu_time: bool,
-    waits: bool,
-    /// Even rules that read no stack fire only for a thread that has a frame.
-    depth: usize,
+fn running(inspector: &Inspector, jni: Jni) -> Option<(Running, ThreadFinder)> {
+    let warn = |why: &String| {
+        inspector.warn_once("safepoint bias", || {
+            format!("a running thread is shown at its next safepoint, not where it is: {why}")
+        });
+    };
+    Running::new(inspector, jni).inspect_err(warn).ok()
 }
 
-impl Needs {
-    fn of<'r>(reads: impl Iterator<Item = &'r Read>) -> Self {
-        let mut needs = Needs { cpu_time: false, waits: false, depth: Stacks::to_ask(Some(1)) };
-        for read in reads {
-            match *read {
-                Read::Field(Field::CpuTime) => needs.cpu_time = true,
-                Read::Field(Field::Lock | Field::Owner | Field::Deadlocked) => needs.waits = true,
-                Read::Stack { innermost } => {
-                    needs.depth = needs.depth.max(Stacks::to_ask(innermost))
-                }
-                Read::Frame(_) => needs.depth = Stacks::to_ask(None),
-                _ => {}
-            }
-        }
-        needs
-    }
+struct Rounds<'b> {
+    sampler: Sampler<'b>,
+    virtual_threads: Option<VirtualThreads>,
+    turns: Turns,
 }
 
-struct Sampler<'b> {
-    program: Program,
-    needs: Needs,
-    /// More frames than any stack has had so far.
-    depth: usize,
-    bean: Option<ThreadBean<'b>>,
-    /// The threads of the last round, by id.
-    known: FxHashMap<u64, Known>,
-}
-
-struct Known {
-    thread: Thread,
-    /// Its CPU time at its last sample. A new thread has used all of its own since.
-    cpu: u64,
-}
-
-/// A thread that a rule may fire for.
-struct Candidate<'a> {
-    object: Ref<'a>,
-    tid: u64,
-    name: String,
-    cpu_time: Option<u64>,
-}
-
-impl Sampler<'_> {
-    fn run(mut self, jni: Jni, turns: &Turns, every: Duration) -> Option<()> {
+impl Rounds<'_> {
+    fn run(mut self, jni: Jni, every: Duration) -> Option<()> {
         let mut next = Instant::now();
-        if self.needs.cpu_time {
-            turns.at(jni, next, |inspector, jni| drop(self.survey(inspector, jni, &|_| None)))?;
+        if self.sampler.needs.cpu_time {
+            self.turns.at(jni, next, |it, jni| drop(self.sampler.survey(it, jni, &|_| None)))?;
         }
         let mut late_rounds = 0;
         loop {
             next += every;
-            turns.at(jni, next, |inspector, jni| {
-                let began = Instant::now();
+            let began = self.sample_virtual(jni, next)?;
+            self.turns.at(jni, next, |inspector, jni| {
                 if inspector.is_armed() {
-                    self.round(inspector, jni);
+                    self.sampler.sample_platform(inspector, jni);
                 }
                 // However slow a round is, the JVM gets as long to itself. Nothing is made up for.
                 let rested = Instant::now() + began.elapsed();
@@ -144,135 +106,28 @@ impl Sampler<'_> {
         }
     }
 
-    fn round(&mut self, inspector: &Inspector, jni: Jni) {
-        let ts = inspector.clock.timestamp();
-        let process_cpu = inspector.process_cpu.percent();
-        let of_process = |read: &Read| match read {
-            Read::ProcessCpu => Some(Value::Float(process_cpu)),
-            Read::Field(Field::Ts) => Some(Value::Int(ts as i64)),
-            _ => None,
+    /// Gives the time at which it began. Each pause is a turn, so the trace can end between two.
+    fn sample_virtual(&mut self, jni: Jni, time: Instant) -> Option<Instant> {
+        let Rounds { sampler, virtual_threads, turns } = self;
+        let (began, threads) = turns.at(jni, time, |inspector, jni| {
+            let is_wanted = inspector.is_armed() && sampler.wants_virtual_threads(inspector);
+            let list = |all: &mut VirtualThreads| all.list(inspector, jni);
+            (Instant::now(), virtual_threads.as_mut().filter(|_| is_wanted).and_then(list))
+        })?;
+        let Some((all, threads)) = virtual_threads.as_ref().zip(threads) else {
+            return Some(began);
         };
-        if self.program.is_refuted(&of_process) && !self.needs.cpu_time {
-            return;
+        let mut rested = began;
+        for some in threads.chunks(VIRTUAL_THREADS_IN_A_PAUSE) {
+            rested = turns.at(jni, rested, |inspector, jni| {
+                let alive = some.iter().filter_map(|thread| jni.upgrade(thread));
+                let unmounted: Vec<_> = alive.filter(|&it| !all.is_mounted(jni, it)).collect();
+                let start = Instant::now();
+                start
+                    + sampler.sample_unmounted(inspector, jni, &unmounted)
+                        * (1 + REST_AFTER_A_PAUSE)
+            })?;
         }
-        let candidates = self.survey(inspector, jni, &of_process);
-        let objects: Vec<_> = candidates.iter().map(|candidate| candidate.object).collect();
-        let mut stacks = self.stacks(inspector, &objects);
-        for (&object, (_, frames)) in
-            objects.iter().zip(&mut stacks).filter(|(_, it)| it.0.is_carrying())
-        {
-            frames.splice(
-                ..0,
-                inspector.tool.carried_frames(jni, object, self.needs.depth).unwrap_or_default(),
-            );
-        }
-        inspector.stacks.learn(jni, stacks.iter().flat_map(|(_, frames)| frames));
-        let states = candidates.iter().zip(&stacks).map(|(it, &(state, _))| (it.tid, state));
-        let waits = Waits::new(self.bean, states);
-        for (candidate, (state, frames)) in candidates.iter().zip(&stacks) {
-            let is_shown = |frame: &Frame| inspector.stacks.get(jni, frame.method).is_some();
-            if let Some(known) =
-                self.known.get_mut(&candidate.tid).filter(|_| frames.iter().any(is_shown))
-            {
-                let sample = Sample {
-                    candidate,
-                    state: *state,
-                    frames,
-                    waits: &waits,
-                    of_process: &of_process,
-                };
-                inspector.fire(jni, &mut known.thread, &self.program, &sample);
-            }
-        }
-    }
-
-    /// The JVM sets aside room for as many frames as are asked for, so that grows only by need.
-    fn stacks(&mut self, inspector: &Inspector, threads: &[Ref]) -> Vec<(ThreadState, Vec<Frame>)> {
-        loop {
-            let depth = self.depth.min(self.needs.depth);
-            let stacks = inspector.tool.stacks(threads, depth);
-            if depth == self.needs.depth || stacks.iter().all(|(_, frames)| frames.len() < depth) {
-                return stacks;
-            }
-            self.depth *= 2;
-        }
-    }
-
-    /// Looks at every thread without stopping it, and forgets those that have ended.
-    fn survey<'a>(
-        &mut self,
-        inspector: &Inspector,
-        jni: Jni<'a>,
-        of_process: Facts,
-    ) -> Vec<Candidate<'a>> {
-        let mut before = std::mem::take(&mut self.known);
-        let look = |object: Ref<'a>| {
-            let tid = inspector.threads.tid(jni, object).filter(|&tid| tid != 0)?;
-            let new = || Known { thread: Thread::detached(inspector, tid), cpu: 0 };
-            let known = self.known.entry(tid).or_insert(before.remove(&tid).unwrap_or_else(new));
-            let cpu = self.needs.cpu_time.then(|| inspector.tool.thread_cpu_time(object)).flatten();
-            let cpu_time =
-                cpu.map(|now| now.saturating_sub(std::mem::replace(&mut known.cpu, now)));
-            let name = inspector
-                .tool
-                .thread_name(jni, object)
-                .filter(|name| !name.starts_with("jscript"))?;
-            let candidate = Candidate { object, tid, name, cpu_time };
-            let state = OnceCell::new();
-            let of_thread = |read: &Read| match read {
-                Read::Field(Field::State) => {
-                    Some(state.get_or_init(|| inspector.tool.thread_state(object)).name().into())
-                }
-                _ => candidate.fact(read).or_else(|| of_process(read)),
-            };
-            (!self.program.is_refuted(&of_thread)).then_some(candidate)
-        };
-        let candidates = inspector.tool.all_threads(jni).into_iter().filter_map(look).collect();
-        before.values_mut().for_each(|ended| ended.thread.report_end(inspector));
-        candidates
-    }
-}
-
-/// The reads that can be answered so far.
-type Facts<'f> = &'f dyn Fn(&Read) -> Option<Value>;
-
-impl Candidate<'_> {
-    fn fact(&self, read: &Read) -> Option<Value> {
-        match read {
-            Read::Field(Field::Tid) => Some(Value::Int(self.tid as i64)),
-            Read::Field(Field::ThreadName) => Some(self.name.as_str().into()),
-            Read::Field(Field::CpuTime) => Some(self.cpu_time.map(|nanos| nanos as i64).into()),
-            _ => None,
-        }
-    }
-}
-
-struct Sample<'s> {
-    candidate: &'s Candidate<'s>,
-    state: ThreadState,
-    frames: &'s [Frame],
-    waits: &'s Waits<'s>,
-    of_process: Facts<'s>,
-}
-
-impl<'a> Subject<'a> for Sample<'_> {
-    fn read(&self, inspector: &'a Inspector, jni: Jni<'a>, read: &Read) -> Option<Datum<'a>> {
-        Some(match *read {
-            Read::Stack { innermost } => {
-                Datum::Stack(inspector.stacks.stack_of(jni, self.frames, innermost))
-            }
-            Read::Frame(pattern) => {
-                Datum::Value(inspector.stacks.first_match(jni, self.frames, pattern))
-            }
-            Read::Field(Field::State) => Datum::of(self.state.name()),
-            Read::Field(field @ (Field::Lock | Field::Owner | Field::Deadlocked)) => {
-                Datum::Value(self.waits.field(jni, self.candidate.tid, self.state, field))
-            }
-            _ => Datum::Value(self.candidate.fact(read).or_else(|| (self.of_process)(read))?),
-        })
-    }
-
-    fn other_thread(&self) -> Option<Ref<'_>> {
-        Some(self.candidate.object)
+        Some(began)
     }
 }

@@ -21,6 +21,7 @@ pub(crate) use instruction::{Instruction, switch_padding};
 pub use invocations::Invocation;
 pub use kotlin::kotlin_name;
 pub(crate) use monitors::Monitors;
+pub use monitors::holds_monitor_at;
 
 use crate::bytes::Reader;
 use crate::class::{Attributes, Pool};

@@ -3,8 +3,8 @@
 //! HotSpot compiles a method only if every instruction that can throw hands its handlers the
 //! monitors they expect, and leaves the method holding none. An inserted call can throw.
 
-use super::Body;
 use super::opcode::{MONITORENTER, MONITOREXIT};
+use super::{Body, Instruction};
 
 pub(crate) struct Monitors {
     /// How many are held before each instruction; empty if the method takes none.
@@ -22,11 +22,7 @@ impl Monitors {
             let Some(unknown @ None) = held.get_mut(index) else { continue };
             *unknown = Some(before);
             let instruction = &body.instructions[index];
-            let after = match instruction.opcode {
-                MONITORENTER => before.saturating_add(1),
-                MONITOREXIT => before.saturating_sub(1),
-                _ => before,
-            };
+            let after = held_after(instruction.opcode, before);
             // A handler expects what is held where the first of its ranges starts.
             let first_range = |target| {
                 let ranges = body.handlers.iter().filter(|handler| handler.target == target);
@@ -54,5 +50,28 @@ impl Monitors {
             }
         }
         held == 0
+    }
+}
+
+/// Whether the instruction at this offset is inside a `synchronized` block, by the bytecode alone. A
+/// handler, which that does not show, holds what the code before it does.
+pub fn holds_monitor_at(code: &[u8], offset: usize) -> bool {
+    let (mut held, mut pending) = (vec![None; code.len()], vec![(0, 0_u16)]);
+    while let Some((at, before)) = pending.pop() {
+        let Some(unknown @ None) = held.get_mut(at) else { continue };
+        let Ok(instruction) = Instruction::decode(code, at) else { continue };
+        let after = held_after(instruction.opcode, before);
+        *unknown = Some(before.min(after));
+        pending.extend(instruction.targets().map(|target| (target, after)));
+        pending.extend(instruction.continues().then_some((at + instruction.bytes.len(), after)));
+    }
+    held.iter().take(offset + 1).flatten().next_back().is_some_and(|&held| held > 0)
+}
+
+fn held_after(opcode: u8, before: u16) -> u16 {
+    match opcode {
+        MONITORENTER => before.saturating_add(1),
+        MONITOREXIT => before.saturating_sub(1),
+        _ => before,
     }
 }

@@ -8,6 +8,7 @@ use crate::locks::{self, Entry};
 
 /// Where neither banners nor ids tell dumps apart, this many threads are taken for one.
 const MOST_THREADS: usize = 100_000;
+const MOST_VIRTUAL_THREADS: usize = 5_000_000;
 
 #[derive(Default)]
 pub struct OpenDump {
@@ -22,7 +23,7 @@ pub struct OpenDump {
     pub is_closed: bool,
     entries: Vec<Entry>,
     seen: FxHashSet<u64>,
-    virtual_threads: u64,
+    has_virtual_threads: bool,
     /// From the JVM's report of deadlocks: who waits for whom, and the waiter being described.
     reported: FxHashMap<String, String>,
     reported_waiter: Option<String>,
@@ -44,7 +45,9 @@ impl OpenDump {
             (None, [first, .., last]) => is_namesake(first) && !is_namesake(last),
             (None, _) => false,
         };
-        repeated && header.dialect != Dialect::Javacore || self.entries.len() >= MOST_THREADS
+        let has_virtual = header.is_virtual || self.has_virtual_threads;
+        let most = if has_virtual { MOST_VIRTUAL_THREADS } else { MOST_THREADS };
+        repeated && header.dialect != Dialect::Javacore || self.entries.len() >= most
     }
 
     pub fn note_header(&mut self, header: &Header, line: u64) {
@@ -66,10 +69,10 @@ impl OpenDump {
         self.awaits_closing = false;
     }
 
-    pub fn add(&mut self, header: Header) {
-        if header.is_virtual {
-            self.virtual_threads += 1;
-        } else if !header.entry.thread.frames.is_empty()
+    pub fn add(&mut self, mut header: Header) {
+        header.entry.thread.is_virtual = header.is_virtual;
+        self.has_virtual_threads |= header.is_virtual;
+        if !header.entry.thread.frames.is_empty()
             && identity(&header).is_none_or(|identity| self.seen.insert(identity))
         {
             self.entries.push(header.entry);
@@ -106,12 +109,7 @@ impl OpenDump {
 
     pub fn finish(self) -> Option<Dump> {
         let threads = locks::resolve(self.entries, &self.reported);
-        let dump = Dump {
-            time: self.time,
-            threads,
-            virtual_threads: self.virtual_threads,
-            ..Dump::default()
-        };
+        let dump = Dump { time: self.time, threads, ..Dump::default() };
         (!dump.threads.is_empty()).then_some(dump)
     }
 }

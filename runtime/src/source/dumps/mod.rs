@@ -42,7 +42,6 @@ struct Counts {
     dumps: u64,
     stacks: u64,
     truncated: u64,
-    virtual_threads: u64,
 }
 
 impl Counts {
@@ -51,7 +50,6 @@ impl Counts {
             dumps: 1,
             stacks: dump.threads.len() as u64,
             truncated: dump.threads.iter().filter(|thread| thread.is_truncated).count() as u64,
-            virtual_threads: dump.virtual_threads,
         }
     }
 
@@ -59,7 +57,6 @@ impl Counts {
         self.dumps += more.dumps;
         self.stacks += more.stacks;
         self.truncated += more.truncated;
-        self.virtual_threads += more.virtual_threads;
     }
 }
 
@@ -140,12 +137,8 @@ impl Source for Dumps {
     }
 
     async fn close(&mut self) {
-        let Counts { dumps, stacks, truncated, virtual_threads } = self.seen;
+        let Counts { dumps, stacks, truncated } = self.seen;
         tell(format!("Read {} in {}.", counted(stacks, "stack"), counted(dumps, "dump")));
-        if virtual_threads > 0 {
-            let left_out = counted(virtual_threads, "virtual thread");
-            tell(format!("note: left out {left_out}, as `sample` fires for platform threads"));
-        }
         if truncated > 0 {
             tell(format!(
                 "note: the dumps cut {} short, as `ThreadInfo.toString` does after 8 frames; \

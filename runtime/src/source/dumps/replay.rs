@@ -124,6 +124,8 @@ fn of_thread(thread: &Thread, cpu_time: Option<u64>, read: &Read) -> Option<Valu
         Read::Field(Field::CpuTime) => cpu_time.map(|nanos| nanos as i64).into(),
         Read::Field(Field::Lock) => thread.lock.as_deref().into(),
         Read::Field(Field::Owner) => thread.owner.as_deref().into(),
+        Read::Field(Field::IsVirtual) => Value::Bool(thread.is_virtual),
+        Read::Field(Field::Pinned) => thread.pin().as_deref().into(),
         Read::Field(Field::Deadlocked) => Value::Bool(thread.deadlocked),
         _ => return None,
     })
