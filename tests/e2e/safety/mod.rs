@@ -12,6 +12,7 @@ mod poison;
 mod restarts;
 mod soak;
 mod stack_depth;
+mod threads;
 mod witness;
 
 use jscript_harness::{Counts, Report};

@@ -103,7 +103,7 @@ impl Witness {
 /// Builds the C file of that name, which lies beside this one, as a library in `folder`.
 pub fn compile(name: &str, folder: &Path) -> PathBuf {
     let (library, headers) = (folder.join(format!("{name}.so")), Jdk::any().home.join("include"));
-    let mut cc = Command::new("cc");
+    let mut cc = Command::new(std::env::var("JSCRIPT_TARGET_CC").unwrap_or("cc".into()));
     cc.args(["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-o"]).arg(&library);
     cc.arg("-isystem").arg(&headers).arg("-isystem").arg(headers.join("linux"));
     let source = repository().join(format!("tests/e2e/safety/{name}.c"));

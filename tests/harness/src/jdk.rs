@@ -27,7 +27,7 @@ impl Jdk {
         found
     }
 
-    /// `$JSCRIPT_ONLY_JDK` stands in for whichever versions a test lists.
+    /// `$JSCRIPT_ONLY_JDK` stands in for whichever versions a test lists, and rules out any other.
     fn only() -> Option<Self> {
         let version = env::var("JSCRIPT_ONLY_JDK").ok()?;
         Some(version.parse().ok().and_then(Self::installed).expect("JSCRIPT_ONLY_JDK is installed"))
@@ -35,6 +35,9 @@ impl Jdk {
 
     /// Looks in `$JSCRIPT_JDK_<version>`, `/usr/lib/jvm` and the cache. Absence is reported by [`cannot_run`].
     pub fn find(version: u32) -> Option<Self> {
+        if let Some(only) = Self::only() {
+            return (only.version == version).then_some(only);
+        }
         let found = Self::installed(version);
         if found.is_none() {
             cannot_run(&format!(
