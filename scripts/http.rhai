@@ -64,14 +64,36 @@ method-entry("?org.eclipse.jetty.server.internal.HttpChannelState*.completeStrea
     events.add(pid, ts, "end", id(receiver["this$0"]) ?? id(receiver), #{ status: status });
 }
 
-// Spring MVC leaves its template in an attribute of the request.
+// Spring MVC leaves its template in an attribute of the request. Jersey sets one too, just before
+// its thread looks for the templates.
 
 const SET_ATTRIBUTE = `?org.apache.catalina.connector.Request.setAttribute,
     ?org.eclipse.jetty.server.Request.setAttribute, ?org.eclipse.jetty.util.Attributes$Lazy.setAttribute`;
+const SPRING = "org.springframework.web.servlet.HandlerMapping.bestMatchingPattern";
+const JERSEY = "org.glassfish.jersey.message.internal.TracingLogger";
 
-method-entry(SET_ATTRIBUTE) /args[0] == "org.springframework.web.servlet.HandlerMapping.bestMatchingPattern"/ {
+method-entry(SET_ATTRIBUTE) /args[0] == SPRING/ {
     let request = id(receiver["coyoteRequest"]) ?? id(receiver["_channel"]) ?? id(receiver["_httpChannelState"]);
     events.add(pid, ts, "route", request, #{ route: args[1] });
+}
+
+// By thread.
+let in_jersey = assoc();
+
+method-entry(SET_ATTRIBUTE) /args[0] == JERSEY/ {
+    in_jersey[order::key(pid, tid)] = id(receiver["coyoteRequest"]) ?? id(receiver["_channel"]) ?? id(receiver["_httpChannelState"]);
+}
+
+method-return("?org.glassfish.jersey.server.internal.routing.RoutingStage.apply") {
+    let request = in_jersey.remove(order::key(pid, tid));
+    let parts = [
+        args[0].request.baseUri.path, args[0].routingContext.templates[-1].template,
+        args[0].routingContext.templates[-2].template, args[0].routingContext.templates[-3].template,
+        args[0].routingContext.templates[-4].template, args[0].routingContext.templates[-5].template,
+    ];
+    if request != () && thrown == () && len(args[0].routingContext.templates) < parts.len {
+        events.add(pid, ts, "route", request, #{ route: paths::join(parts) });
+    }
 }
 
 // Netty. A channel, known by its pipeline, answers its requests in order; in HTTP/2 each has its own.

@@ -142,8 +142,8 @@ method-entry(each(EXECUTORS, "$DiscardOldestPolicy.rejectedExecution")) /args[1]
     events.add(pid, ts, tid, #{ kind: "discard", executor: id(args[1]), count: 1 });
 }
 
-// What began before tracing has no events, and shows only on the stacks.
-sample(1s) {
+// What began before tracing has no events, and shows only on the stacks. Virtual threads may be too many to ask.
+sample(1s) /!is_virtual/ {
     events.add(pid, ts, tid, #{
         kind: "sample", name: thread_name, at: frame(OWN), wants: frame(TAKE),
         has_job: matches(frame(WORKER), "*.runWorker*"),

@@ -37,6 +37,17 @@ fn is_id(name) {
     is_numbered || digits >= 3 || digits > 0 && name.len() >= 20
 }
 
+// `["/api/", "users", (), "/{name}"]` is `/api/users/{name}`.
+fn join(parts) {
+    let route = "";
+    for part in parts {
+        for name in (part ?? "").split("/") {
+            if name != "" { route += `/${name}`; }
+        }
+    }
+    if route == "" { "/" } else { route }
+}
+
 fn address(host, port) {
     if port == () || port in [-1, 80, 443] { host } else { `${host}:${port}` }
 }

@@ -15,7 +15,7 @@ fn assert_slow(report: &Report, name: &str, label: &str) {
 }
 
 #[test]
-fn without_a_framework_the_route_is_the_path_with_its_ids_folded() {
+fn the_route_is_jerseys_template_or_else_the_path_with_its_ids_folded() {
     for jdk in Jdk::each(&[8, 25]) {
         let folder = tempfile::tempdir().unwrap();
         let mut servers = jdk.target("web.Servers").arg(folder.path().display()).start();
@@ -28,6 +28,9 @@ fn without_a_framework_the_route_is_the_path_with_its_ids_folded() {
                 (format!("GET, /{name}/later, 202"), 2 * VISITORS),
                 (format!("DELETE, /{name}/broken, 500"), VISITORS),
             ]);
+        }
+        for name in ["tomcat", "jetty"] {
+            expected.insert(format!("GET, /{name}/api/users/{{name}}/orders, 200"), VISITORS);
         }
         let requests = report.aggregation("requests");
         assert_eq!(requests.counts(), expected, "{jdk}");

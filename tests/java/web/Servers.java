@@ -29,9 +29,12 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import javax.servlet.AsyncContext;
+import javax.servlet.Servlet;
 import javax.servlet.http.HttpServlet;
 import javax.servlet.http.HttpServletRequest;
 import javax.servlet.http.HttpServletResponse;
+import javax.ws.rs.GET;
+import javax.ws.rs.Path;
 import org.apache.catalina.Context;
 import org.apache.catalina.startup.Tomcat;
 import org.apache.catalina.valves.AbstractAccessLogValve;
@@ -39,9 +42,12 @@ import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.servlet.ServletContextHandler;
 import org.eclipse.jetty.servlet.ServletHolder;
+import org.glassfish.jersey.server.ResourceConfig;
+import org.glassfish.jersey.server.ServerProperties;
+import org.glassfish.jersey.servlet.ServletContainer;
 import work.Driver;
 
-/** Tomcat 9, Jetty 9 and Netty, with no framework. Each serves paths below its own name. The argument is a folder. */
+/** Tomcat 9, Jetty 9 and Netty, with no framework but for Jersey under /api. Each serves paths below its own name. The argument is a folder. */
 public final class Servers {
     static final int LATER_MILLIS = 100;
     static final int VISITORS = 8;
@@ -64,6 +70,26 @@ public final class Servers {
                 later.complete();
             }, LATER_MILLIS, TimeUnit.MILLISECONDS);
         }
+    }
+
+    @Path("users")
+    public static final class Users {
+        @Path("{name}")
+        public User user() {
+            return new User();
+        }
+    }
+
+    public static final class User {
+        @GET
+        @Path("/orders/")
+        public String orders() {
+            return "none";
+        }
+    }
+
+    static Servlet jersey() {
+        return new ServletContainer(new ResourceConfig(Users.class).property(ServerProperties.WADL_FEATURE_DISABLE, true));
     }
 
     static final class NettyShop extends SimpleChannelInboundHandler<FullHttpRequest> {
@@ -97,6 +123,8 @@ public final class Servers {
         Context context = tomcat.addContext("/tomcat", null);
         Tomcat.addServlet(context, "shop", new Shop()).setAsyncSupported(true);
         context.addServletMappingDecoded("/*", "shop");
+        Tomcat.addServlet(context, "jersey", jersey()).setLoadOnStartup(1);
+        context.addServletMappingDecoded("/api/*", "jersey");
         AbstractAccessLogValve log = new AbstractAccessLogValve() {
             @Override
             protected void log(java.io.CharArrayWriter line) {
@@ -113,7 +141,9 @@ public final class Servers {
         Server jetty = new Server(new InetSocketAddress("127.0.0.1", 0));
         ServletHolder shop = new ServletHolder(new Shop());
         shop.setAsyncSupported(true);
-        new ServletContextHandler(jetty, "/jetty").addServlet(shop, "/*");
+        ServletContextHandler context = new ServletContextHandler(jetty, "/jetty");
+        context.addServlet(shop, "/*");
+        context.addServlet(new ServletHolder(jersey()), "/api/*");
         jetty.setRequestLog((request, response) -> FINISHED.release());
         jetty.start();
         return ((ServerConnector) jetty.getConnectors()[0]).getLocalPort();
@@ -150,11 +180,12 @@ public final class Servers {
         for (String user : new String[] {"user-7", "ann@example.com", "123e4567-e89b-12d3-a456-426614174000;s=1"}) {
             all.append(request("POST /" + name + "/" + user + "/oauth2", expect + "Content-Length: 1\r\n") + "x");
         }
+        if (!name.equals("netty")) all.append(request("GET /" + name + "/api/users/ann/orders", ""));
         String last = request("GET /" + name + "/later", "Connection: close\r\n");
         send(port, all + last, true);
         send(port, request("DELETE /" + name + "/broken", "Connection: close\r\n") + (name.equals("netty") ? last : ""), true);
         if (!name.equals("netty")) send(port, last, true);
-        FINISHED.acquire(name.equals("netty") ? 2 : 26);
+        FINISHED.acquire(name.equals("netty") ? 2 : 27);
     }
 
     public static void main(String[] args) throws Exception {
