@@ -21,7 +21,7 @@ sample(1s) /state != "RUNNABLE" && deadlocked/ { keep(); }
 // On several threads, tasks may end in another order than they began.
 let finished = 0;
 
-method-return(root) /times > 0 && depth(root) == 1 && task(root) <= times/ {
+task-end(root) /times > 0 && task <= times/ {
     finished += 1;
     if finished == times { exit(); }
 }

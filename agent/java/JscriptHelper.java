@@ -23,6 +23,7 @@ public final class JscriptHelper {
     private static final long DIRECTORY_ENTRIES = layout(4);
     private static final long RANGES = layout(5);
     private static final long USDT_SEMAPHORES = layout(6);
+    private static final long AWAITED = layout(7);
 
     private static final int SLOT_SHIFT = 7;
     private static final long SLOT_MASK = (1 << 18) - 1;
@@ -62,6 +63,9 @@ public final class JscriptHelper {
     /** A gate with none of the bits that a thread can set. */
     private static final int SHUT = 1 << 30;
 
+    /** In place of a gate or a kind of work. */
+    private static final int NONE = -1;
+
     // What a frame signals.
     private static final int RETURN = 0;
     private static final int HANDLER = 1;
@@ -97,6 +101,7 @@ public final class JscriptHelper {
         chosen(0, null);
         left(0, 0);
         allocated(0, null);
+        carried(0, 0, System.identityHashCode(null), 0, 0, null, null);
         reached(0, 0, 0, 0, 0, 0, null, null, null, null);
     }
 
@@ -364,6 +369,34 @@ public final class JscriptHelper {
         }
     }
 
+    /** A place where work changes threads. It matters if the gate is open, or if some work of that kind waits. */
+    @StandInInline
+    public static long carry(
+            int high, int middle, int row, int gate, int kind, long result, Object job, Object pool, Object value) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            boolean isAwaited = kind != NONE && MEMORY.getLong(null, bus(trace) + AWAITED + 128L * kind) != 0;
+            if (!isAwaited && gate == NONE) return 0;
+            long slot = openSlot(trace, isAwaited ? 0 : gate);
+            if (slot == 0) return 0;
+            long handle = handle(trace, 0, 0, slot);
+            return carried(handle, row, System.identityHashCode(job), System.identityHashCode(pool), result, job, value);
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
+            return 0;
+        }
+    }
+
+    /** A later place in the same call, if the agent asked for it with a token. */
+    @StandInInline
+    public static void carryOn(long token, int row, long result, Object job, Object pool, Object value) {
+        try {
+            if (token != 0) carried(token, row, System.identityHashCode(job), 0, result, job, value);
+        } catch (StackOverflowError e) {
+            // The exit of an outer call or job ends this one too.
+        }
+    }
+
     /** Counts a new object, unless it is of a subclass of `own`. A null `own` spares the test. */
     @StandInInline
     public static void countMade(int high, int middle, int gate, int counter, Object object, Object own) {
@@ -605,6 +638,8 @@ public final class JscriptHelper {
     private static native long chosen(long handle, Object receiver);
 
     private static native void left(long handle, long choice);
+
+    private static native long carried(long handle, int row, int hash, int pool, long result, Object job, Object value);
 
     private static native void allocated(long handle, Object object);
 

@@ -53,8 +53,8 @@ impl Trace {
         let clock = Clock::new(&settings, calls::has_leaf_calls(jni));
         let engine = Arc::new(Engine::new(plan, patterns, settings, clock, memory, outbox)?);
         let inspector = Arc::new(Inspector::new(jni, tool, engine.clone())?);
-        let (providers, hooks) = Providers::new(inspector.clone(), jni)?;
-        let instrument = Instrument::new(inspector.clone(), hooks, hot_swaps)?;
+        let providers = Providers::new(inspector.clone(), jni)?;
+        let instrument = Instrument::new(inspector.clone(), providers.wishes(), hot_swaps)?;
         let search = Search::new(instrument.clone(), found)?;
         let slot = engine.slot.index();
         let trace =

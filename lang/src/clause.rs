@@ -110,7 +110,11 @@ fn probe(compiler: &mut Compiler, call: &ProbeCall, is_off: bool) -> Result<Prob
             }
         });
     }
-    Ok((info.build)(&numbers))
+    let probe = (info.build)(&numbers);
+    if let Probe::TaskEnd { methods } = probe {
+        compiler.context(methods, call.span)?;
+    }
+    Ok(probe)
 }
 
 /// The reference writes `alloc(types, makers = "*")`, so a script may too.

@@ -20,11 +20,13 @@ pub struct Options {
     pub dumps: bool,
     /// A page will show the source.
     pub source: bool,
+    /// A call context stays on its thread.
+    pub same_thread: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { pushdown: true, dumps: false, source: false }
+        Options { pushdown: true, dumps: false, source: false, same_thread: false }
     }
 }
 

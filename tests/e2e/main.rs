@@ -26,6 +26,7 @@ mod recording;
 mod safety;
 mod sampling;
 mod services;
+mod tasks;
 mod throwing;
 mod timing;
 mod values;

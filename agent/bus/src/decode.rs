@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use jscript_plan::{CallNode, Contents, Number, Object, Path, Stats, Text, Value};
+use jscript_plan::{CallNode, Contents, HandOffs, Number, Object, Path, Stats, Text, Value};
 use rustc_hash::FxHashMap;
 
 use crate::layout::{NAME_WORDS, NODES};
@@ -153,7 +153,8 @@ fn calls(words: &mut impl Iterator<Item = u64>, len: u64) -> Result<Vec<CallNode
         let count = take(words)?;
         let mut time = || take(words).map(|time| Number::Int(time.into()));
         let stats = Stats { count, sum: time()?, min: time()?, max: time()? };
-        nodes.push(CallNode { parent, name, stats });
+        let hand_offs = HandOffs { count: take(words)?, value: take(words)?, queued: take(words)? };
+        nodes.push(CallNode { parent, name, stats, hand_offs });
     }
     Ok(nodes)
 }

@@ -18,6 +18,9 @@ pub const DIRECTORY_OFFSET: usize = DIRECTORY * size_of::<Word>();
 /// Tests on an integer argument that woven bytecode makes by itself.
 pub const RANGES: usize = 64;
 pub const RANGES_OFFSET: usize = RANGE_TABLE * size_of::<Word>();
+/// Counts of work that waits, by its kind. The helper class repeats how far apart they are.
+pub const AWAITED_OFFSET: usize = AWAITED * size_of::<Word>();
+const AWAITED_KINDS: usize = 16;
 pub const RINGS: usize = 2;
 pub(crate) const RING_WORDS: usize = 8 * MIB;
 pub(crate) const BLOCKS: usize = 512;
@@ -35,6 +38,7 @@ const TALLIES: usize = STATES + SLOTS;
 const RING_ENDS: usize = TALLIES + 32 * LINE;
 const COUNTER_KEYS: usize = RING_ENDS + RINGS * 2 * LINE;
 const RANGE_TABLE: usize = COUNTER_KEYS + COUNTERS * COUNTER_WORDS;
+const AWAITED: usize = RANGE_TABLE + 2 * RANGES;
 const NAMES: usize = TALLIES + MIB;
 const PATHS: usize = NAMES + NAME_WORDS;
 const TABLES: usize = PATHS + NODES;
@@ -66,6 +70,10 @@ pub enum Tally {
     Dropped,
     /// Calls whose exit the JVM hid.
     Lost,
+    /// Hand-offs that found no room.
+    Unfollowed,
+    /// Tasks that `task-end` waits for.
+    OpenTasks,
     /// Actions that failed at the probe site.
     Errors,
     Classes,
@@ -124,6 +132,11 @@ impl<'m> Bus<'m> {
     /// The lowest integer that passes a test, and how many more do.
     pub fn range(self, index: usize) -> &'m [Word; 2] {
         &self.0[RANGE_TABLE..].as_chunks().0[index % RANGES]
+    }
+
+    /// How many pieces of work of one kind wait for a thread to take them up.
+    pub fn awaited(self, kind: usize) -> &'m Word {
+        &self.0[AWAITED + kind % AWAITED_KINDS * LINE]
     }
 
     pub(crate) fn counter_key(self, counter: usize) -> &'m [Word] {

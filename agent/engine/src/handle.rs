@@ -24,6 +24,14 @@ impl Handle {
         shape << (SHAPE_SHIFT - SLOT_BITS) | site
     }
 
+    /// The shape that marks a call that can suspend, and its token. Such a call always passes values,
+    /// which none of a true shape does.
+    pub const SUSPENDS: usize = 1;
+
+    pub fn of_suspending(self) -> Self {
+        Handle(self.0 | (Self::SUSPENDS as u64) << SHAPE_SHIFT)
+    }
+
     /// The token for a frame that the fast path pushed.
     #[inline(always)]
     pub(crate) fn with_depth(self, depth: usize, is_in_scope: bool) -> Self {

@@ -112,6 +112,10 @@ impl Inputs {
         at.filter(|_| !self.is_packed())
     }
 
+    pub fn is_receiver(&self, root: &Root) -> bool {
+        self.place(root).is_some_and(|place| place.input.source == Source::This)
+    }
+
     /// `None` if this place in the code has no such value.
     pub fn place(&self, root: &Root) -> Option<Place<'_>> {
         let mut all = self.objects.iter().enumerate().chain(self.primitives.iter().enumerate());

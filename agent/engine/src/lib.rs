@@ -19,9 +19,10 @@ mod output;
 mod overhead;
 pub mod planner;
 mod program;
+mod rounds;
 mod rules;
 mod sites;
-mod tasks;
+pub mod tasks;
 mod thread;
 pub mod trace_slots;
 
@@ -39,4 +40,4 @@ pub use rules::{CallEvent, Event, evaluate_detached, finish_keeping, fire, fire_
 pub use sites::allocations::{AllocSite, Birthplace, Product, Rules};
 pub use sites::shapes::{ANY, HISTOGRAM, STREAM, TREE};
 pub use sites::{CallSite, Method, PROXY_MARK, PointKind, PointSite, Stage, Table};
-pub use thread::{CallContext, Thread, heap_bytes, is_muted, metered, mute_for_good, muted};
+pub use thread::{HandOff, Thread, Work, heap_bytes, is_muted, metered, mute_for_good, muted};

@@ -13,6 +13,7 @@ use jscript_bus::{Bus, SLOT_BYTES, Slot, Tally, lock};
 
 use crate::engine::{Engine, ThreadSlots};
 use crate::handle::Handle;
+use crate::tasks::{self, CpuClock};
 use crate::thread::{Thread, is_muted};
 use crate::trace_slots::{BusAddress, DISARMED, SLOTS, TRACE_SLOTS, is_armed};
 
@@ -159,7 +160,12 @@ fn admit(engine: &Engine, slots: &mut ThreadSlots, tid: u64) -> Option<usize> {
 ///
 /// # Safety
 /// `tid` must be the current thread's.
-pub unsafe fn release(engine: &Engine, tid: u64) {
+pub unsafe fn release(engine: &Engine, tid: u64, cpu: CpuClock) {
+    if let Some(slot) = slot_of(engine, tid).filter(|_| engine.plan.needs.stack.follows) {
+        let end = |engine: &Engine, thread: &mut Thread| tasks::end(engine, thread, 0, cpu);
+        // SAFETY: the slot is the current thread's.
+        unsafe { with_thread(Handle::new(engine.number(), 0, slot), end) };
+    }
     let mut slots = lock(&engine.thread_slots);
     let Some(index) = slots.by_tid.remove(&tid) else { return };
     let slot = engine.bus.slot(index as usize);

@@ -8,7 +8,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use jscript_bus::control::{Note, RecordedMethod};
 use jscript_bus::{COUNTERS, NameId, RANGES, RowHead, Words, describe_counter, encode};
 use jscript_descriptor::signature_types;
-use jscript_plan::{CALLS_GATE, Context, Expr, Field, PatternId, Probe, Read, Root, Stmt};
+use jscript_plan::{
+    CALLS_GATE, Context, Expr, Field, PatternId, Plan, Probe, Read, Root, Rule, Stmt,
+};
 use jscript_weaver::{Kind, Source};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -17,7 +19,7 @@ use crate::engine::Engine;
 use crate::inputs::{Input, Inputs};
 use crate::names::Name;
 use crate::program::{Program, Selected, Selection};
-use crate::sites::{CallSite, Method, PointKind, PointSite};
+use crate::sites::{CallSite, Later, Method, PointKind, PointSite};
 
 /// There is no room for another site within the bound on memory.
 pub struct NoRoom;
@@ -67,6 +69,8 @@ pub struct Declared<'a> {
     pub is_static: bool,
     /// Which parameter is `args[0]`; -1 for its receiver.
     pub first_argument: isize,
+    /// Where its continuation is, if it can suspend.
+    pub continuation: Option<Source>,
     /// Its file and first line.
     pub source: Option<&'a str>,
     /// The patterns that it matches.
@@ -111,6 +115,7 @@ impl MethodPlan {
             entry: model.entry.clone(),
             exit: model.exit.clone(),
             unwind: model.unwind.clone(),
+            later: model.later.clone(),
             method: method.clone(),
             ..*model
         };
@@ -128,8 +133,8 @@ impl Planner {
     ) -> Result<Option<Arc<MethodPlan>>, NoRoom> {
         let name =
             engine.names.intern(&[&declared.class.text, declared.name].join(".")).ok_or(NoRoom)?;
-        let shape =
-            (declared.descriptor, declared.is_static, declared.first_argument, declared.hook);
+        let Declared { descriptor, is_static, first_argument, hook, continuation, .. } = declared;
+        let shape = (descriptor, is_static, first_argument, hook, continuation.is_some());
         let key =
             (name.id, FxBuildHasher.hash_one((shape, declared.patterns, declared.inner_patterns)));
         if let Some(known) = self.methods.get(&key) {
@@ -176,6 +181,9 @@ impl Planner {
         };
         let mut entries = select(|probe| matches!(probe, Probe::MethodEntry { .. }));
         let returns = select(|probe| matches!(probe, Probe::MethodReturn { .. }));
+        let tasks = select(|probe| matches!(probe, Probe::TaskEnd { .. }));
+        let ends = Selection([&returns.0[..], &tasks.0].concat());
+        let continuation = declared.continuation.filter(|_| needs.follows_suspensions);
         is_by_name.set(is_by_name.get() || declared.hook.is_some());
         let inner = Inner {
             hook: declared.hook,
@@ -187,8 +195,13 @@ impl Planner {
             || [&inner.lines, &inner.throws, &inner.catches].iter().any(|it| !it.is_empty());
 
         let mut counts = Vec::new();
+        // Only the agent can tell a call from its resumption.
         entries.0.retain(|rule| {
-            self.inline_counts(engine, rule, &named).map(|more| counts.extend(more)).is_none()
+            continuation.is_some()
+                || self
+                    .inline_counts(engine, rule, &named)
+                    .map(|more| counts.extend(more))
+                    .is_none()
         });
 
         let matched = plan
@@ -197,12 +210,14 @@ impl Planner {
             .enumerate()
             .filter(|(_, pattern)| declared.patterns.contains(pattern));
         let contexts = matched.fold(0, |bits, (context, _)| bits | 1 << context);
-        let collects = returns.reads(plan, |read| matches!(read, Read::Context(Context::Calls(_))));
+        let is_calls = |read: &Read| matches!(read, Read::Context(Context::Calls(_)));
+        let (reads_calls, collects) = (returns.reads(plan, is_calls), ends.reads(plan, is_calls));
         let opens = contexts & needs.roots | if collects { CALLS_GATE } else { 0 };
         let is_on_stack =
             contexts != 0 || plan.needs.has(|probe| probe.is_on_calls() && is_here(probe));
         let is_read = needs.reads_frames();
         let has_frame = !returns.is_empty() || opens != 0 || (is_on_stack && is_read);
+        let has_frame = has_frame || continuation.is_some() && !entries.is_empty();
         let calls_agent = has_frame || !entries.is_empty();
         if !calls_agent && counts.is_empty() && !has_inner {
             return Ok(None);
@@ -215,31 +230,33 @@ impl Planner {
         let gate = gates.map_or(0, |(entries, returns)| entries | returns | needs.scopes);
         let awaits_tracer = opens == 0
             && !is_read
+            && continuation.is_none()
             && [&entries, &returns].iter().all(|rules| rules.only_fires_usdt(plan));
         let reads_field = |field| returns.reads(plan, |read| *read == Read::Field(field));
+        let has_later = !tasks.is_empty() || continuation.is_some() || reads_calls && needs.follows;
+        let later = has_later.then(|| later(plan, &tasks, &ends, continuation.is_some()));
+        let inputs = |rules, exit| call_inputs(engine, rules, declared, (exit, continuation));
+        // What a call needs after a suspension is read when it begins.
+        let read_on_entry = match continuation {
+            Some(_) => Selection([&entries.0[..], &ends.0].concat()),
+            None => entries.clone(),
+        };
         let site = calls_agent.then(|| CallSite {
             name: method.name.id,
             contexts,
             opens,
             has_frame,
-            is_timed: needs.times_all || reads_field(Field::Duration) || returns.reads_event(plan),
+            is_timed: needs.times_all
+                || reads_field(Field::Duration)
+                || returns.reads_event(plan)
+                || !tasks.is_empty(),
             reads_cpu_time: reads_field(Field::CpuTime),
             delegation_mark: declared.delegation_mark(),
-            entry: self.program(
-                engine,
-                &entries,
-                call_inputs(engine, &entries, declared, Exit::None),
-            ),
-            exit: self.program(
-                engine,
-                &returns,
-                call_inputs(engine, &returns, declared, Exit::Return),
-            ),
-            unwind: self.program(
-                engine,
-                &returns,
-                call_inputs(engine, &returns, declared, Exit::Exception),
-            ),
+            entry: self.program(engine, &entries, inputs(&read_on_entry, Exit::None)),
+            exit: self.program(engine, &returns, inputs(&ends, Exit::Return)),
+            unwind: self.program(engine, &returns, inputs(&ends, Exit::Exception)),
+            reads_calls,
+            later: later.map(Arc::new),
             method: method.clone(),
         });
         let range = site.as_ref().and_then(|site| self.inline_range(engine, site));
@@ -377,7 +394,34 @@ pub fn exception_input() -> Input {
     Input { root: Root::Exception, source: Source::Top, kind: Kind::Object, is_string: false }
 }
 
-fn call_inputs(engine: &Engine, rules: &Selection, declared: &Declared, exit: Exit) -> Inputs {
+fn later(plan: &Plan, tasks: &Selection, ends: &Selection, suspends: bool) -> Later {
+    let reads = |rules: &Selection, wanted: fn(&Read) -> bool| {
+        rules.rules(plan).flat_map(Rule::reads).filter(|read| wanted(read)).cloned().collect()
+    };
+    let is_of_root = |read: &Read| {
+        use Field::*;
+        let of_task =
+            matches!(read, Read::Field(Duration | CpuTime | Queued | Task | Ts | Walltime));
+        !of_task && !matches!(read, Read::Context(Context::Calls(_)))
+    };
+    let is_of_frame = |read: &Read| {
+        matches!(read, Read::Field(Field::CalledFrom))
+            || matches!(read, Read::Target { root: Root::Arg(_) | Root::Args | Root::Receiver, .. })
+    };
+    Later {
+        task_end: Program::new(plan, tasks, Inputs::default()),
+        read_at_return: reads(tasks, is_of_root),
+        suspends,
+        read_at_entry: reads(ends, is_of_frame),
+    }
+}
+
+fn call_inputs(
+    engine: &Engine,
+    rules: &Selection,
+    declared: &Declared,
+    (exit, continuation): (Exit, Option<Source>),
+) -> Inputs {
     let input = |root, source, descriptor: &str| Input {
         root,
         source,
@@ -389,6 +433,7 @@ fn call_inputs(engine: &Engine, rules: &Selection, declared: &Declared, exit: Ex
     let parameters = parameters.map(|(at, descriptor)| (Source::Parameter(at), descriptor));
     let passed = [(Source::This, "L")].into_iter().chain(parameters);
     let arguments = passed
+        .filter(|&(source, _)| source == Source::This || Some(source) != continuation)
         .skip(1usize.saturating_add_signed(declared.first_argument))
         .enumerate()
         .map(|(at, (source, descriptor))| input(Root::Arg(at), source, descriptor));
@@ -399,8 +444,11 @@ fn call_inputs(engine: &Engine, rules: &Selection, declared: &Declared, exit: Ex
         && engine.plan.needs.receivers
         && rules.rules(&engine.plan).any(|rule| rule.keeps());
     let read = arguments.chain(receiver).chain(retval).filter(|input| {
-        reads_root(engine, rules, &input.root) || (input.root == Root::Receiver && keeps_receiver)
+        reads_root(engine, rules, &input.root)
+            || (input.root == Root::Receiver && keeps_receiver)
+            || (input.root == Root::Retval && continuation.is_some())
     });
+    let read = read.chain(continuation.map(|source| input(Root::Continuation, source, "L")));
     // Even with no rule here, a delegating constructor's rules may need the exception.
     read.chain((exit == Exit::Exception).then(exception_input)).collect()
 }

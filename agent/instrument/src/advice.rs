@@ -93,6 +93,13 @@ impl<'a> Adviser<'a> {
     fn entry(&self, plan: &MethodPlan, site: Option<&CallSite>) -> Vec<Call> {
         let enter = plan.call.zip(site).map(|(id, site)| {
             let gate = self.gate(plan.gate);
+            if site.suspends() {
+                let site_number = Handle::site_number(id, Handle::SUSPENDS);
+                let arguments =
+                    site_arguments(self.instrument, site_number).into_iter().chain([gate]);
+                let arguments = arguments.chain(site.entry.inputs.arguments());
+                return Call { sets_token: true, ..call("enter", arguments) };
+            }
             let (inputs, range) = (&site.entry.inputs, plan.range.map_or(-1, |range| range as i16));
             let is_few = !inputs.is_empty() && inputs.text_argument().is_none();
             let passed = match inputs.few_arguments().filter(|_| is_few) {
@@ -252,7 +259,7 @@ impl Advice for Adviser<'_> {
         self.handlers.set(0);
         let plans = &self.matched[self.current].as_ref()?.plans;
         let mut inner = plans.iter().filter_map(|(_, plan)| plan.inner.as_ref());
-        Some(Wants { lines: inner.any(|inner| !inner.lines.is_empty()), allocations: false })
+        Some(Wants { lines: inner.any(|inner| !inner.lines.is_empty()), ..Wants::default() })
     }
 
     fn calls(&mut self, point: Point) -> Vec<Call> {
@@ -293,6 +300,7 @@ impl Adviser<'_> {
             _ => signal(self.instrument, Signal::FastReturn),
         };
         let unwind = |site: &CallSite| match site.unwind.inputs.object_argument() {
+            _ if site.suspends() => with_token("unwind", site.unwind.inputs.arguments()),
             _ if self.plain_site(plan).is_some() => passing_exception(returned()),
             _ if site.unwind.inputs.is_empty() => {
                 passing_exception(signal(self.instrument, Signal::Unwind))
@@ -324,7 +332,7 @@ impl Adviser<'_> {
             ],
             Point::AfterDelegation { class } => [marks(class).map(|_| delegate(0)), None],
             Point::Line { line, locals } => [self.line(plan, line, locals), None],
-            Point::Allocation { .. } => [None, None],
+            Point::Allocation { .. } | Point::Invocation { .. } => [None, None],
         };
         hook.into_iter().chain(calls.into_iter().flatten()).collect()
     }

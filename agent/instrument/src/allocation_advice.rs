@@ -248,7 +248,7 @@ impl Advice for AllocationAdviser<'_> {
         // Methods are begun in the order of the file.
         self.current += self.file.methods()[self.current..].iter().position(is_it)?;
         let job = self.jobs[self.current].as_ref()?;
-        Some(Wants { lines: false, allocations: !job.makers.is_empty() })
+        Some(Wants { allocations: !job.makers.is_empty(), ..Wants::default() })
     }
 
     fn calls(&mut self, point: Point) -> Vec<Call> {
@@ -259,26 +259,5 @@ impl Advice for AllocationAdviser<'_> {
             }
             _ => Vec::new(),
         }
-    }
-}
-
-/// The advice for a class's methods, then that for its allocations: an object shows once its
-/// constructor has left the traced stack.
-pub struct Both<'b>(pub [Option<&'b mut dyn Advice>; 2]);
-
-impl Advice for Both<'_> {
-    fn begin(&mut self, method: &Method) -> Option<Wants> {
-        let wants = self.0.iter_mut().flatten().filter_map(|advice| advice.begin(method));
-        wants.reduce(|one, other| Wants {
-            lines: one.lines || other.lines,
-            allocations: one.allocations || other.allocations,
-        })
-    }
-
-    fn calls(&mut self, point: Point) -> Vec<Call> {
-        let [mut calls, more] =
-            self.0.each_mut().map(|it| it.as_mut().map_or(Vec::new(), |it| it.calls(point)));
-        calls.extend(more);
-        calls
     }
 }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use jscript_plan::{MethodFacts, java_type_name};
-use jscript_weaver::{ClassFile, Method, kotlin_name};
+use jscript_weaver::{ClassFile, Method, Source, kotlin_name};
 
 use super::roles::SharedRoles;
 
@@ -28,8 +28,17 @@ impl<'a> FileFacts<'a> {
         own.chain(roles.into_iter().flat_map(|roles| roles.annotations())).collect()
     }
 
+    fn is_kotlin(&self) -> bool {
+        *self.is_kotlin.get_or_init(|| self.file.is_kotlin())
+    }
+
+    /// Where it has its continuation, if it can suspend.
+    pub fn continuation(&self, method: &Method<'a>) -> Option<Source> {
+        self.is_kotlin().then(|| self.file.continuation_of(method))?
+    }
+
     pub fn of<'m>(&self, method: &'m Method<'a>, annotations: &'m [String]) -> MethodFacts<'m> {
-        let is_kotlin = *self.is_kotlin.get_or_init(|| self.file.is_kotlin());
+        let is_kotlin = self.is_kotlin();
         MethodFacts {
             name: &method.name,
             descriptor: &method.descriptor,

@@ -9,9 +9,11 @@ mod allocation_advice;
 mod allocations;
 mod app;
 mod batches;
+mod carriers;
 mod choices;
 mod facts;
 mod hot_swaps;
+mod layered;
 mod listing;
 mod loaders;
 mod matching;
@@ -39,6 +41,7 @@ use jscript_plan::{Pattern, PatternId, Read, Root};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use app::resolve_patterns;
+pub use carriers::{At, Carrier, When};
 pub use hot_swaps::HotSwaps;
 pub use listing::matching_methods;
 use reconcile::{Scope, reconcile};
@@ -66,6 +69,7 @@ pub struct Instrument {
     /// The alternatives of those that the script wrote.
     choices: Vec<choices::Choice>,
     hooks: Vec<Hook>,
+    carriers: carriers::Carriers,
     roles: roles::Roles,
     allocations: allocations::Allocations,
     record: Mutex<Record>,
@@ -101,7 +105,8 @@ struct Record {
     wants: Wants,
     /// Counts those changes.
     revision: u32,
-    woven: FxHashSet<Arc<str>>,
+    /// Each with whether it is among the summary's classes, as one with carriers alone is not.
+    woven: FxHashMap<Arc<str>, bool>,
     /// The revision at which each class that is not linked yet was seen loading, by its identity.
     seen_loading: FxHashMap<u64, u32>,
     /// Those of them that were woven. The JVM may not list them yet.
@@ -122,7 +127,7 @@ impl Instrument {
     /// Make `hot_swaps` before the inspector's JVMTI environment.
     pub fn new(
         inspector: Arc<Inspector>,
-        hooks: Vec<Hook>,
+        (hooks, carriers): (Vec<Hook>, Vec<Carrier>),
         hot_swaps: Option<Arc<HotSwaps>>,
     ) -> Result<Arc<Self>, String> {
         let (plan, mut patterns) = (&inspector.plan, inspector.patterns.clone());
@@ -140,6 +145,7 @@ impl Instrument {
         Ok(Arc::new_cyclic(|this| Instrument {
             method_patterns: plan.needs.woven.iter().copied().chain(of_hooks).collect(),
             allocations: allocations::Allocations::new(plan),
+            carriers: carriers::Carriers(carriers),
             roles: Default::default(),
             record: Default::default(),
             parameters: Default::default(),

@@ -86,6 +86,7 @@ pub fn match_methods<'a>(
                 descriptor: &method.descriptor,
                 is_static: method.is_static(),
                 first_argument: *first_argument,
+                continuation: methods.continuation(method),
                 source: source.as_deref(),
                 patterns,
                 inner_patterns,

@@ -117,10 +117,11 @@ impl Pass<'_> {
         if self.wants == Wants::More {
             let loaded =
                 tool.is_prepared(class).then(|| describe(instrument, jni, class)).flatten();
-            return loaded.is_some_and(|it| self.may_match(&it, false) && self.takes(jni, &it));
+            return loaded
+                .is_some_and(|it| self.may_match(jni, &it, false) && self.takes(jni, &it));
         }
         let name = tool.class_name(class);
-        if !lock(&instrument.record).woven.contains(&*name) {
+        if !lock(&instrument.record).woven.contains_key(&*name) {
             return false;
         }
         if self.wants == Wants::Nothing {
@@ -143,16 +144,17 @@ impl Pass<'_> {
             record.arriving.remove(&identity);
             record.seen_loading.remove(&identity)
         };
-        self.may_match(&loaded, seen_at == Some(self.revision)) && self.takes(jni, &loaded)
+        self.may_match(jni, &loaded, seen_at == Some(self.revision)) && self.takes(jni, &loaded)
     }
 
     /// If it `was_seen` loading, only its supertypes can tell anything new.
-    fn may_match(&self, loaded: &LoadedClass, was_seen: bool) -> bool {
+    fn may_match(&self, jni: Jni, loaded: &LoadedClass, was_seen: bool) -> bool {
         let instrument = self.instrument;
         let patterns = instrument.method_patterns.iter().map(|&id| &instrument.patterns[id]);
         let undecided = |pattern: &&Pattern| !was_seen || pattern.needs_supertypes();
         loaded.has_match(&instrument.tool, &patterns.filter(undecided).collect::<Vec<_>>())
             || instrument.allocations.may_be_in(instrument, loaded, was_seen)
+            || !was_seen && instrument.carriers.are_in(instrument, jni, loaded)
     }
 
     /// Whether this thread is the one to bring the class to this revision.
@@ -174,7 +176,7 @@ impl Pass<'_> {
 fn left_unwoven(instrument: &Instrument, name: String, error: Error) {
     let was_counted = {
         let record = lock(&instrument.record);
-        record.woven.contains(&*name) && !record.is_skipped(&name)
+        record.woven.get(&*name) == Some(&true) && !record.is_skipped(&name)
     };
     if was_counted {
         let methods = instrument.sites.methods().filter(|method| *method.class.text == *name);

@@ -7,8 +7,10 @@ use jscript_jvm::{ClassBytes, Jni, helper_class};
 use jscript_plan::{PatternId, TypeFacts, java_signature, java_type_name};
 use jscript_weaver::{ClassFile, weave, with_methods_apart};
 
-use crate::advice::Adviser;
-use crate::allocation_advice::{AllocationAdviser, Both};
+use crate::advice::{Adviser, site_arguments};
+use crate::allocation_advice::AllocationAdviser;
+use crate::carriers::CarrierAdviser;
+use crate::layered::Layered;
 use crate::loaders::{check_loader, describe};
 use crate::{Instrument, Wants, retransform, roles, skip};
 
@@ -48,10 +50,11 @@ fn with_probes(instrument: &Instrument, jni: Jni, class: ClassBytes) -> Option<V
     let patterns: Vec<_> = instrument.method_patterns.iter().copied().filter(possible).collect();
     let key = class.redefined.map(|_| roles::ClassKey::new(&instrument.tool, &name, class.loader));
     let roles = key.and_then(|key| instrument.roles.read(key));
-    if patterns.is_empty()
-        && roles.is_none()
-        && !instrument.allocations.may_concern(instrument, &facts)
-    {
+    let carriers = instrument.carriers.possible(&name, class.bytes);
+    let may_be_traced = !patterns.is_empty()
+        || roles.is_some()
+        || instrument.allocations.may_concern(instrument, &facts);
+    if !may_be_traced && carriers.is_empty() {
         return None;
     }
     if class.redefined.is_none() {
@@ -72,15 +75,21 @@ fn with_probes(instrument: &Instrument, jni: Jni, class: ClassBytes) -> Option<V
     let annotations: Vec<_> = annotations.chain(roles.annotations.iter().cloned()).collect();
     facts.annotations = &annotations;
     let mut adviser = Adviser::new(instrument, &file, (&facts, &roles), &patterns);
-    let mut allocations = AllocationAdviser::new(instrument, &file, &facts);
-    if adviser.is_none() && allocations.is_none() {
+    let mut allocations =
+        may_be_traced.then(|| AllocationAdviser::new(instrument, &file, &facts)).flatten();
+    let mut carriers =
+        CarrierAdviser::new(instrument, &file, carriers, site_arguments(instrument, 0));
+    let is_traced = adviser.is_some() || allocations.is_some();
+    if !is_traced && carriers.is_none() {
         return None;
     }
     check_loader(instrument, jni, class.loader)
         .map_err(|why| skip(instrument, name.clone(), why))
         .ok()?;
-    let mut advice =
-        Both([adviser.as_mut().map(|it| it as _), allocations.as_mut().map(|it| it as _)]);
+    let mut advice = Layered {
+        around: carriers.as_mut().map(|it| it as _),
+        in_turn: [adviser.as_mut().map(|it| it as _), allocations.as_mut().map(|it| it as _)],
+    };
     let woven = weave(&file, helper_class(), &mut advice)
         .map_err(|error| skip(instrument, name.clone(), error))
         .ok()?;
@@ -104,17 +113,23 @@ fn with_probes(instrument: &Instrument, jni: Jni, class: ClassBytes) -> Option<V
         swaps.woven(identity, class.redefined.is_none());
     }
     let arriving = class.redefined.is_none().then_some(identity);
-    record_woven(instrument, name, arriving).then_some(bytes)
+    record_woven(instrument, name, arriving, is_traced).then_some(bytes)
 }
 
 /// False if restoring has begun meanwhile, and would miss this class.
-fn record_woven(instrument: &Instrument, name: String, arriving: Option<u64>) -> bool {
+fn record_woven(
+    instrument: &Instrument,
+    name: String,
+    arriving: Option<u64>,
+    is_traced: bool,
+) -> bool {
     let mut record = lock(&instrument.record);
     if record.wants == Wants::Nothing {
         return false;
     }
     record.arriving.extend(arriving);
-    if record.woven.insert(name.into()) {
+    let is_counted = record.woven.entry(name.into()).or_default();
+    if is_traced && !std::mem::replace(is_counted, true) {
         instrument.bus.count(Tally::Classes, 1);
     }
     true

@@ -6,6 +6,7 @@ mod class_load;
 mod cpu_sample;
 mod exceptions;
 mod gc;
+mod hand_offs;
 mod kernel;
 mod lines;
 mod locks;
@@ -21,9 +22,10 @@ use std::sync::{Arc, Once};
 use jscript_engine::calls::Innermost;
 use jscript_engine::{Handle, PointKind, Thread, metered};
 use jscript_inspect::{Inspector, Passed};
-use jscript_instrument::Hook;
+use jscript_instrument::{Carrier, Hook};
 use jscript_jvm::{Event, Jni, Ref, Report};
 
+pub use hand_offs::{Carried, HandOffs};
 use point::Point;
 use provider::{Made, Provider};
 
@@ -47,16 +49,32 @@ pub struct Providers {
     all: Vec<Arc<dyn Provider>>,
     /// By the numbers of their hooks.
     hooking: Vec<Arc<dyn Provider>>,
+    pub hand_offs: Option<Arc<HandOffs>>,
     flushed: Once,
     inspector: Arc<Inspector>,
 }
 
 impl Providers {
-    pub fn new(inspector: Arc<Inspector>, jni: Jni) -> Result<(Self, Vec<Hook>), String> {
-        let all = ALL.iter().filter_map(|new| new(&inspector, jni).transpose());
+    pub fn new(inspector: Arc<Inspector>, jni: Jni) -> Result<Self, String> {
+        // First, so that a thread has its context when the others hear of its start.
+        let hand_offs = HandOffs::new(&inspector);
+        let first = hand_offs.iter().map(|it| Ok(it.clone() as Arc<dyn Provider>));
+        let all = first.chain(ALL.iter().filter_map(|new| new(&inspector, jni).transpose()));
         let all = all.collect::<Result<Vec<_>, _>>()?;
-        let (hooking, hooks) = all.iter().filter_map(|it| Some((it.clone(), it.hook()?))).unzip();
-        Ok((Providers { all, hooking, flushed: Once::new(), inspector }, hooks))
+        let hooking = all.iter().filter(|it| it.hook().is_some()).cloned().collect();
+        Ok(Providers { all, hooking, hand_offs, flushed: Once::new(), inspector })
+    }
+
+    /// What they want woven, whatever the script names.
+    pub fn wishes(&self) -> (Vec<Hook>, Vec<Carrier>) {
+        let carriers = self.hand_offs.as_ref().map_or(Vec::new(), |it| it.carriers());
+        (self.hooking.iter().filter_map(|it| it.hook()).collect(), carriers)
+    }
+
+    /// Who deals with this call, if it is one that can suspend.
+    #[inline(always)]
+    pub fn suspending(&self, call: Handle) -> Option<&HandOffs> {
+        self.hand_offs.as_deref().filter(|_| call.shape() == Handle::SUSPENDS)
     }
 
     pub fn prepare(&self, jni: Jni) -> Result<(), String> {

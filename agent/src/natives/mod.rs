@@ -10,6 +10,7 @@ use jscript_engine::calls::{self, Innermost};
 use jscript_engine::{Handle, Primitives, trace_slots};
 use jscript_inspect::Passed;
 use jscript_jvm::Ref;
+use jscript_providers::Carried;
 
 use crate::session;
 use crate::trace::Trace;
@@ -90,6 +91,7 @@ native!("layout", |_, which: i32| -> usize {
         DIRECTORY_ENTRIES,
         RANGES_OFFSET,
         jscript_usdt::provider::method_semaphores(),
+        jscript_bus::AWAITED_OFFSET,
     ][which as usize]
 });
 
@@ -118,7 +120,10 @@ probe! { "enteredWithText", |jni, handle, len: i32, a: i64, b: i64, c: i64, d: i
 }
 
 probe! { "enteredWith", |jni, handle; passed| |trace, engine, thread| -> u64 {
-    calls::enter(engine, thread, handle, &trace.inspector.see(jni, passed))
+    match trace.providers.suspending(handle) {
+        Some(hand_offs) => hand_offs.enter(&trace.inspector, jni, thread, handle, passed),
+        None => calls::enter(engine, thread, handle, &trace.inspector.see(jni, passed)),
+    }
 }}
 
 probe! { "exited", |jni, token| |trace, engine, thread| -> () {
@@ -133,12 +138,29 @@ probe! { "exitedWithText", |jni, token, len: i32, a: i64, b: i64, c: i64, d: i64
 }
 
 probe! { "exitedWith", |jni, token; passed| |trace, engine, thread| -> () {
-    calls::exit(engine, thread, token, &trace.inspector.see(jni, passed))
+    match trace.providers.suspending(token) {
+        Some(hand_offs) => hand_offs.exit(&trace.inspector, jni, thread, token, (passed, false)),
+        None => calls::exit(engine, thread, token, &trace.inspector.see(jni, passed)),
+    }
 }}
 
 probe! { "unwound", |jni, token; passed| |trace, engine, thread| -> () {
-    calls::unwind(engine, thread, token, &trace.inspector.see(jni, passed))
+    match trace.providers.suspending(token) {
+        Some(hand_offs) => hand_offs.exit(&trace.inspector, jni, thread, token, (passed, true)),
+        None => calls::unwind(engine, thread, token, &trace.inspector.see(jni, passed)),
+    }
 }}
+
+probe! { "carried", |jni, handle, row: u32, hash: u32, pool: u32, result: i64, job: jobject, value: jobject|
+    |trace, _, thread| -> u64 {
+        let (row, begun, hashes, is_true) = (row as usize, handle.middle(), [hash, pool], result != 0);
+        let (job, value) = (Ref::from_raw(job), Ref::from_raw(value));
+        let carried = Carried { row, begun, hashes, is_true, job, value };
+        let hand_offs = trace.providers.hand_offs.as_ref();
+        let begun = hand_offs.and_then(|it| it.carry(&trace.inspector, jni, thread, carried));
+        begun.map_or(0, |begun| Handle::new(handle.trace(), begun, handle.slot()).0)
+    }
+}
 
 probe! { "checkDelegation", |jni, handle| |trace, _, thread| -> () {
     trace.inspector.check_delegation(jni, thread, Innermost::IsLeftOut)

@@ -17,6 +17,7 @@ pub trait Advice {
 pub struct Wants {
     pub lines: bool,
     pub allocations: bool,
+    pub invocations: bool,
 }
 
 /// A place where calls can go.
@@ -40,6 +41,8 @@ pub enum Point<'p> {
     AfterDelegation { class: &'p str },
     /// A source line begins.
     Line { line: u16, locals: &'p [Local] },
+    /// A method of an object is about to be called, with one other object as its argument.
+    Invocation { name: &'p str },
     /// A new object is on top of the stack, constructed. For an array, `class` is its descriptor
     /// and `dimensions` the number of levels that were made; for any other object that is 0.
     Allocation { class: &'p str, dimensions: u8, line: Option<u16> },
@@ -60,8 +63,10 @@ pub enum Source {
     This,
     /// As it was passed, even if the method has assigned to it since.
     Parameter(usize),
-    /// The return value, the exception or the new object.
+    /// The return value, the exception, the new object or the argument.
     Top,
+    /// The object that a [`Point::Invocation`] is on.
+    Callee,
     /// One of the locals that a [`Point::Line`] offered.
     Local { slot: u16, kind: Kind },
 }

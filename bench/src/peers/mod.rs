@@ -5,6 +5,7 @@ pub mod async_profiler;
 pub mod btrace;
 pub mod byteman;
 pub mod jfr;
+pub mod open_telemetry;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -4,6 +4,7 @@ mod builds;
 mod calls;
 mod cases;
 mod growth;
+mod hand_offs;
 mod host;
 mod kernel;
 mod memory;
@@ -53,6 +54,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "allocations", title: "Added cost for each object", run: memory::allocations },
     Suite { name: "heap", title: "Pauses for 10 million objects", run: memory::walks },
     Suite { name: "kernel", title: "bpftrace and the kernel", run: kernel::run },
+    Suite { name: "hand-offs", title: "Added cost for each hand-off", run: hand_offs::run },
     Suite { name: "virtual", title: "Switching virtual threads", run: virtual_threads::run },
     Suite { name: "growth", title: "Ten times as much", run: growth::run },
 ];

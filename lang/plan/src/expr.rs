@@ -116,6 +116,8 @@ pub enum Root {
     Receiver,
     Retval,
     Exception,
+    /// That of a call that can suspend. Only the agent reads it.
+    Continuation,
     Local(String),
     Static {
         class: String,

@@ -29,7 +29,7 @@ impl Probe {
         let fields: &[Field] = match self {
             Probe::Begin | Probe::End | Probe::Tick { .. } => &[],
             Probe::Syscall { .. } | Probe::OffCpu { .. } => &[],
-            Probe::MethodReturn { .. } => &[],
+            Probe::MethodReturn { .. } | Probe::TaskEnd { .. } => &[],
             Probe::MethodEntry { .. } => &[Ts, ThreadName, Name],
             Probe::Throw { .. } | Probe::Catch { .. } => {
                 &[Ts, ThreadName, Thrown, Message, Name, Line]

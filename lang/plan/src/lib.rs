@@ -3,6 +3,7 @@
 
 mod expr;
 mod fold;
+mod hand_offs;
 mod kept;
 mod link;
 mod measure;
@@ -18,6 +19,7 @@ mod value;
 mod walltime;
 
 pub use expr::{BinaryOp, Context, ContextId, Expr, Form, Place, Read, Root, Step, Stmt, UnaryOp};
+pub use hand_offs::{HandOffs, RowPart};
 pub use link::Link;
 pub use measure::{Buckets, Function, Number, Stats, Unit};
 pub use path::Path;

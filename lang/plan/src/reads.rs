@@ -76,6 +76,11 @@ impl Rule {
 }
 
 impl Read {
+    /// Whether it is a copy of the value at the end of this chain.
+    pub fn copies(&self, start: &Root, chain: &[Step]) -> bool {
+        matches!(self, Read::Target { root, steps, form: Form::Copy | Form::Whole } if root == start && steps == chain)
+    }
+
     /// Itself, and the chains that it has as keys. A clause that sends it to the host sends those too.
     pub fn with_keys(&self) -> Vec<&Read> {
         let steps = if let Read::Target { steps, .. } = self { &steps[..] } else { &[] };

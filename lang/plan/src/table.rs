@@ -34,6 +34,8 @@ pub enum Origin {
     Kernel,
     /// An object, which remembers the call context of its allocation.
     Allocation,
+    /// Whichever thread ends a task. It tells of the task's root.
+    Task,
     /// The JVM as a whole.
     Jvm,
 }
@@ -61,7 +63,7 @@ const fn bare(name: &'static str, origin: Origin, build: fn(&[u64]) -> Probe) ->
 }
 
 #[rustfmt::skip]
-pub const PROBES: [ProbeInfo; 22] = [
+pub const PROBES: [ProbeInfo; 23] = [
     bare("BEGIN", Origin::Host, |_| Probe::Begin),
     bare("END", Origin::Host, |_| Probe::End),
     ProbeInfo {
@@ -82,6 +84,15 @@ pub const PROBES: [ProbeInfo; 22] = [
         ],
         functions: &["calls", "usdt"],
         ..bare("method-return", Origin::Thread, |a| Probe::MethodReturn { methods: id(a[0]) })
+    },
+    ProbeInfo {
+        parameters: &[METHODS],
+        fields: &[
+            "name", "class", "method", "signature", "args", "receiver", "retval", "thrown",
+            "message", "duration", "cpu_time", "queued", "task", "tid", "thread_name",
+        ],
+        functions: &["calls"],
+        ..bare("task-end", Origin::Task, |a| Probe::TaskEnd { methods: id(a[0]) })
     },
     ProbeInfo {
         parameters: &[METHODS],
@@ -170,7 +181,7 @@ pub const PROBES: [ProbeInfo; 22] = [
     },
 ];
 
-const FIELDS: [(&str, Field); 33] = [
+const FIELDS: [(&str, Field); 35] = [
     ("pid", Field::Pid),
     ("ts", Field::Ts),
     ("walltime", Field::Walltime),
@@ -186,6 +197,8 @@ const FIELDS: [(&str, Field); 33] = [
     ("duration", Field::Duration),
     ("self_time", Field::SelfTime),
     ("cpu_time", Field::CpuTime),
+    ("queued", Field::Queued),
+    ("task", Field::Task),
     ("line", Field::Line),
     ("size", Field::Size),
     ("retained", Field::Retained),
@@ -216,7 +229,7 @@ impl ProbeInfo {
     }
 
     pub fn has_context(&self) -> bool {
-        self.has_thread() || self.origin == Origin::Allocation
+        self.has_thread() || matches!(self.origin, Origin::Allocation | Origin::Task)
     }
 
     /// All that a clause may read as a variable, the probe's own first.
@@ -232,7 +245,9 @@ impl ProbeInfo {
 
     pub fn has_function(&self, name: &str) -> bool {
         match name {
-            "keep" | "recorded" => !matches!(self.origin, Origin::Host | Origin::Kernel),
+            "keep" | "recorded" => {
+                !matches!(self.origin, Origin::Host | Origin::Kernel | Origin::Task)
+            }
             "thread_local" | "mdc" => self.has_thread(),
             _ if CONTEXT_FUNCTIONS.contains(&name) => self.has_context(),
             _ => self.functions.contains(&name),
@@ -259,9 +274,12 @@ impl Field {
 
     pub fn unit(self) -> Option<Unit> {
         match self {
-            Field::Ts | Field::Duration | Field::SelfTime | Field::CpuTime | Field::Lifetime => {
-                Some(Unit::Nanoseconds)
-            }
+            Field::Ts
+            | Field::Duration
+            | Field::SelfTime
+            | Field::CpuTime
+            | Field::Queued
+            | Field::Lifetime => Some(Unit::Nanoseconds),
             Field::Size
             | Field::Retained
             | Field::SelfRetained

@@ -83,6 +83,7 @@ pub struct CallNode {
     pub name: Text,
     /// Durations, in nanoseconds.
     pub stats: Stats,
+    pub hand_offs: crate::HandOffs,
 }
 
 /// One part of an aggregation's key. Rows that tie are ordered by it.

@@ -1,9 +1,11 @@
 //! The target's values as Rhai sees them, and the way back.
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use jscript_plan::{BinaryOp, CallNode, Contents, Flaw, Key, Object, Path, Value, ops};
 use rhai::{Dynamic, Engine, ImmutableString};
+use rustc_hash::FxBuildHasher;
 
 use super::fault::type_name;
 use super::{Fallible, assoc};
@@ -19,6 +21,19 @@ struct Incomplete(Rc<Object>);
 
 #[derive(Clone)]
 struct Calls(Rc<Vec<CallNode>>);
+
+impl Calls {
+    /// The same for trees with the same paths, in whatever order.
+    fn shape(&self) -> i64 {
+        let mut paths: Vec<u64> = Vec::with_capacity(self.0.len());
+        for node in self.0.iter() {
+            let parent = node.parent.and_then(|parent| paths.get(parent));
+            paths.push(FxBuildHasher.hash_one((parent, &node.name)));
+        }
+        paths.sort_unstable();
+        FxBuildHasher.hash_one(paths) as i64
+    }
+}
 
 #[inline]
 pub fn to_dynamic(value: Value) -> Dynamic {
@@ -88,6 +103,7 @@ pub(super) fn register(engine: &mut Engine) {
         engine.register_fn(name, |object: &mut JavaObject| object.0.to_string());
         engine.register_fn(name, |it: &mut Calls| Value::Calls(it.0.to_vec()).to_string());
     }
+    engine.register_fn("shape", |calls: &mut Calls| calls.shape());
     // An array must print alike here and at the probe site.
     engine.register_fn("to_debug", |(): ()| Value::Unit.to_string());
     engine.register_fn("to_debug", |letter: char| Value::Char(letter).to_string());

@@ -104,9 +104,11 @@ pub fn plan(compiler: &Compiler) -> Result<Planned, Errors> {
         aggregations: compiler.aggregations.iter().filter_map(aggregation).collect(),
         thread_variables: at_site.iter().filter_map(|&index| first_values[index].clone()).collect(),
         search: None,
+        same_thread: compiler.options.same_thread,
         needs: Needs::default(),
     };
     plan.needs = Needs::of(&plan);
+    plan.add_waits();
     Ok(Planned {
         plan,
         tested: placements.iter().map(|it| it.action.is_err().then_some(it.tested)).collect(),

@@ -16,7 +16,7 @@ use std::rc::Rc;
 use jscript_lang::engine::{Allowance, Fault, Machine, to_dynamic};
 use jscript_lang::{HostRule, Program, Span, intrinsics};
 use jscript_plan::table::Origin;
-use jscript_plan::{Key, Place, Plan, Probe, Read, SearchProgress, Stats, Value};
+use jscript_plan::{HandOffs, Key, Place, Plan, Probe, Read, Rule, SearchProgress, Stats, Value};
 use jscript_view::{Aggregation, Error, Options, Output, Summary, View};
 use rhai::Dynamic;
 
@@ -47,6 +47,8 @@ pub struct Executor {
     program: Program,
     effects: Rc<RefCell<Effects>>,
     allowances: Vec<Allowance>,
+    /// For each rule, whether its events end with the wait of a call that was handed off.
+    tell_waits: Vec<bool>,
     threads: Threads,
     faults: Faults,
     /// Whether the target has sent an event that may be part of the results.
@@ -76,6 +78,7 @@ impl Executor {
         });
         Executor {
             allowances: allowances.collect(),
+            tell_waits: program.plan().rules.iter().map(Rule::sends_wait).collect(),
             threads: Threads::new(&program.thread_variables),
             faults: Faults::new(program.plan().rules.len()),
             has_events: false,
@@ -95,6 +98,18 @@ impl Executor {
     /// Runs a rule on one event, and leaves its inputs empty. After `exit()` only `END` and the
     /// walk of the heap before it run. An event that fits no rule is counted as an error.
     pub fn fire(&mut self, event: &mut Event) {
+        if self.tell_waits.get(event.rule) == Some(&true) {
+            let wait = event.inputs.pop();
+            self.effects.borrow_mut().tables.queued = wait.as_ref().and_then(HandOffs::value_of);
+            self.run(event);
+            self.effects.borrow_mut().tables.queued = None;
+        } else {
+            self.run(event);
+        }
+    }
+
+    #[inline(always)]
+    fn run(&mut self, event: &mut Event) {
         let (rule, thread, inputs) = (event.rule, event.thread, event.inputs.drain(..));
         let planned = self.program.plan().rules.get(rule);
         self.has_events = self.has_events

@@ -1,6 +1,6 @@
 //! The script's aggregations, each bounded in memory.
 
-use jscript_plan::{Key, Number, Stats};
+use jscript_plan::{HandOffs, Key, Number, RowPart, Stats};
 use jscript_view::Aggregation;
 
 const MAX_BYTES: usize = 512 << 20;
@@ -14,12 +14,20 @@ pub struct Tables {
     bytes: Vec<usize>,
     overflowed: u64,
     has_had_rows: bool,
+    /// The wait of the current event's call, if that was handed off.
+    pub queued: Option<u64>,
 }
 
 impl Tables {
     pub fn new(planned: &[jscript_plan::Aggregation]) -> Self {
         let all = planned.iter().map(Aggregation::from).collect();
-        Tables { all, bytes: vec![0; planned.len()], overflowed: 0, has_had_rows: false }
+        Tables {
+            all,
+            bytes: vec![0; planned.len()],
+            overflowed: 0,
+            has_had_rows: false,
+            queued: None,
+        }
     }
 
     pub fn all(&self) -> &[Aggregation] {
@@ -44,16 +52,37 @@ impl Tables {
         value: Option<Number>,
         own_frames: usize,
     ) {
+        if let Some(queued) = self.queued {
+            let value = value.map_or(0, |value| value.as_f64().round() as u64);
+            self.hand_off(index, key.clone(), HandOffs { count: 1, value, queued });
+        }
         self.update(index, key, 1, own_frames, |table, key| table.record(key, value));
     }
 
     /// Returns false if the row does not fit the aggregation's shape.
-    pub fn merge(&mut self, index: usize, key: Vec<Key>, stats: &Stats) -> bool {
+    pub fn merge(&mut self, number: usize, key: Vec<Key>, stats: &Stats) -> bool {
+        let ((part, index), sum) = (RowPart::split(number), stats.sum.as_f64() as u64);
         let fits = self.all.get(index).is_some_and(|table| table.keys.len() == key.len());
-        if fits {
-            self.update(index, key, stats.count, 0, |table, key| table.merge(key, stats));
+        match part {
+            _ if !fits => {}
+            RowPart::Whole => {
+                self.update(index, key, stats.count, 0, |table, key| table.merge(key, stats))
+            }
+            RowPart::HandedOff => {
+                self.hand_off(index, key, HandOffs { count: stats.count, value: sum, queued: 0 })
+            }
+            RowPart::Queued => {
+                self.hand_off(index, key, HandOffs { queued: sum, ..HandOffs::default() })
+            }
         }
         fits
+    }
+
+    fn hand_off(&mut self, index: usize, key: Vec<Key>, more: HandOffs) {
+        let has_row = self.bytes[index] < MAX_BYTES || self.all[index].contains(&key);
+        if has_row && key.iter().any(|key| matches!(key, Key::Path(_))) {
+            self.all[index].add_hand_offs(key, more);
+        }
     }
 
     /// See [`Aggregation::prune`].

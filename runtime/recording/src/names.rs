@@ -66,6 +66,7 @@ fn chain(plan: &Plan, root: &Root, steps: &[Step], form: Form) -> String {
         Root::Args => "args".into(),
         Root::Receiver => "receiver".into(),
         Root::Retval => "retval".into(),
+        Root::Continuation => "continuation".into(),
         Root::Exception => "exception".into(),
         Root::Local(name) => format!("locals.{name}"),
         Root::Static { class, field } => format!("static_field(\"{class}.{field}\")"),

@@ -161,6 +161,9 @@ pub struct RunArgs {
     /// Run every clause in the host
     #[arg(long)]
     pub no_pushdown: bool,
+    /// Keep each call context on its thread, rather than follow work that is handed off
+    #[arg(long)]
+    pub same_thread: bool,
     /// Disarm the hottest probes when tracing costs more than that, such as 2%, or `off`. Without it,
     /// a JVM that was already running is cut back once tracing has cost over 25% for 10s
     #[arg(long, value_name = "PERCENT", value_parser = budget, conflicts_with = "dumps")]

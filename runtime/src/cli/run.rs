@@ -22,6 +22,7 @@ pub fn run(args: RunArgs) -> Result<ExitCode, Failure> {
         source,
         lossless,
         no_pushdown,
+        same_thread,
         budget,
         memory,
         listen,
@@ -32,6 +33,7 @@ pub fn run(args: RunArgs) -> Result<ExitCode, Failure> {
         pushdown: !no_pushdown,
         dumps: !target.dumps.is_empty(),
         source: !source.is_empty(),
+        same_thread,
     };
     let program = script::compile(&script, placement)?;
     let TargetArgs { pid, name, dumps, from, command } = target;

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use jscript_plan::{CallNode, Function, Key, Number, Path, Stats, Unit};
+use jscript_plan::{CallNode, Function, HandOffs, Key, Number, Path, Stats, Unit};
 use rustc_hash::FxHashMap;
 
 use crate::measure::Measure;
@@ -21,6 +21,8 @@ pub struct Aggregation {
     /// Made for one showing, so showing another adds to it rather than brings it up to date.
     pub(crate) one_off: bool,
     rows: FxHashMap<Vec<Key>, Measure>,
+    /// For the rows that have any.
+    hand_offs: FxHashMap<Vec<Key>, HandOffs>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,8 +41,8 @@ impl From<&jscript_plan::Aggregation> for Aggregation {
 
 impl Aggregation {
     pub fn new(name: &str, function: Function, unit: Option<Unit>, keys: Vec<String>) -> Self {
-        let (inclusive, one_off, rows) = Default::default();
-        Aggregation { name: name.into(), function, unit, keys, inclusive, one_off, rows }
+        let (inclusive, one_off, rows, hand_offs) = Default::default();
+        Aggregation { name: name.into(), function, unit, keys, inclusive, one_off, rows, hand_offs }
     }
 
     /// What `calls()` gave, as if it were `@calls[path()] = stats(duration)`.
@@ -54,6 +56,9 @@ impl Aggregation {
             let parent = node.parent.and_then(|parent| paths.get(parent));
             let path = parent.cloned().unwrap_or_default().child(node.name.as_str());
             calls.merge(vec![Key::Path(path.clone())], &node.stats);
+            if node.hand_offs.count > 0 {
+                calls.add_hand_offs(vec![Key::Path(path.clone())], node.hand_offs);
+            }
             paths.push(path);
         }
         calls
@@ -79,15 +84,26 @@ impl Aggregation {
         }
     }
 
+    /// Notes that some of a row's events were calls that had been handed off.
+    pub fn add_hand_offs(&mut self, key: Vec<Key>, more: HandOffs) {
+        *self.hand_offs.entry(key).or_default() += more;
+    }
+
+    pub fn hand_offs(&self, key: &[Key]) -> Option<HandOffs> {
+        self.hand_offs.get(key).copied().filter(|it| it.count > 0)
+    }
+
     /// Removes the rows that have a path of more than `depth` names, and counts their events.
     pub fn prune(&mut self, depth: usize) -> u64 {
         let is_deep = |key: &Key| matches!(key, Key::Path(path) if path.len() > depth);
+        self.hand_offs.retain(|key, _| !key.iter().any(is_deep));
         let deep = self.rows.extract_if(|key, _| key.iter().any(is_deep));
         deep.fold(0, |events, (_, measure)| measure.stats.count.saturating_add(events))
     }
 
     pub fn clear(&mut self) {
         self.rows.clear();
+        self.hand_offs.clear();
     }
 
     pub fn len(&self) -> usize {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use jscript_plan::{Function, Key, Number, Unit};
+use jscript_plan::{Function, HandOffs, Key, Number, Unit};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -42,6 +42,7 @@ pub fn aggregation(out: &mut dyn Write, data: &Aggregation, options: &Options) -
         key: row.key,
         value: JsonValue(data.function, row.measure),
         overflow: row.key.contains(&Key::Overflow),
+        hand_offs: data.hand_offs(row.key),
     });
     let line = Line::Aggregation {
         name: &data.name,
@@ -80,6 +81,8 @@ struct JsonRow<'a> {
     value: JsonValue<'a>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     overflow: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hand_offs: Option<HandOffs>,
 }
 
 fn keys<S: Serializer>(keys: &[Key], serializer: S) -> Result<S::Ok, S::Error> {

@@ -15,6 +15,10 @@ pub struct Summary {
     pub dropped: u64,
     /// Calls whose exit the JVM hid.
     pub lost: u64,
+    /// Hand-offs that found no room in the JVM.
+    pub unfollowed: u64,
+    /// Tasks for which `task-end` had not fired by the end.
+    pub open_tasks: u64,
     /// Run-time errors of the script.
     pub errors: u64,
     pub classes: u64,
@@ -66,6 +70,9 @@ impl Display for Summary {
         if let Some(share) = self.overhead {
             writeln!(f, "Estimated overhead: {:.1}%.", share * 100.0)?;
         }
+        if self.open_tasks > 0 {
+            writeln!(f, "{} had not ended.", counted(self.open_tasks, "task"))?;
+        }
         let warnings = [
             (
                 self.dropped,
@@ -73,6 +80,7 @@ impl Display for Summary {
                 "dropped: narrow the probes, add a predicate or use --lossless",
             ),
             (self.lost, "return", "lost: the JVM hid the exit from the method"),
+            (self.unfollowed, "hand-off", "not followed, for lack of room: raise --memory"),
             (self.overflowed, "update", "counted under (overflow): use fewer distinct keys"),
             (self.errors, "run-time error", "in the script"),
         ];

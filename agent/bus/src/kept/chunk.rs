@@ -55,7 +55,8 @@ impl Chunk {
             Subject::ThreadName => 0,
             Subject::Receiver => 1,
             Subject::Method => 2,
-            Subject::Rule(rule) => u64::from(rule) + 3,
+            Subject::HandOff => 3,
+            Subject::Rule(rule) => u64::from(rule) + 4,
         });
         self.put(words.len() as u64);
         words.iter().for_each(|&word| self.put(word));
@@ -116,7 +117,8 @@ pub fn read(
                     0 => Subject::ThreadName,
                     1 => Subject::Receiver,
                     2 => Subject::Method,
-                    rule => Subject::Rule((rule - 3) as u32),
+                    3 => Subject::HandOff,
+                    rule => Subject::Rule((rule - 4) as u32),
                 };
                 words.clear();
                 for _ in 0..next()? {

@@ -19,6 +19,9 @@ use crate::NameId;
 /// Marks a call that was still running when the trace ended.
 pub const UNFINISHED: NameId = NameId::MAX;
 
+/// With a number below it, this stands for a coroutine where a thread's id would be.
+pub const COROUTINE_LANES: u64 = 1 << 48;
+
 /// One call, or several on one path that were merged. Each thread's come in the order in which they
 /// ended, so callees precede their caller.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,6 +59,8 @@ pub enum Subject {
     Receiver,
     /// The number, the name, the signature and the source of a method.
     Method,
+    /// The lane that work came from and when, its first call's start, its last's end, and its wait.
+    HandOff,
     /// The kept reads of the rule at this index.
     Rule(u32),
 }

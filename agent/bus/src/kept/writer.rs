@@ -2,7 +2,7 @@
 //! meets another thread there only if their ids are a multiple of [`SHARDS`] apart.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::chunk::{self, Chunk, Entry};
@@ -46,11 +46,18 @@ pub struct KeptWriter<'m> {
     bus: Bus<'m>,
     budget: Arc<Budget>,
     shards: Box<[Apart]>,
+    numbers: AtomicU64,
 }
 
 impl<'m> KeptWriter<'m> {
     pub fn new(bus: Bus<'m>, budget: Arc<Budget>) -> Self {
-        KeptWriter { bus, budget, shards: (0..SHARDS).map(|_| Apart::default()).collect() }
+        let shards = (0..SHARDS).map(|_| Apart::default()).collect();
+        KeptWriter { bus, budget, shards, numbers: AtomicU64::new(1) }
+    }
+
+    /// For a lane that is no thread's.
+    pub fn next_number(&self) -> u64 {
+        self.numbers.fetch_add(1, Relaxed)
     }
 
     #[inline]
@@ -83,7 +90,8 @@ impl<'m> KeptWriter<'m> {
         if shard.events.bytes.len() >= CHUNK_BYTES {
             self.pass_on(index, shard, false);
         }
-        subject != Subject::Method && shard.last.replace(tid) != Some(tid)
+        !matches!(subject, Subject::Method | Subject::HandOff)
+            && shard.last.replace(tid) != Some(tid)
     }
 
     /// Passes on all that the rings have room for, and tells whether that was everything.

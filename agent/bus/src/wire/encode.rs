@@ -130,6 +130,7 @@ pub fn value(out: &mut Words, value: &Value) {
                 text(out, &node.name);
                 out.push(node.parent.map_or(0, |parent| parent as u64 + 1));
                 out.extend([stats.count, whole(stats.sum), whole(stats.min), whole(stats.max)]);
+                out.extend([node.hand_offs.count, node.hand_offs.value, node.hand_offs.queued]);
             }
         }
     }

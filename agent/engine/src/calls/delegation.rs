@@ -64,8 +64,9 @@ fn is_still_delegating(
     let real = real.iter().skip(matches!(innermost, Innermost::IsLeftOut).into());
     let real_count = |name| real.clone().filter(|&&real| real == name).count();
     while thread.stack.slot.delegate().load(Relaxed) != 0 {
-        let Some(&top) = thread.stack.top() else { break };
-        if thread.stack.names(None).filter(|&name| name == top.name).count() <= real_count(top.name)
+        let has_own = thread.stack.len() > thread.stack.base();
+        let Some(&top) = thread.stack.top().filter(|_| has_own) else { break };
+        if thread.stack.own_names().filter(|&name| name == top.name).count() <= real_count(top.name)
         {
             return true;
         }

@@ -1,6 +1,7 @@
 //! `method-entry` and `method-return`, and with them the upkeep of the traced stack.
 
 mod delegation;
+mod suspending;
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -9,11 +10,14 @@ use jscript_plan::Root;
 
 use crate::engine::Engine;
 use crate::handle::Handle;
-use crate::inputs::Primitives;
+use crate::inputs::{Inputs, Primitives};
+use crate::program::Program;
 use crate::rules::{self, Call, CallEvent};
 use crate::sites::CallSite;
+use crate::tasks;
 use crate::thread::{Entered, Thread, metered};
 pub use delegation::{Innermost, check_delegation};
+pub use suspending::{OpenCall, suspend};
 
 /// Returns the frame's token.
 #[inline(always)]
@@ -45,10 +49,13 @@ pub fn enter<'a>(
                 if site.reads_cpu_time {
                     note_cpu_start(thread, event);
                 }
+                if site.later.is_some() {
+                    tasks::entered(engine, thread, site, &|| event.cpu_time());
+                }
                 token = Handle::new(handle.trace(), thread.stack.len(), handle.slot()).0;
             }
             let primitives = event.primitives();
-            let call = Call { site, primitives, duration: 0, self_time: 0, cpu_time: None, event };
+            let call = Call::new(site, primitives, event);
             rules::run(engine, thread, &site.entry, &call);
             token
         },
@@ -71,8 +78,7 @@ pub fn exit<'a>(
         #[inline(always)]
         |thread| {
             let call = complete(engine, thread, site, event.primitives(), event);
-            rules::run(engine, thread, &site.exit, &call);
-            thread.stack.pop(engine, call.duration);
+            finish(engine, thread, &site.exit, &call);
         },
     );
 }
@@ -86,21 +92,50 @@ pub fn unwind<'a>(
 ) {
     let Some(first) = own_site(engine, thread, token) else { return };
     metered(engine, thread, &first.method, true, |thread| {
-        let mut call = complete(engine, thread, first, event.primitives(), event);
-        rules::run(engine, thread, &first.unwind, &call);
-        loop {
-            let delegated =
-                thread.stack.top().is_some_and(|frame| frame.entered == Entered::ByDelegation);
-            thread.stack.pop(engine, call.duration);
-            let Some(site) = top_site(engine, thread).filter(|_| delegated) else { return };
+        let delegates = |thread: &Thread| {
+            thread.stack.top().is_some_and(|frame| frame.entered == Entered::ByDelegation)
+        };
+        let mut ends_caller = delegates(thread);
+        let call = complete(engine, thread, first, event.primitives(), event);
+        finish(engine, thread, &first.unwind, &call);
+        while let Some(site) = top_site(engine, thread).filter(|_| ends_caller) {
+            ends_caller = delegates(thread);
             // Its arguments are in a frame that we cannot reach.
             let inputs = &first.unwind.inputs.only(&Root::Exception);
-            call = complete(engine, thread, site, &Primitives::NONE, event);
-            for step in &site.unwind.steps {
-                rules::fire_step(engine, thread, inputs, step, 0, &call);
-            }
+            let call = complete(engine, thread, site, &Primitives::NONE, event);
+            finish_slowly(engine, thread, &site.unwind, inputs, &call);
         }
     });
+}
+
+/// Runs the rules of the top frame, which is complete, and pops it.
+#[inline(always)]
+fn finish<'a>(engine: &'a Engine, thread: &mut Thread, program: &Program, call: &Call<'_, 'a>) {
+    if thread.stack.is_at_boundary() && (call.queued.is_some() || call.site.later.is_some()) {
+        if let Some(task) = thread.stack.top_lasting().filter(|call| call.is_task) {
+            tasks::charge_root(engine, thread, task, &|| call.event.cpu_time());
+        }
+        return finish_slowly(engine, thread, program, &program.inputs, call);
+    }
+    rules::run(engine, thread, program, call);
+    thread.stack.pop(engine, call.duration);
+}
+
+/// The same for any call, such as one that other threads have a part in.
+#[inline(never)]
+fn finish_slowly<'a>(
+    engine: &'a Engine,
+    thread: &mut Thread,
+    program: &Program,
+    inputs: &Inputs,
+    call: &Call<'_, 'a>,
+) {
+    thread.stack.gather_top(engine);
+    program.steps.iter().for_each(|step| rules::fire_step(engine, thread, inputs, step, 0, call));
+    if let Some(task) = thread.stack.top_lasting().filter(|call| call.is_task).cloned() {
+        tasks::returned(engine, thread, &task, inputs, call);
+    }
+    thread.stack.pop(engine, call.duration);
 }
 
 /// A handler begins in the token's frame.
@@ -110,14 +145,27 @@ pub fn recover(engine: &Engine, thread: &mut Thread, token: Handle) {
 
 /// Makes the token's frame the top one, and gives its site.
 #[inline(always)]
-fn own_site<'t>(engine: &'t Engine, thread: &mut Thread, token: Handle) -> Option<&'t CallSite> {
+pub fn own_site<'t>(
+    engine: &'t Engine,
+    thread: &mut Thread,
+    token: Handle,
+) -> Option<&'t CallSite> {
     if thread.stack.len() != token.middle() {
         if thread.stack.len() < token.middle() {
             return None;
         }
-        thread.stack.lose_above(engine, token.middle());
+        lose_above(engine, thread, token.middle());
     }
     top_site(engine, thread)
+}
+
+/// Ends whatever began above this depth, and was not seen to end.
+#[cold]
+fn lose_above(engine: &Engine, thread: &mut Thread, depth: usize) {
+    while thread.stack.base() >= depth.max(1) {
+        tasks::end(engine, thread, thread.stack.pieces().len() - 1, &|| None);
+    }
+    thread.stack.lose_above(engine, depth);
 }
 
 #[inline(always)]
@@ -127,20 +175,21 @@ fn top_site<'t>(engine: &'t Engine, thread: &Thread) -> Option<&'t CallSite> {
 
 /// Stops the top frame's clocks.
 #[inline(always)]
-fn complete<'a>(
+fn complete<'e, 'a>(
     engine: &Engine,
     thread: &mut Thread,
     site: &'a CallSite,
-    primitives: &'a Primitives,
-    event: &'a dyn CallEvent<'a>,
-) -> Call<'a> {
+    primitives: &'e Primitives,
+    event: &'e dyn CallEvent<'a>,
+) -> Call<'e, 'a> {
     let top = thread.stack.top().filter(|_| site.is_timed);
     let (duration, in_callees) =
         top.map_or((0, 0), |top| (top.duration(engine, thread.now(engine)), top.in_callees));
-    thread.stack.complete(duration);
+    let queued = thread.stack.take_wait();
+    thread.stack.complete(duration, queued);
     let cpu_time = if site.reads_cpu_time { cpu_since_start(thread, event) } else { None };
     let self_time = duration - in_callees;
-    Call { site, primitives, duration, self_time, cpu_time, event }
+    Call { site, primitives, duration, self_time, cpu_time, queued, event }
 }
 
 #[cold]

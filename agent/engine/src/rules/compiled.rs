@@ -16,21 +16,36 @@ use crate::sites::CallSite;
 use crate::thread::Thread;
 
 /// One entry to, or exit from, a woven method.
-pub struct Call<'a> {
+pub struct Call<'e, 'a> {
     pub site: &'a CallSite,
-    pub primitives: &'a Primitives,
+    pub primitives: &'e Primitives,
     pub duration: u64,
     pub self_time: u64,
     pub cpu_time: Option<u64>,
-    pub event: &'a dyn CallEvent<'a>,
+    /// Only for the outermost calls of work that was handed off.
+    pub queued: Option<u64>,
+    pub event: &'e dyn CallEvent<'a>,
 }
 
-impl<'a> Event<'a> for Call<'a> {
+impl<'e, 'a> Call<'e, 'a> {
+    /// One that has taken no time.
+    #[inline(always)]
+    pub fn new(
+        site: &'a CallSite,
+        primitives: &'e Primitives,
+        event: &'e dyn CallEvent<'a>,
+    ) -> Self {
+        Call { site, primitives, duration: 0, self_time: 0, cpu_time: None, queued: None, event }
+    }
+}
+
+impl<'a> Event<'a> for Call<'_, 'a> {
     fn read(&self, inputs: &Inputs, read: &Read) -> Option<Datum<'a>> {
         let own = match *read {
             Read::Field(Field::Duration) => Some(Datum::of(self.duration as i64)),
             Read::Field(Field::SelfTime) => Some(Datum::of(self.self_time as i64)),
             Read::Field(Field::CpuTime) => Some(Datum::of(self.cpu_time.map(|it| it as i64))),
+            Read::Field(Field::Queued) => Some(Datum::of(self.queued.map(|it| it as i64))),
             Read::Field(field) => self.site.method.field(field),
             _ => None,
         };
@@ -91,7 +106,7 @@ impl Action {
         engine: &Engine,
         thread: &mut Thread,
         inputs: &Inputs,
-        call: &Call<'a>,
+        call: &Call<'_, 'a>,
     ) -> Option<()> {
         // Each length gets its own copy of the table's code, free of loops.
         match *self.parts {
@@ -153,7 +168,7 @@ impl Action {
 
 /// Runs a program for one call.
 #[inline(always)]
-pub fn run<'a>(engine: &'a Engine, thread: &mut Thread, program: &Program, call: &Call<'a>) {
+pub fn run<'a>(engine: &'a Engine, thread: &mut Thread, program: &Program, call: &Call<'_, 'a>) {
     for step in &program.steps {
         if step.tests.iter().all(|test| test.holds(thread, call)) {
             act(engine, thread, &program.inputs, step, call);
@@ -172,7 +187,13 @@ pub fn would_keep(thread: &Thread, call: &Call) -> bool {
 
 /// Kept apart, so that a test that fails costs none of its registers or stack.
 #[inline(never)]
-fn act<'a>(engine: &'a Engine, thread: &mut Thread, inputs: &Inputs, step: &Step, call: &Call<'a>) {
+fn act<'a>(
+    engine: &'a Engine,
+    thread: &mut Thread,
+    inputs: &Inputs,
+    step: &Step,
+    call: &Call<'_, 'a>,
+) {
     if step.action.as_ref().and_then(|action| action.run(engine, thread, inputs, call)).is_none() {
         fire_step(engine, thread, inputs, step, step.tests.len(), call);
     }

@@ -1,7 +1,9 @@
 //! Evaluates any rule, by walking its expressions.
 
 use jscript_bus::{RecordHead, RowHead, Words};
-use jscript_plan::{BinaryOp, Expr, Form, Function, Place, Read, Root, Stmt, Value, ops};
+use jscript_plan::{
+    BinaryOp, Expr, Field, Form, Function, HandOffs, Place, Read, Root, RowPart, Stmt, Value, ops,
+};
 
 use super::event::Event;
 use crate::datum::Datum;
@@ -83,7 +85,7 @@ impl<'a> Firing<'a, '_> {
     fn stmt(&mut self, rule: usize, stmt: &Stmt) -> Result<(), Fault> {
         match stmt {
             Stmt::Aggregate { aggregation, keys, value, place } => {
-                self.aggregate(*aggregation, keys, value.as_ref(), *place)?;
+                self.aggregate((rule, *aggregation), keys, value.as_ref(), *place)?;
             }
             Stmt::SetThreadVariable(index, expr, place) => {
                 let value = self.value(expr)?;
@@ -119,18 +121,25 @@ impl<'a> Firing<'a, '_> {
 
     fn aggregate(
         &mut self,
-        aggregation: usize,
+        (rule, aggregation): (usize, usize),
         keys: &[Expr],
         value: Option<&Expr>,
         place: Place,
     ) -> Result<(), Fault> {
-        let mut key = Words::new();
+        let (mut key, mut has_path) = (Words::new(), false);
         for part in keys {
-            self.datum(part)?.cut().encode(&mut key);
+            let part = self.datum(part)?.cut();
+            has_path |=
+                matches!(part, Datum::Node(_) | Datum::Stack(_) | Datum::Value(Value::Path(_)));
+            part.encode(&mut key);
         }
         let function = self.engine.plan.aggregations[aggregation].function;
         let head = RowHead::new(aggregation as u16);
-        let (head, bits) = match (value.map(|value| self.value(value)).transpose()?, function) {
+        let value = value.map(|value| self.value(value)).transpose()?;
+        if has_path && self.engine.plan.rules[rule].tells_hand_offs(&self.engine.plan) {
+            self.count_hand_off(aggregation, &key, value.as_ref());
+        }
+        let (head, bits) = match (value, function) {
             (None, _) => (head, 0),
             (Some(Value::Int(number)), Function::Histogram(buckets)) => {
                 (head.in_bucket(buckets.index_of(number)), number as u64)
@@ -149,6 +158,18 @@ impl<'a> Firing<'a, '_> {
         };
         output::aggregate(self.engine, self.thread, head, &key, bits);
         Ok(())
+    }
+
+    /// Notes that a row's event is a call that was handed off, if it is.
+    fn count_hand_off(&mut self, aggregation: usize, key: &[u64], value: Option<&Value>) {
+        let Datum::Value(Value::Int(queued)) = self.read(&Read::Field(Field::Queued)) else {
+            return;
+        };
+        let value = value.and_then(HandOffs::value_of).unwrap_or(0);
+        for (part, value) in [(RowPart::HandedOff, value), (RowPart::Queued, queued as u64)] {
+            let head = RowHead::new(part.of(aggregation) as u16);
+            output::aggregate(self.engine, self.thread, head, key, value);
+        }
     }
 
     fn test(&mut self, expr: &Expr, place: Place) -> Result<bool, Fault> {

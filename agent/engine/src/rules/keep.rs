@@ -17,7 +17,7 @@ use crate::datum::Datum;
 use crate::engine::Engine;
 use crate::inputs::{Inputs, Primitives};
 use crate::output;
-use crate::thread::Thread;
+use crate::thread::{Piece, Thread};
 
 /// How long the end of a trace waits for a host that reads nothing.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -45,7 +45,7 @@ fn take_top(
     thread: &mut Thread,
     duration: u64,
 ) -> Option<kept::Call> {
-    let depth = thread.stack.len() as u32;
+    let depth = thread.lane().1 as u32;
     let frame = thread.stack.keep_top()?;
     let method = &engine.sites.call(frame.site as usize)?.method;
     if method.describe_once() {
@@ -61,6 +61,31 @@ fn take_top(
 /// The time on every thread's clock.
 fn now(engine: &Engine) -> u64 {
     engine.clock.to_nanos(engine.clock.since_beginning(engine.clock.ticks()))
+}
+
+/// Notes a kept call, if it is one of the outermost of a piece of work.
+#[inline]
+fn note_in_piece(engine: &Engine, thread: &mut Thread, lane: u64, call: &kept::Call) {
+    let Some(piece) = thread.stack.handed_piece() else { return };
+    match &mut piece.kept {
+        Some(kept) if kept[0] == lane => kept[2] = call.end,
+        _ => {
+            keep_piece(engine, piece);
+            piece.kept = Some([lane, call.start, call.end].into());
+        }
+    }
+}
+
+/// Tells the timeline where a piece's calls came from.
+pub fn keep_piece(engine: &Engine, piece: &Piece) {
+    if let (Some(keeper), Some(kept), Some(hand_off)) =
+        (&engine.keeper, &piece.kept, &piece.hand_off)
+    {
+        let ([lane, start, end], (from, at)) = (**kept, hand_off.origin);
+        let at = engine.clock.to_nanos(engine.clock.since_beginning(at));
+        let values = [from, at, start, end, piece.queued].map(|it| Value::Int(it as i64));
+        tell(keeper, lane, Subject::HandOff, &values);
+    }
 }
 
 /// Keeps the call that is ending.
@@ -88,8 +113,10 @@ pub fn keep_call(
         call.receiver = id as u64;
     }
     make_room(engine, keeper);
-    let unnamed = keeper.call(thread.tid, &call);
-    if unnamed.thread {
+    let lane = thread.lane().0;
+    note_in_piece(engine, thread, lane, &call);
+    let unnamed = keeper.call(lane, &call);
+    if unnamed.thread && lane == thread.tid {
         tell(keeper, thread.tid, Subject::ThreadName, &[value(Read::Field(Field::ThreadName))]);
     }
     if unnamed.receiver {
@@ -169,20 +196,25 @@ pub fn finish_keeping(
 /// whether there were any.
 fn keep_unfinished(engine: &Engine, keeper: &KeptWriter, thread: &mut Thread) -> bool {
     let (now, mut has_kept) = (now(engine), false);
-    while let Some(&frame) = thread.stack.top()
-        && let Some(site) = engine.sites.call(frame.site as usize)
-    {
+    loop {
+        while thread.stack.len() == thread.stack.base()
+            && let Some(piece) = thread.stack.end_piece(engine)
+        {
+            keep_piece(engine, &piece);
+        }
+        let Some(&frame) = thread.stack.top() else { return has_kept };
+        let Some(site) = engine.sites.call(frame.site as usize) else { return has_kept };
         let duration = now.saturating_sub(frame.began(engine));
-        let (primitives, self_time) =
-            (&Primitives::NONE, duration.saturating_sub(frame.in_callees));
-        let ending = Call { site, primitives, duration, self_time, cpu_time: None, event: &() };
+        let self_time = duration.saturating_sub(frame.in_callees);
+        let ending = Call { duration, self_time, ..Call::new(site, &Primitives::NONE, &()) };
         if would_keep(thread, &ending)
             && let Some(call) = take_top(engine, keeper, thread, duration)
         {
-            keeper.call(thread.tid, &kept::Call { thrown: Some(kept::UNFINISHED), ..call });
+            let lane = thread.lane().0;
+            note_in_piece(engine, thread, lane, &call);
+            keeper.call(lane, &kept::Call { thrown: Some(kept::UNFINISHED), ..call });
             has_kept = true;
         }
         thread.stack.pop(engine, duration);
     }
-    has_kept
 }

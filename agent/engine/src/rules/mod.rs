@@ -12,3 +12,4 @@ pub(crate) use compiled::{Call, run};
 pub use evaluate::{evaluate_detached, fire, fire_step, read_all};
 pub use event::{CallEvent, Event};
 pub use keep::finish_keeping;
+pub(crate) use keep::keep_piece;

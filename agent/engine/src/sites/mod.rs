@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU64};
 
 use jscript_bus::{Budget, COUNTERS, NameId};
-use jscript_plan::{Field, Value, java_signature};
+use jscript_plan::{CALLS_GATE, Field, Read, Value, java_signature};
 
 use crate::datum::Datum;
 use crate::names::Name;
@@ -135,7 +135,34 @@ pub struct CallSite {
     pub exit: Arc<Program>,
     /// The rules of `exit`, for an exit by exception.
     pub unwind: Arc<Program>,
+    /// Whether the rules of `exit` read `calls()`.
+    pub reads_calls: bool,
+    /// Only if other threads may have a part in its calls.
+    pub later: Option<Arc<Later>>,
     pub method: Arc<Method>,
+}
+
+impl CallSite {
+    pub fn suspends(&self) -> bool {
+        self.later.as_ref().is_some_and(|later| later.suspends)
+    }
+
+    /// Whether its call needs a tree of its own, if it sets these gate bits anew.
+    #[inline(always)]
+    pub fn collects(&self, opened: u16) -> bool {
+        self.opens & CALLS_GATE != 0 && (self.reads_calls || opened != 0)
+    }
+}
+
+/// What it takes to run a call's rules after its frame is gone.
+pub struct Later {
+    pub task_end: Program,
+    /// What those rules read of the root.
+    pub read_at_return: Vec<Read>,
+    /// Whether it is one of Kotlin's `suspend` functions.
+    pub suspends: bool,
+    /// What its rules read that is gone by the time that it is resumed.
+    pub read_at_entry: Vec<Read>,
 }
 
 /// A place inside a method.

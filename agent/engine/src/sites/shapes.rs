@@ -72,7 +72,8 @@ impl Word {
 
 impl Shape {
     fn new(site: &CallSite) -> Option<Self> {
-        let is_plain = site.is_timed && !site.reads_cpu_time && site.opens & CALLS_GATE == 0;
+        let is_alone = site.opens & CALLS_GATE == 0 && site.later.is_none();
+        let is_plain = site.is_timed && !site.reads_cpu_time && is_alone;
         let has_no_inputs = site.entry.inputs.is_empty() && site.exit.inputs.is_empty();
         let [step] = &*site.exit.steps else { return None };
         let action = step.action.as_ref().filter(|_| is_plain && has_no_inputs)?;

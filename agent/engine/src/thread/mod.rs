@@ -2,7 +2,9 @@
 
 mod answers;
 mod context;
+mod frame;
 mod meter;
+mod pieces;
 mod recorder;
 mod stack;
 mod variables;
@@ -11,16 +13,20 @@ use std::any::Any;
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
+use jscript_bus::kept::COROUTINE_LANES;
 use jscript_bus::{Lease, SLOT_BYTES, Sender, Slot, Writer};
 use jscript_plan::Value;
 
 use crate::engine::Engine;
 use crate::trace_slots::armed_buses;
-pub use context::CallContext;
+pub use context::{HandOff, Work};
+pub(crate) use context::{LastingCall, Progress, Returned, Saved};
+pub(crate) use frame::{Entered, Frame};
 use meter::Meter;
 pub use meter::metered;
+pub(crate) use pieces::Piece;
+pub(crate) use recorder::Tree;
 use stack::Stack;
-pub(crate) use stack::{Entered, Frame};
 pub use variables::heap_bytes;
 
 thread_local! {
@@ -108,6 +114,12 @@ impl Thread {
         engine.budget.give_back(self.stack.bytes());
         [slot.gate(), slot.delegate()].iter().for_each(|word| word.store(0, Relaxed));
         self.stack = Stack::new(engine, slot);
+    }
+
+    /// The lane of a timeline that its top frame goes to, and its depth there.
+    pub(crate) fn lane(&self) -> (u64, usize) {
+        let (coroutine, depth) = self.stack.place();
+        (coroutine.map_or(self.tid, |it| COROUTINE_LANES | it), depth)
     }
 
     pub(crate) fn rare(&mut self) -> &mut Rare {

@@ -1,6 +1,7 @@
 //! Records, for `calls()`, the tree of calls that one call makes.
 
-use jscript_plan::{CallNode, ContextId, Number, Stats};
+use jscript_bus::Lease;
+use jscript_plan::{CallNode, ContextId, HandOffs, Number, Stats};
 
 use crate::engine::Engine;
 
@@ -23,11 +24,13 @@ struct Node {
     sum: u64,
     min: u64,
     max: u64,
+    hand_offs: HandOffs,
 }
 
 impl Node {
     fn new(site: u32, parent: u32, next_sibling: u32) -> Self {
-        Node { site, parent, first_child: 0, next_sibling, count: 0, sum: 0, min: u64::MAX, max: 0 }
+        let (first_child, count, sum, max, hand_offs) = Default::default();
+        Node { site, parent, first_child, next_sibling, count, sum, min: u64::MAX, max, hand_offs }
     }
 
     fn add(&mut self, count: u64, sum: u64, min: u64, max: u64) {
@@ -36,15 +39,27 @@ impl Node {
     }
 }
 
-struct Tree {
+pub struct Tree {
     nodes: Vec<Node>,
     current: u32,
     /// Frames open above an overflow node, whose time it already holds.
     hidden: usize,
     batches: usize,
+    room: Option<Lease>,
+}
+
+/// One that gathers trees from several threads. Its root is no call.
+impl Default for Tree {
+    fn default() -> Self {
+        Tree::new(0)
+    }
 }
 
 impl Tree {
+    fn new(site: u32) -> Self {
+        Tree { nodes: vec![Node::new(site, 0, 0)], current: 0, hidden: 0, batches: 0, room: None }
+    }
+
     fn child(&mut self, engine: &Engine, parent: u32, site: u32) -> u32 {
         let first = self.nodes[parent as usize].first_child;
         let mut at = first;
@@ -67,7 +82,9 @@ impl Tree {
         if self.nodes.len() < (self.batches + 1) * BATCH {
             return true;
         }
-        let granted = self.nodes.len() < MAX_NODES && engine.budget.take(BATCH * size_of::<Node>());
+        let room = self.room.get_or_insert_with(|| Lease::new(&engine.budget));
+        let granted = self.nodes.len() < MAX_NODES
+            && room.resize((self.batches + 1) * BATCH * size_of::<Node>());
         self.batches += usize::from(granted);
         granted
     }
@@ -85,63 +102,41 @@ impl Tree {
             let place = parent.map(|parent| self.child(engine, parent, node.site));
             if let Some(place) = place {
                 self.nodes[place as usize].add(node.count, node.sum, node.min, node.max);
+                self.nodes[place as usize].hand_offs += node.hand_offs;
             }
             places.push(place);
         }
     }
-}
 
-/// One tree for each open call whose rules read `calls()`, outermost first.
-#[derive(Default)]
-pub struct Recorder(Vec<Tree>);
-
-impl Recorder {
-    pub fn enter(&mut self, engine: &Engine, site: u32, collects: bool) {
-        match self.0.last_mut() {
-            Some(tree) if !collects && tree.is_overflow(tree.current) => tree.hidden += 1,
-            Some(tree) if !collects => tree.current = tree.child(engine, tree.current, site),
-            _ => self.0.push(Tree {
-                nodes: vec![Node::new(site, 0, 0)],
-                current: 0,
-                hidden: 0,
-                batches: 0,
-            }),
-        }
+    /// Adds a finished tree at the end of this path of sites from the root.
+    pub fn gather(&mut self, engine: &Engine, path: impl Iterator<Item = u32>, inner: &Tree) {
+        self.current = path.fold(0, |node, site| match self.is_overflow(node) {
+            true => node,
+            false => self.child(engine, node, site),
+        });
+        self.adopt(engine, inner);
     }
 
-    pub fn complete(&mut self, duration: u64) {
-        if let Some(tree) = self.0.last_mut().filter(|tree| tree.hidden == 0) {
-            tree.nodes[tree.current as usize].add(1, duration, duration, duration);
-        }
+    /// The root, and below it the calls of methods that match the context's pattern.
+    pub fn of_root(&self, engine: &Engine, context: ContextId) -> Vec<CallNode> {
+        self.from(0, engine, context)
     }
 
-    pub fn leave(&mut self, engine: &Engine) {
-        match self.0.last_mut() {
-            Some(tree) if tree.hidden > 0 => tree.hidden -= 1,
-            Some(tree) if tree.current != 0 => {
-                tree.current = tree.nodes[tree.current as usize].parent
-            }
-            _ => {
-                let Some(finished) = self.0.pop() else { return };
-                engine.budget.give_back(finished.batches * BATCH * size_of::<Node>());
-                if let Some(outer) = self.0.last_mut() {
-                    outer.adopt(engine, &finished);
-                }
-            }
-        }
+    /// The same for a tree that has gathered the parts of one call.
+    pub fn of_only_call(&self, engine: &Engine, context: ContextId) -> Vec<CallNode> {
+        self.from(1, engine, context)
     }
 
-    /// The returning call, and below it the calls of methods that match the context's pattern.
-    pub fn tree(&self, engine: &Engine, context: ContextId) -> Vec<CallNode> {
-        let nodes = self.0.last().map_or(&[][..], |tree| &tree.nodes);
-        // For each node, the place in the result of itself or its nearest ancestor there.
-        let (mut result, mut places) = (Vec::new(), Vec::with_capacity(nodes.len()));
-        for (at, node) in nodes.iter().enumerate() {
-            let parent = (at != 0).then(|| places[node.parent as usize]);
+    fn from(&self, root: usize, engine: &Engine, context: ContextId) -> Vec<CallNode> {
+        // For each node, the place in the result of itself or its nearest ancestor there, and
+        // whether a hand-off lies between them.
+        let (mut result, mut places) = (Vec::new(), vec![(0, false); root]);
+        for (at, node) in self.nodes.iter().enumerate().skip(root) {
+            let parent = (at != root).then(|| places[node.parent as usize]);
             let site = engine.sites.call(node.site as usize);
             let matches = site.is_none_or(|site| site.contexts & 1 << context != 0);
-            if let Some(parent) = parent.filter(|_| !matches || node.count == 0) {
-                places.push(parent);
+            if let Some((parent, is_apart)) = parent.filter(|_| !matches || node.count == 0) {
+                places.push((parent, is_apart || node.hand_offs.count > 0));
                 continue;
             }
             let time = |nanos: u64| Number::Int(nanos.into());
@@ -151,10 +146,59 @@ impl Recorder {
                 min: time(node.min),
                 max: time(node.max),
             };
+            let hand_offs = match parent {
+                None => HandOffs::default(),
+                Some((_, false)) => node.hand_offs,
+                Some((_, true)) => {
+                    HandOffs { count: node.count, value: node.sum, ..node.hand_offs }
+                }
+            };
             let name = site.map_or(OVERFLOW_NAME, |site| &site.method.name.text).into();
-            places.push(result.len());
-            result.push(CallNode { parent, name, stats });
+            places.push((result.len(), false));
+            result.push(CallNode { parent: parent.map(|(at, _)| at), name, stats, hand_offs });
         }
         result
+    }
+}
+
+/// One tree for each open call whose rules read `calls()`, outermost first. In work that such a call
+/// has handed off, the outermost call has one too.
+#[derive(Default)]
+pub struct Recorder(Vec<Tree>);
+
+impl Recorder {
+    pub fn enter(&mut self, engine: &Engine, site: u32, collects: bool) {
+        match self.0.last_mut() {
+            Some(tree) if !collects && tree.is_overflow(tree.current) => tree.hidden += 1,
+            Some(tree) if !collects => tree.current = tree.child(engine, tree.current, site),
+            _ => self.0.push(Tree::new(site)),
+        }
+    }
+
+    pub fn complete(&mut self, duration: u64, queued: Option<u64>) {
+        if let Some(tree) = self.0.last_mut().filter(|tree| tree.hidden == 0) {
+            let node = &mut tree.nodes[tree.current as usize];
+            node.add(1, duration, duration, duration);
+            if let Some(queued) = queued {
+                node.hand_offs += HandOffs { count: 1, value: duration, queued };
+            }
+        }
+    }
+
+    /// Gives the outermost tree, once that is finished.
+    pub fn leave(&mut self, engine: &Engine) -> Option<Tree> {
+        match self.0.last_mut()? {
+            tree if tree.hidden > 0 => tree.hidden -= 1,
+            tree if tree.current != 0 => tree.current = tree.nodes[tree.current as usize].parent,
+            _ => match (self.0.pop()?, self.0.last_mut()) {
+                (finished, Some(outer)) => outer.adopt(engine, &finished),
+                (finished, None) => return Some(finished),
+            },
+        }
+        None
+    }
+
+    pub fn innermost(&self) -> Option<&Tree> {
+        self.0.last()
     }
 }

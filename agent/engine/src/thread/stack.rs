@@ -3,11 +3,12 @@
 use std::mem::replace;
 use std::sync::atomic::Ordering::Relaxed;
 
-use jscript_bus::{NameId, NodeId, Slot, Tally};
+use jscript_bus::{NameId, NodeId, Slot, Tally, lock};
 use jscript_plan::{CALLS_GATE, CallNode, ContextId};
 
 use super::answers::Answers;
-use super::context::CallContext;
+use super::frame::{Entered, Frame, Root};
+use super::pieces::Pieces;
 use super::recorder::Recorder;
 use crate::engine::Engine;
 use crate::handle::SITES;
@@ -16,91 +17,40 @@ use crate::sites::CallSite;
 
 const FIRST_CAPACITY: usize = 4;
 
-/// How a frame relates to the one below it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Entered {
-    ByCall,
-    /// By `super(...)` or `this(...)`. No handler of the caller covers that, so an exception here
-    /// ends the caller's frame too.
-    ByDelegation,
-    /// From an untraced constructor that the caller is delegating to.
-    DuringDelegation,
-}
-
-/// In an order that lets a new frame's zeros be one store.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Frame {
-    /// In nanoseconds.
-    pub in_callees: u64,
-    /// The gate bits that it set.
-    opened: u16,
-    pub entered: Entered,
-    is_kept: bool,
-    /// Its node of the cached path, or 0 until that is asked for.
-    pub node: NodeId,
-    pub site: u32,
-    pub name: NameId,
-    /// On the thread's own clock, in ticks.
-    start: i64,
-}
-
-impl Frame {
-    /// The thread's clock is only right on average, so a call is at least as long as its callees.
-    #[inline(always)]
-    pub fn duration(&self, engine: &Engine, now: i64) -> u64 {
-        engine.clock.span_to_nanos(now.wrapping_sub(self.start)).max(self.in_callees as i64) as u64
-    }
-
-    /// In nanoseconds since tracing began.
-    #[inline]
-    pub fn began(&self, engine: &Engine) -> u64 {
-        engine.clock.to_nanos(self.start.max(0) as u64)
-    }
-}
-
-/// Where a context pattern's outermost frame is, while its gate bit is set.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Root {
-    index: u32,
-    task: u64,
-}
+/// No length of a stack is near it.
+pub(super) const NO_BOUNDARY: u32 = u32::MAX;
 
 pub struct Stack {
-    frames: Vec<Frame>,
-    gate: u16,
+    pub(super) frames: Vec<Frame>,
+    pub(super) gate: u16,
     /// See [`Self::reach`].
-    reach: u32,
-    roots: Box<[Root]>,
+    pub(super) reach: u32,
+    /// The frames below this belong to work that the thread has set aside.
+    pub(super) floor: u32,
+    /// The depth of the innermost frame that other threads know of. It and its direct callees are
+    /// kept off the fast path.
+    pub(super) boundary: u32,
+    pub(super) roots: Box<[Root]>,
     pub slot: Slot<'static>,
-    recorder: Option<Box<Recorder>>,
+    pub(super) recorder: Option<Box<Recorder>>,
     pub(super) answers: Option<Box<Answers>>,
+    pub(super) pieces: Option<Box<Pieces>>,
 }
 
 impl Stack {
     pub fn new(engine: &Engine, slot: Slot<'static>) -> Self {
-        let roots = vec![Root::default(); engine.plan.contexts.len()].into();
-        let answers = super::answers::blank(engine, slot);
-        Stack { frames: Vec::new(), gate: 0, reach: 0, roots, slot, recorder: None, answers }
-    }
-
-    pub(super) fn context(&self) -> CallContext {
-        CallContext { frames: self.frames.clone(), gate: self.gate, roots: self.roots.clone() }
-    }
-
-    /// Takes up these, and gives the old ones.
-    pub(super) fn exchange(
-        &mut self,
-        engine: &Engine,
-        new: CallContext,
-        recorder: Option<Box<Recorder>>,
-    ) -> (CallContext, Option<Box<Recorder>>) {
-        let (frames, roots) =
-            (replace(&mut self.frames, new.frames), replace(&mut self.roots, new.roots));
-        let old = CallContext { frames, gate: self.gate, roots };
-        self.set_gate(new.gate);
-        self.changed(engine);
-        (old, replace(&mut self.recorder, recorder))
+        Stack {
+            frames: Vec::new(),
+            gate: 0,
+            reach: 0,
+            floor: 0,
+            boundary: NO_BOUNDARY,
+            roots: vec![Root::default(); engine.plan.contexts.len()].into(),
+            slot,
+            recorder: None,
+            answers: super::answers::blank(engine, slot),
+            pieces: None,
+        }
     }
 
     /// What its frames have taken from the budget.
@@ -147,9 +97,10 @@ impl Stack {
         if self.frames.len() == self.frames.capacity() && !self.grow(engine) {
             return false;
         }
+        let entered = if self.is_at_hand_off() { Entered::ByHandOff } else { entered };
+        let collects = site.collects(site.opens & !self.gate);
         self.push_frame(engine, id, site.name, site.opens, entered, start);
         if self.gate & CALLS_GATE != 0 {
-            let collects = site.opens & CALLS_GATE != 0;
             self.recorder.get_or_insert_default().enter(engine, id as u32, collects);
         }
         self.changed(engine);
@@ -159,7 +110,16 @@ impl Stack {
     /// Whether [`Self::push_frame`] is all that a push would take.
     #[inline(always)]
     pub fn can_push_plainly(&self) -> bool {
-        self.frames.len() != self.frames.capacity() && self.gate & CALLS_GATE == 0
+        let len = self.frames.len();
+        len != self.frames.capacity()
+            && self.gate & CALLS_GATE == 0
+            && len != self.boundary as usize
+    }
+
+    /// Whether the top frame is at the boundary, or a direct callee of the one that is.
+    #[inline(always)]
+    pub fn is_at_boundary(&self) -> bool {
+        self.frames.len().wrapping_sub(self.boundary as usize) <= 1
     }
 
     /// Notes, until the gate next changes, that frames are in the tree's scope down to this depth.
@@ -230,12 +190,11 @@ impl Stack {
     }
 
     #[cold]
-    fn grow(&mut self, engine: &Engine) -> bool {
-        let more = self.frames.len().max(FIRST_CAPACITY);
-        let has_room =
-            self.frames.len() + more < SITES && engine.budget.take(more * size_of::<Frame>());
+    pub(super) fn grow(&mut self, engine: &Engine) -> bool {
+        let (capacity, more) = (self.frames.capacity(), self.frames.capacity().max(FIRST_CAPACITY));
+        let has_room = capacity + more < SITES && engine.budget.take(more * size_of::<Frame>());
         if has_room {
-            self.frames.reserve_exact(more);
+            self.frames.reserve_exact(capacity + more - self.frames.len());
         }
         has_room
     }
@@ -256,18 +215,18 @@ impl Stack {
     }
 
     #[inline(always)]
-    fn set_gate(&mut self, gate: u16) {
+    pub(super) fn set_gate(&mut self, gate: u16) {
         (self.gate, self.reach) = (gate, 0);
         self.slot.gate().store(gate.into(), Relaxed);
     }
 
     /// Counts the top frame's call as made, before its rules run.
     #[inline(always)]
-    pub fn complete(&mut self, duration: u64) {
+    pub fn complete(&mut self, duration: u64, queued: Option<u64>) {
         if self.gate & CALLS_GATE != 0
             && let Some(recorder) = &mut self.recorder
         {
-            recorder.complete(duration);
+            recorder.complete(duration, queued);
         }
     }
 
@@ -275,8 +234,12 @@ impl Stack {
     pub fn pop(&mut self, engine: &Engine, duration: u64) {
         if self.gate & CALLS_GATE != 0
             && let Some(recorder) = &mut self.recorder
+            && let Some(finished) = recorder.leave(engine)
         {
-            recorder.leave(engine);
+            self.pass_on(engine, &finished);
+        }
+        if self.is_at_boundary() {
+            self.leave_boundary(duration);
         }
         if self.top().is_some_and(|top| top.entered == Entered::DuringDelegation) {
             self.slot.delegate().store(u64::MAX, Relaxed);
@@ -312,10 +275,10 @@ impl Stack {
         }
     }
 
-    /// Drops frames whose exits were never seen, down to this depth.
+    /// Drops frames of the current piece of work whose exits were never seen, down to this depth.
     #[cold]
     pub fn lose_above(&mut self, engine: &Engine, depth: usize) {
-        while self.frames.len() > depth {
+        while self.frames.len() > depth.max(self.base()) {
             engine.bus.count(Tally::Lost, 1);
             self.slot.delegate().store(0, Relaxed);
             self.pop(engine, 0);
@@ -326,7 +289,7 @@ impl Stack {
     #[inline(always)]
     fn start(&self, from: Option<ContextId>) -> usize {
         match from {
-            None => 0,
+            None => self.floor as usize,
             Some(context) => {
                 self.root(context).map_or(self.frames.len(), |root| root.index as usize)
             }
@@ -357,6 +320,11 @@ impl Stack {
 
     pub fn names(&self, from: Option<ContextId>) -> impl Iterator<Item = NameId> {
         self.frames[self.start(from)..].iter().map(|frame| frame.name)
+    }
+
+    /// Those of the frames that this thread has entered in the current piece of work.
+    pub fn own_names(&self) -> impl Iterator<Item = NameId> {
+        self.frames[self.base()..].iter().map(|frame| frame.name)
     }
 
     pub fn caller<'t>(&self, engine: &'t Engine) -> Option<&'t Name> {
@@ -401,6 +369,10 @@ impl Stack {
     }
 
     pub fn calls(&self, engine: &Engine, context: ContextId) -> Vec<CallNode> {
-        self.recorder.as_ref().map(|recorder| recorder.tree(engine, context)).unwrap_or_default()
+        let shared = self.top_lasting().and_then(|call| {
+            Some(lock(&call.progress).tree.as_ref()?.of_only_call(engine, context))
+        });
+        let own = || Some(self.recorder.as_ref()?.innermost()?.of_root(engine, context));
+        shared.or_else(own).unwrap_or_default()
     }
 }

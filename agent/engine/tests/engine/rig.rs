@@ -48,8 +48,8 @@ pub struct Rig {
     results: tempfile::NamedTempFile,
 }
 
-/// A call of `static void m(int)`.
-struct Passed(Primitives);
+/// A call of `static void m(int)`, on a thread that is never off the CPU.
+struct Passed(Primitives, u64);
 
 impl<'a> Event<'a> for Passed {
     fn read(&self, _: &Inputs, read: &Read) -> Option<Datum<'a>> {
@@ -61,10 +61,14 @@ impl CallEvent<'_> for Passed {
     fn primitives(&self) -> &Primitives {
         &self.0
     }
+
+    fn cpu_time(&self) -> Option<u64> {
+        Some(self.1)
+    }
 }
 
-fn passed(argument: i64) -> Passed {
-    Passed(Primitives { longs: [argument, 0, 0, 0], text_len: None })
+fn passed(argument: i64, cpu_time: u64) -> Passed {
+    Passed(Primitives { longs: [argument, 0, 0, 0], text_len: None }, cpu_time)
 }
 
 impl Rig {
@@ -124,6 +128,7 @@ impl Rig {
             descriptor: method.descriptor,
             is_static: true,
             first_argument: 0,
+            continuation: None,
             source: None,
             patterns: &patterns,
             inner_patterns: &[],
@@ -175,7 +180,7 @@ impl Rig {
     }
 
     fn general<const ENDS: bool>(&self, handle: Handle, argument: i64) -> u64 {
-        let event = &passed(argument);
+        let event = &passed(argument, self.engine.clock.ticks());
         let probe = |engine: &Engine, thread: &mut Thread| {
             if ENDS {
                 calls::exit(engine, thread, handle, event);

@@ -86,7 +86,7 @@ impl Threads {
     pub fn release_current(&self, jni: Jni) {
         if let Some(tid) = self.current_tid(jni) {
             // SAFETY: it is the current thread's.
-            unsafe { live::release(&self.engine, tid) };
+            unsafe { live::release(&self.engine, tid, &|| self.tool.current_cpu_time()) };
         }
     }
 }

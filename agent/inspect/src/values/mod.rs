@@ -142,6 +142,16 @@ fn field<'a>(values: &Values, jni: Jni<'a>, object: Ref<'a>, name: &str) -> Opti
     })
 }
 
+/// `None`, and no warning, if the object has no such field.
+pub fn field_if_any<'a>(
+    values: &Values,
+    jni: Jni<'a>,
+    object: Ref,
+    name: &str,
+) -> Option<Java<'a>> {
+    Some(Java::field(jni, object, values.layouts.of(values, jni, object)?.field(name)?))
+}
+
 fn member<'a>(
     values: &Values,
     jni: Jni<'a>,

@@ -17,7 +17,7 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    fn of(instruction: Instruction, pool: &Pool) -> Option<Self> {
+    pub(crate) fn of(instruction: Instruction, pool: &Pool) -> Option<Self> {
         (INVOKEVIRTUAL..=INVOKEINTERFACE).contains(&instruction.opcode).then_some(())?;
         let member = pool.member(instruction.operand()).ok()?;
         Some(Self {

@@ -1,10 +1,14 @@
 //! How Kotlin's compiler renames functions, and the stubs that it puts in front of them.
 
 use super::{Code, Invocation};
-use crate::class::{ClassFile, Method};
+use crate::Source;
+use crate::class::{ClassFile, Method, signature_kinds};
 
 const ACC_PRIVATE: u16 = 0x2;
 const ACC_SYNTHETIC: u16 = 0x1000;
+const CONTINUATION: &str = "kotlin/coroutines/jvm/internal/ContinuationImpl";
+const SUSPEND_LAMBDA: &str = "kotlin/coroutines/jvm/internal/SuspendLambda";
+const LAMBDA_BODY: &str = "invokeSuspend";
 /// Of the hash after the name of a function that takes or returns a value class.
 const HASH_LENGTH: usize = 7;
 
@@ -25,9 +29,27 @@ impl<'a> ClassFile<'a> {
         self.annotations().iter().any(|name| name == "kotlin/Metadata")
     }
 
+    /// Where a `suspend` function or lambda has its continuation.
+    pub fn continuation_of(&self, method: &Method<'a>) -> Option<Source> {
+        if method.name == LAMBDA_BODY {
+            return (self.super_name()? == SUSPEND_LAMBDA).then_some(Source::This);
+        }
+        method
+            .descriptor
+            .ends_with("Lkotlin/coroutines/Continuation;)Ljava/lang/Object;")
+            .then_some(())?;
+        Some(Source::Parameter(signature_kinds(&method.descriptor)?.0.len() - 1))
+    }
+
     /// Whether a method of a Kotlin class only passes its calls on to the function of its name: it
     /// fills in defaults, unboxes a value class, or serves `@JvmOverloads` or `@JvmStatic`.
+    /// Of a class for a continuation, only a `suspend` lambda's body is anything more.
     pub fn is_kotlin_stub(&self, method: &Method<'a>) -> bool {
+        match self.super_name().as_deref() {
+            Some(CONTINUATION) => return true,
+            Some(SUSPEND_LAMBDA) => return method.name != LAMBDA_BODY,
+            _ => {}
+        }
         if method.access & ACC_SYNTHETIC != 0 {
             return method.name.ends_with("$default");
         }

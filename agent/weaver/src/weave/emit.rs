@@ -156,6 +156,13 @@ impl<'e, 'a> Emitter<'e, 'a> {
                 self.set_line(*line);
                 self.calls(calls, None)
             }
+            Insertion::Invocation(calls) => {
+                self.out.code.extend([DUP2, POP]);
+                self.out.store(Kind::Object, self.callee());
+                self.calls(calls, Some(Kind::Object))?;
+                self.out.release(Kind::Object, self.callee());
+                Ok(())
+            }
             Insertion::Delegation { before, .. } => self.calls(before, None),
             Insertion::Allocation { buried_under, .. } => {
                 buried_under.iter().for_each(|arguments| self.duplicate_under(arguments));
@@ -166,7 +173,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
 
     fn after(&mut self, insertion: &Insertion) -> Result<()> {
         match insertion {
-            Insertion::Handler(_) | Insertion::Line(..) => Ok(()),
+            Insertion::Handler(_) | Insertion::Line(..) | Insertion::Invocation(_) => Ok(()),
             Insertion::Delegation { after, this, .. } => {
                 if let (Some(this), Some(copy)) = (this, self.locals.copy_of(Source::This)) {
                     self.out.load(Kind::Object, *this);
@@ -306,10 +313,16 @@ impl<'e, 'a> Emitter<'e, 'a> {
         self.widen(kind)
     }
 
+    /// Its scratch slot lies above that of the top value.
+    fn callee(&self) -> usize {
+        self.locals.end + 1
+    }
+
     /// The local that holds a source at the current point.
     fn place(&self, source: Source) -> Option<(Kind, usize)> {
         match source {
             Source::Top => Some((self.top?, self.locals.end)),
+            Source::Callee => Some((Kind::Object, self.callee())),
             Source::Local { slot, kind } => Some((kind, slot.into())),
             Source::This if self.at_entry && self.body.delegates() => None,
             _ if self.at_entry => as_passed(self.body, source),

@@ -65,6 +65,6 @@ pub(super) fn as_passed(body: &Body, source: Source) -> Option<(Kind, usize)> {
             let before: usize = body.signature.kinds().take(n).map(Kind::width).sum();
             Some((body.signature.kinds().nth(n)?, receivers + before))
         }
-        Source::Top | Source::Local { .. } => None,
+        Source::Top | Source::Callee | Source::Local { .. } => None,
     }
 }

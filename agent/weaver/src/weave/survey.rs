@@ -3,9 +3,9 @@
 use crate::class::text::decode;
 use crate::code::opcode::NEW;
 use crate::code::state::{Construction, State};
-use crate::code::{Body, Instruction, LineStart, Monitors, Variable, flow};
+use crate::code::{Body, Instruction, Invocation, LineStart, Monitors, Variable, flow};
 use crate::error::Result;
-use crate::{Advice, Allocation, Argument, Call, Kind, Local, Point, Wants};
+use crate::{Advice, Allocation, Argument, Call, Kind, Local, Point, Wants, signature_kinds};
 
 pub(super) struct Survey {
     pub entry: Vec<Call>,
@@ -20,6 +20,7 @@ pub(super) struct Survey {
 pub(super) enum Insertion {
     Handler(Vec<Call>),
     Line(u16, Vec<Call>),
+    Invocation(Vec<Call>),
     /// `this` is the local that holds the object.
     Delegation {
         before: Vec<Call>,
@@ -83,6 +84,7 @@ impl Survey {
             Insertion::Delegation { before, after, .. } => before.iter().chain(after),
             Insertion::Handler(calls)
             | Insertion::Line(_, calls)
+            | Insertion::Invocation(calls)
             | Insertion::Allocation { calls, .. } => calls.iter().chain(&[]),
         });
         self.on_return.iter().chain(&self.unwind).chain(inserted)
@@ -121,6 +123,9 @@ impl Surveyor<'_> {
         }
         self.offer_handler(index);
         self.offer_line(index, state);
+        if self.wants.invocations {
+            self.offer_invocation(index, instruction);
+        }
         match construction {
             Some(call) if call.delegates => self.offer_delegation(index, &call, state),
             Some(call) if self.wants.allocations => self.offer_object(index, &call),
@@ -167,6 +172,20 @@ impl Surveyor<'_> {
             calls = self.advice.calls(Point::Line { line, locals: &locals });
         }
         self.survey.insertions.push((index, Insertion::Line(line, calls)));
+    }
+
+    fn offer_invocation(&mut self, index: usize, instruction: &Instruction) {
+        let takes_one_object = |it: &Invocation| {
+            signature_kinds(&it.descriptor)
+                .is_some_and(|(parameters, _)| parameters == [Kind::Object])
+        };
+        let invocation = Invocation::of(*instruction, &self.body.class.pool);
+        if let Some(it) = invocation.filter(|it| it.is_virtual && takes_one_object(it)) {
+            let calls = self.advice.calls(Point::Invocation { name: &it.name });
+            self.survey
+                .insertions
+                .extend((!calls.is_empty()).then_some((index, Insertion::Invocation(calls))));
+        }
     }
 
     fn offer_delegation(

@@ -42,7 +42,7 @@ pub struct Everything(Signature);
 impl Advice for Everything {
     fn begin(&mut self, method: &Method) -> Option<Wants> {
         self.0 = Signature::of(method);
-        Some(Wants { lines: true, allocations: true })
+        Some(Wants { lines: true, allocations: true, invocations: true })
     }
 
     fn calls(&mut self, point: Point) -> Vec<Call> {
@@ -67,6 +67,10 @@ impl Advice for Everything {
             }
             Point::Line { .. } => vec![call("read", arrays(locals(point)).into())],
             Point::Handler { .. } | Point::Allocation { .. } => vec![pass(Argument::Object(top))],
+            Point::Invocation { .. } => vec![call(
+                "read",
+                vec![numbers, Argument::Objects(vec![Source::Callee, Source::Top])],
+            )],
             Point::BeforeDelegation { .. } | Point::AfterDelegation { .. } => {
                 vec![pass(Argument::Object(this)), pass(Argument::OwnClass)]
             }
@@ -107,7 +111,7 @@ impl Advice for Logging {
             Point::BeforeDelegation { .. } => (5, this.into_iter().collect()),
             Point::AfterDelegation { .. } => (6, this.into_iter().collect()),
             Point::Line { .. } => (7, locals(point)),
-            Point::Allocation { .. } => (8, vec![object]),
+            Point::Allocation { .. } | Point::Invocation { .. } => (8, vec![object]),
         };
         let [numbers, objects] = arrays(values);
         vec![call("log", vec![Argument::Short(number), Argument::Line, numbers, objects])]

@@ -72,12 +72,17 @@ fn releasing_a_monitor_is_no_handler_and_no_line() {
 #[test]
 fn lines_offer_the_locals_in_scope() {
     let expected = "enter, line, line 1, line 1 one, line 4 one, return Integer, = 4";
-    check(&["lines"], Wants { lines: true, allocations: false }, "lines", expected);
+    check(&["lines"], Wants { lines: true, ..Wants::default() }, "lines", expected);
 }
 
 #[test]
 fn allocations_show_each_new_object() {
     let expected = "enter, new Object[], new StringBuilder, new long[][], new byte[], new int[][], \
                     return Integer, = 4";
-    check(&["allocations"], Wants { lines: false, allocations: true }, "allocations", expected);
+    check(
+        &["allocations"],
+        Wants { allocations: true, ..Wants::default() },
+        "allocations",
+        expected,
+    );
 }

@@ -36,7 +36,7 @@ fn jump(opcode: u8, distance: i16) -> Vec<u8> {
 fn weave_and_run(version: u8, methods: &[Method], filler: usize) -> (Vec<(String, Error)>, String) {
     let folder = Folder::new();
     folder.add(&class(version, methods, filler));
-    let wants = Wants { lines: true, allocations: true };
+    let wants = Wants { lines: true, allocations: true, invocations: false };
     let tally = folder.weave(LOG, &mut Logging::of(&["a", "b"], wants));
     let names = ["Made.a", "Made.b"];
     (tally.skipped, folder.run(&Jdk::any(), &names[..methods.len()]))
@@ -111,7 +111,7 @@ fn a_modern_class_without_its_frames_is_woven() {
     let code: &[&[u8]] = &[&[ICONST_0], &jump(IFEQ, 5), RETURN_1, RETURN_2];
     let folder = Folder::new();
     folder.add(&class(52, &[Method::new("a", code)], 0));
-    let wants = Wants { lines: true, allocations: true };
+    let wants = Wants { lines: true, allocations: true, invocations: false };
     assert_eq!(folder.weave(LOG, &mut Logging::of(&["a"], wants)).woven, 1);
     let mut java = folder.java(&Jdk::any());
     let printed = crate::folder::output(java.args(["-Xverify:none", "weaving.Cases", "Made.a"]));

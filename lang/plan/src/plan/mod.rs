@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use needs::Needs;
 
-use crate::{Expr, Function, PatternId, Place, Probe, SearchPlan, Stmt, Unit, Value};
+use crate::{ContextId, Expr, Function, PatternId, Place, Probe, SearchPlan, Stmt, Unit, Value};
 
 /// How many different patterns one script may give to context functions. Each is one bit of a
 /// thread's gate.
@@ -25,8 +25,16 @@ pub struct Plan {
     pub thread_variables: Vec<Value>,
     /// If a pattern has `:hot`.
     pub search: Option<SearchPlan>,
+    /// A call context stays on its thread.
+    pub same_thread: bool,
     /// Follows from the rest.
     pub needs: Needs,
+}
+
+impl Plan {
+    pub fn context_of(&self, pattern: PatternId) -> Option<ContextId> {
+        self.contexts.iter().position(|&known| known == pattern)
+    }
 }
 
 /// What happens when one probe of a clause fires.

@@ -87,6 +87,7 @@ impl Stage {
             patterns: &patterns,
             inner_patterns: &[],
             hook: None,
+            continuation: None,
         };
         let planned = self.planner.method(&self.engine, &declared).unwrap_or_else(|_| {
             let (name, reason) = (method.full_name(), "there are too many methods".into());
@@ -103,7 +104,7 @@ impl Stage {
 
     pub fn release(&self, tid: u64, _: Slot) {
         // SAFETY: this thread plays all those of the recording, one at a time.
-        unsafe { live::release(&self.engine, tid) }
+        unsafe { live::release(&self.engine, tid, &|| None) }
     }
 
     #[inline(always)]

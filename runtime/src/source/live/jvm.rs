@@ -209,6 +209,8 @@ impl Jvm {
         add(&mut summary.dropped, tally(Tally::Dropped).saturating_add(self.unfinished_events));
         add(&mut summary.dropped, self.reader.kernel.as_ref().map_or(0, |kernel| kernel.dropped()));
         add(&mut summary.lost, tally(Tally::Lost));
+        add(&mut summary.unfollowed, tally(Tally::Unfollowed));
+        add(&mut summary.open_tasks, tally(Tally::OpenTasks));
         add(&mut summary.errors, tally(Tally::Errors).saturating_sub(self.notes.errors_shown));
         add(&mut summary.classes, tally(Tally::Classes));
         add(&mut summary.methods, tally(Tally::Methods));

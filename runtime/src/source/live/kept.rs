@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use jscript_bus::kept::{Call, KeptReader, Subject, UNFINISHED};
+use jscript_bus::kept::{COROUTINE_LANES, Call, KeptReader, Subject, UNFINISHED};
 use jscript_bus::{Bus, Corrupt, Decoder};
 use jscript_exec::Executor;
-use jscript_plan::Value;
+use jscript_plan::Value::{self, Int};
 use jscript_view::{Method, Span};
 
 /// Calls are merged down to this many entries, each of which takes about 20 bytes of a page.
@@ -67,6 +67,12 @@ impl Kept {
                     };
                     self.methods.insert(*id as u32, timeline.add_method(method));
                 }
+                (Subject::HandOff, &[Int(from), Int(at), Int(start), Int(end), Int(queued)]) => {
+                    let [from, at, start, end, queued] =
+                        [from, at, start, end, queued].map(|it| it as u64);
+                    self.dropped +=
+                        u64::from(!timeline.hand_off((from, at), tid, (start, end), queued));
+                }
                 // The JVM could not tell the name.
                 _ => {}
             }
@@ -110,6 +116,9 @@ impl Kept {
                 });
             }
             timeline.set_calls(tid, spans);
+            if tid >= COROUTINE_LANES {
+                timeline.name_coroutine(tid, tid - COROUTINE_LANES);
+            }
         }
         Ok(self.dropped.saturating_add(kept.dropped))
     }

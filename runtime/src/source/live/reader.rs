@@ -184,7 +184,8 @@ fn pulse(bus: Bus) {
 }
 
 fn merge(row: Row, executor: &mut Executor) -> Result<(), Corrupt> {
-    let planned = executor.plan().aggregations.get(row.aggregation).ok_or(Corrupt("table"))?;
+    let (_, aggregation) = jscript_plan::RowPart::split(row.aggregation);
+    let planned = executor.plan().aggregations.get(aggregation).ok_or(Corrupt("table"))?;
     let key = row.key.unwrap_or_else(|| vec![Key::Overflow; planned.keys.len()]);
     executor.merge(row.aggregation, key, row.stats);
     Ok(())

@@ -41,6 +41,8 @@ export interface TraceData {
   /** The calls that were still running when the trace ended. */
   unfinished: number[];
   marks: Mark[];
+  /** In the order in which they were handed off. */
+  handOffs: HandOff[];
   /** The texts that `instances` and `steps` refer to by index. */
   names: string[];
   instances: Instance[];
@@ -53,6 +55,17 @@ export interface Lane {
   tid: number | null;
   /** How many entries of `calls` are this thread's. */
   entries: number;
+}
+
+/** Work that went from one lane to another, or to a later moment of the same. */
+export interface HandOff {
+  from: number;
+  at: number;
+  lane: number;
+  /** From its first call's start to its last one's end. */
+  start: number;
+  end: number;
+  queued: number;
 }
 
 export interface Mark {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::{Flow, Graph, Vertex};
 use crate::escape::one_line;
 use crate::scale::{percent, share};
+use crate::tree::hand_off_mark;
 use crate::units::{counted, fmt_count};
 use crate::{Aggregation, Options, View, names};
 
@@ -76,7 +77,7 @@ fn write_vertices(scope: &mut Scope, graph: &Graph) {
 
 fn figures(graph: &Graph, vertex: &Vertex) -> Vec<String> {
     let Graph { scale, whole, .. } = graph;
-    let Flow { events, total } = vertex.flow;
+    let Flow { events, total, .. } = vertex.flow;
     let mut lines = Vec::new();
     if events > 0 && (!scale.counts || vertex.own.is_none()) {
         lines.push(counted(events, scale.event));
@@ -106,10 +107,12 @@ fn write_edges(scope: &mut Scope, graph: &Graph) {
             true => graph.scale.show_weight(flow.total),
             false => format!("{}×", fmt_count(flow.events)),
         };
-        scope
-            .edge(format!("n{from}"), format!("n{to}"))
-            .attributes()
-            .set("label", &format!(" {text}"), true)
+        let mark = hand_off_mark(flow.hand_offs, flow.events).map(|mark| format!("\\n {mark}"));
+        let mut edge = scope.edge(format!("n{from}"), format!("n{to}")).attributes();
+        if mark.is_some() {
+            edge.set("style", "dashed", false);
+        }
+        edge.set("label", &format!(" {text}{}", mark.unwrap_or_default()), true)
             .set("penwidth", &format!("{:.1}", 0.7 + 4.3 * weight), false)
             .set("weight", &format!("{:.0}", 1.0 + 20.0 * weight), false)
             .set("color", &blend([150, 160, 175], [190, 65, 35], weight), true);

@@ -8,7 +8,7 @@ pub mod text;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jscript_plan::Key;
+use jscript_plan::{HandOffs, Key};
 use rustc_hash::FxHashMap;
 
 use crate::aggregation::{OVERFLOW, key_text};
@@ -48,6 +48,7 @@ pub struct Flow {
     pub events: u64,
     /// With all below it. A recursion adds to this only at its outermost call.
     pub total: Amount,
+    pub hand_offs: HandOffs,
 }
 
 impl Graph {
@@ -80,6 +81,7 @@ impl Graph {
         let mut graph = Graph::empty(tree.scale);
         graph.whole = tree.weight(ROOT);
         graph.remarks.push(tree.closing_line());
+        graph.remarks.extend(tree.about_hand_offs());
         let mut by_name = FxHashMap::default();
         let mut vertex_of = vec![0; tree.nodes.len()];
         // For a vertex (no caller) or an edge, the last node below its latest outermost occurrence.
@@ -94,8 +96,9 @@ impl Graph {
                 let until = covered.entry((from, to)).or_default();
                 if index > *until {
                     *until = index + node.descendants;
-                    flow.total += node.total;
+                    flow.total += node.waited_for();
                 }
+                flow.hand_offs += node.hand_offs;
             };
             let vertex = &mut graph.vertices[to];
             add(None, &mut vertex.flow);

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use super::Graph;
 use crate::escape::one_line;
 use crate::table::grid::Grid;
+use crate::tree::hand_off_mark;
 use crate::units::fmt_count;
 use crate::{Aggregation, Options, View};
 
@@ -27,6 +28,8 @@ pub fn write(out: &mut dyn Write, data: &Aggregation, options: &Options) -> io::
     for (flow, from, to) in lines {
         let (events, total) = (fmt_count(flow.events), graph.scale.show_value(flow.total.value));
         let arrow = if from.is_empty() { "" } else { "->" };
+        let mark = hand_off_mark(flow.hand_offs, flow.events).filter(|_| !from.is_empty());
+        let to = &*mark.map_or(to.into(), |mark| format!("{to} ({mark})"));
         grid.push([&events, &total, from, arrow, to].into_iter().skip(skipped));
     }
     grid.write(out)?;

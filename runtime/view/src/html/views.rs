@@ -97,6 +97,12 @@ fn paths(data: &Aggregation, tree: &Tree, notes: &mut Vec<String>) -> TreeData {
             "The tree counts the values of {paths} as their callers' own; the table does not."
         ));
     }
+    if tree.about_hand_offs().is_some() {
+        notes.push(
+            "A total in the tree includes work that was handed off; one in the table does not."
+                .into(),
+        );
+    }
     let unit = unit_name(tree.scale.unit.filter(|_| !tree.scale.by_events()));
     TreeData { unit, has_calls: data.inclusive, calls }
 }

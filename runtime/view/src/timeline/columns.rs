@@ -9,7 +9,7 @@ use super::chains::Step;
 use super::marks::Mark;
 use super::objects::Instance;
 use super::placing::{Place, place};
-use super::{Method, Span, Timeline};
+use super::{HandOff, Method, Span, Timeline};
 use crate::Aggregation;
 
 #[derive(Default, Serialize)]
@@ -42,6 +42,9 @@ pub struct Trace {
     /// The calls that were still running when the trace ended, in order.
     pub unfinished: Vec<usize>,
     pub marks: Vec<Mark>,
+    /// In the order in which they were handed off.
+    #[serde(rename = "handOffs")]
+    pub hand_offs: Vec<HandOff>,
     /// Marks, counted by method and line.
     #[serde(skip)]
     pub lines: Vec<Aggregation>,
@@ -52,7 +55,7 @@ pub struct Trace {
 
 impl Trace {
     pub fn new(timeline: Timeline) -> Self {
-        let Timeline { methods, lanes, mut marks, mut objects, .. } = timeline;
+        let Timeline { methods, lanes, mut marks, mut objects, hand_offs, .. } = timeline;
         let receivers: FxHashSet<_> = lanes
             .iter()
             .flat_map(|lane| lane.spans.iter().filter_map(|span| Some((lane.pid, span.receiver?))))
@@ -65,6 +68,7 @@ impl Trace {
             names: objects.names.list,
             steps: objects.chains.steps,
             instances,
+            hand_offs,
             ..Trace::default()
         };
 
@@ -74,9 +78,14 @@ impl Trace {
             (lane.spans.first().map_or(u64::MAX, |it| it.start), lane.tid)
         });
         let mut moved_to = vec![0; lanes.len()];
-        for (old, super::Lane { pid, tid, name, spans }) in lanes {
+        for (old, super::Lane { pid, tid, name, is_coroutine, spans }) in lanes {
             moved_to[old] = trace.lanes.len();
-            trace.lanes.push(Lane { name, pid, tid: Some(tid), entries: spans.len() });
+            trace.lanes.push(Lane {
+                name,
+                pid,
+                tid: (!is_coroutine).then_some(tid),
+                entries: spans.len(),
+            });
             if !instance_of.is_empty() {
                 let instance =
                     |span: &Span| instance_of.get(&(pid, span.receiver?)).map(|&it| it as i32);
@@ -88,6 +97,10 @@ impl Trace {
         for lane in made.chain(trace.marks.iter_mut().filter_map(|mark| mark.lane.as_mut())) {
             *lane = moved_to[*lane];
         }
+        for HandOff { from, lane, .. } in &mut trace.hand_offs {
+            (*from, *lane) = (moved_to[*from], moved_to[*lane]);
+        }
+        trace.hand_offs.sort_by_key(|hand_off| (hand_off.at, hand_off.start));
         trace.find_owners();
         trace
     }

@@ -7,6 +7,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::columns::Trace;
+use crate::fmt_time;
+
+const HAND_OFF: &str = "hand-off";
 
 #[derive(Default, Serialize)]
 struct CallDetails<'a> {
@@ -55,16 +58,34 @@ fn micros(nanos: u64) -> f64 {
 pub fn perfetto(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
     /// Events that are not calls need not nest, so they get tracks of their own, numbered from here.
     const MARKS: u64 = 1 << 30;
+    const COROUTINES: u64 = MARKS / 2;
+    let track = |index: usize| {
+        let lane = &trace.lanes[index];
+        (lane.pid, lane.tid.unwrap_or(COROUTINES + index as u64))
+    };
     let mut tracks: BTreeMap<(u32, u64), String> = BTreeMap::new();
     let mut separator = "";
     out.write_all(br#"{"displayTimeUnit":"ns","traceEvents":["#)?;
     for (call, lane) in trace.calls_by_lane() {
-        let ((name, args), lane) = (details(trace, call), &trace.lanes[lane]);
+        let ((name, args), (pid, tid)) = (details(trace, call), track(lane));
         let cat = if args.merged.is_some() { "merged" } else { "call" };
         let (ts, dur) = (micros(trace.starts[call]), micros(trace.calls.time[call]));
-        let (pid, tid) = (lane.pid, lane.tid.unwrap_or(0));
-        tracks.entry((pid, tid)).or_insert_with(|| lane.name.clone());
+        tracks.entry((pid, tid)).or_insert_with(|| trace.lanes[lane].name.clone());
         next(out, &mut separator, &Slice { ph: "X", cat, name, pid, tid, ts, dur, args })?;
+    }
+    // A flow joins the slices that its two ends lie in.
+    for (id, hand_off) in trace.hand_offs.iter().enumerate() {
+        for (ph, lane, at) in
+            [("s", hand_off.from, hand_off.at), ("f", hand_off.lane, hand_off.start)]
+        {
+            let ((pid, tid), args) =
+                (track(lane), json!({"queued": fmt_time(hand_off.queued as f64)}));
+            let flow = json!({
+                "ph": ph, "bp": "e", "cat": HAND_OFF, "name": HAND_OFF, "id": id,
+                "pid": pid, "tid": tid, "ts": micros(at), "args": args,
+            });
+            next(out, &mut separator, &flow)?;
+        }
     }
     for mark in &trace.marks {
         let args: BTreeMap<_, _> = mark.details.iter().cloned().collect();
@@ -115,6 +136,17 @@ pub fn json_lines(out: &mut dyn Write, trace: &Trace) -> io::Result<()> {
         let (ts, duration) = (trace.starts[call], trace.calls.time[call]);
         let (kind, depth) = ("call", Some(trace.calls.depth[call] + 1));
         line(out, &Line { r#type, kind, name, tid, thread_name, ts, duration, depth, details })?;
+    }
+    for hand_off in &trace.hand_offs {
+        let ((tid, thread_name), (from_tid, from)) =
+            (thread(Some(hand_off.lane)), thread(Some(hand_off.from)));
+        let details = json!({"from_tid": from_tid, "from_thread_name": from, "at": hand_off.at, "queued": hand_off.queued});
+        let (kind, name, ts, duration) =
+            (HAND_OFF, HAND_OFF, hand_off.start, hand_off.end.saturating_sub(hand_off.start));
+        line(
+            out,
+            &Line { r#type, kind, name, tid, thread_name, ts, duration, depth: None, details },
+        )?;
     }
     for mark in &trace.marks {
         let key = |name: &str| name.to_lowercase().replace(' ', "_");

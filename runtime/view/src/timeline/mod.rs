@@ -47,11 +47,26 @@ pub struct Span {
     pub is_unfinished: bool,
 }
 
+/// Work that one lane handed to another, or to a later moment of its own.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct HandOff {
+    pub from: usize,
+    pub at: u64,
+    pub lane: usize,
+    /// From its first call's start to its last one's end.
+    pub start: u64,
+    pub end: u64,
+    pub queued: u64,
+}
+
+const MOST_HAND_OFFS: usize = 200_000;
+
 #[derive(Default)]
 struct Lane {
     pid: u32,
     tid: u64,
     name: String,
+    is_coroutine: bool,
     /// A caller before its callees, and siblings in the order in which they began.
     spans: Vec<Span>,
 }
@@ -64,6 +79,7 @@ pub struct Timeline {
     lanes: Vec<Lane>,
     lane_of_thread: FxHashMap<(u32, u64), usize>,
     marks: Marks,
+    hand_offs: Vec<HandOff>,
     objects: Objects,
     /// [`Probe::kept_reads`] of the probes seen so far.
     reads: FxHashMap<Probe, Vec<Read>>,
@@ -78,6 +94,30 @@ impl Timeline {
     pub fn name_thread(&mut self, tid: u64, name: &str) {
         let lane = self.lane(tid);
         name.clone_into(&mut self.lanes[lane].name);
+    }
+
+    /// The lane is no thread's.
+    pub fn name_coroutine(&mut self, tid: u64, number: u64) {
+        let lane = self.lane(tid);
+        self.lanes[lane].name = format!("coroutine {number}");
+        self.lanes[lane].is_coroutine = true;
+    }
+
+    /// False if it found no room.
+    #[must_use]
+    pub fn hand_off(
+        &mut self,
+        (from, at): (u64, u64),
+        tid: u64,
+        (start, end): (u64, u64),
+        queued: u64,
+    ) -> bool {
+        let has_room = self.hand_offs.len() < MOST_HAND_OFFS;
+        if has_room {
+            let (from, lane) = (self.lane(from), self.lane(tid));
+            self.hand_offs.push(HandOff { from, at, lane, start, end, queued });
+        }
+        has_room
     }
 
     /// Tells the class of an object that calls ran on.
@@ -109,7 +149,7 @@ impl Timeline {
 
     fn lane(&mut self, tid: u64) -> usize {
         *self.lane_of_thread.entry((self.pid, tid)).or_insert_with(|| {
-            self.lanes.push(Lane { pid: self.pid, tid, name: "thread".into(), spans: Vec::new() });
+            self.lanes.push(Lane { pid: self.pid, tid, name: "thread".into(), ..Lane::default() });
             self.lanes.len() - 1
         })
     }

@@ -30,6 +30,7 @@ impl Tree {
                 builder.branch(row.key, &data.keys)
             };
             builder.nodes[node].own += amount;
+            builder.nodes[node].hand_offs += data.hand_offs(row.key).unwrap_or_default();
         }
         add_up(&mut builder.nodes, inclusive);
         Tree { nodes: in_reading_order(builder.nodes, &scale), scale, paths: data.len() }
@@ -93,11 +94,14 @@ fn add_up(nodes: &mut [Node], inclusive: bool) {
         let node = &mut nodes[index];
         if inclusive {
             // A call that has not returned has no time yet, though its callees may.
-            node.own.value = (node.own.value - node.total.value).max(0.0);
+            node.own.value = (node.own.value - (node.total.value - node.elsewhere)).max(0.0);
         }
         node.total += node.own;
         let (parent, total, size): (_, Amount, _) = (node.parent, node.total, node.descendants + 1);
+        let handed_off = if inclusive { node.hand_offs.value as f64 } else { 0.0 };
+        let elsewhere = (node.elsewhere + handed_off).min(node.total.value);
         if index != ROOT {
+            nodes[parent].elsewhere += elsewhere;
             nodes[parent].total += total;
             nodes[parent].descendants += size;
         }

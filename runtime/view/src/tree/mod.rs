@@ -10,8 +10,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
+use jscript_plan::HandOffs;
+
 use crate::scale::{Amount, Scale};
-use crate::units::counted;
+use crate::units::{counted, fmt_count, fmt_time};
 
 pub struct Tree {
     /// Each node is followed by all below it, heaviest child first. [`ROOT`] has no name, and
@@ -37,6 +39,32 @@ pub struct Node {
     pub own: Amount,
     /// With all below it.
     pub total: Amount,
+    /// Those of its own events that were calls which had been handed off.
+    pub hand_offs: HandOffs,
+    /// The part of its total that is work which it, or a call below it, handed off.
+    pub elsewhere: f64,
+}
+
+impl Node {
+    /// Its total on its own threads, which is how long its calls took.
+    pub fn waited_for(&self) -> Amount {
+        Amount { value: self.total.value - self.elsewhere, ..self.total }
+    }
+
+    /// Its name, and that it was handed off if it was.
+    pub fn label(&self) -> String {
+        match hand_off_mark(self.hand_offs, self.own.events) {
+            Some(mark) => format!("{} ({mark})", self.name),
+            None => self.name.to_string(),
+        }
+    }
+}
+
+/// `handed off, queued 1.2ms`, with the number first if not all of so many calls were.
+pub fn hand_off_mark(HandOffs { count, queued, .. }: HandOffs, calls: u64) -> Option<String> {
+    let some = if count < calls { fmt_count(count) + " " } else { String::new() };
+    let wait = (queued > 0).then(|| format!(", queued {}", fmt_time(queued as f64 / count as f64)));
+    (count > 0).then(|| format!("{some}handed off{}", wait.unwrap_or_default()))
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,6 +107,11 @@ impl Tree {
             frontier.extend(self.children(node).map(entry));
         }
         kept
+    }
+
+    pub fn about_hand_offs(&self) -> Option<String> {
+        let about = "A total leaves out work that was handed off; % is of the time on all threads.";
+        (self.nodes[ROOT].elsewhere > 0.0).then(|| about.into())
     }
 
     /// `4,600,000 calls on 21,637 paths; the deepest is work.Click.m7, at depth 40`

@@ -31,6 +31,7 @@ pub fn write(out: &mut dyn Write, data: &Aggregation, options: &Options) -> io::
         let folded = counted(folded as u64, "lighter path");
         writeln!(out, "{folded} folded; the option `limit` or --format json shows them")?;
     }
+    tree.about_hand_offs().into_iter().try_for_each(|about| writeln!(out, "{about}"))?;
     writeln!(out, "{}", one_line(&tree.closing_line()))
 }
 
@@ -61,13 +62,13 @@ fn grid_of(tree: &Tree, kept: &[bool]) -> Grid {
         let (events, total, own, name) = match line {
             Line::Node(index) => {
                 pending.extend(lines_under(tree, kept, index));
-                let Node { name, kind, own, total, .. } = &tree.nodes[index];
+                let node @ Node { name, kind, own, total, .. } = &tree.nodes[index];
                 let events = if own.events > 0 { fmt_count(own.events) } else { "-".into() };
                 match kind {
                     Kind::Overflow if total.value == 0.0 => {
                         (events, blank(), blank(), name.to_string())
                     }
-                    _ => (events, value(total.value), value(own.value), name.to_string()),
+                    _ => (events, value(node.waited_for().value), value(own.value), node.label()),
                 }
             }
             Line::Folded { paths, total } => {

@@ -26,6 +26,7 @@ impl Plan {
         let others = [
             (stack.whole, "keeps a stack of all woven calls"),
             (stack.scopes & CALLS_GATE != 0, "records the calls below each call that asks"),
+            (stack.follows, "weaves executors, to follow work from thread to thread"),
             (stack.times_all, "times every call on that stack"),
             (self.search.is_some(), "samples stacks until it has found the methods of :hot"),
             (needs.paths, "stores paths"),
@@ -63,6 +64,7 @@ fn name(read: &Read) -> String {
             Root::Receiver => "receiver",
             Root::Retval => "retval",
             Root::Exception => "exception",
+            Root::Continuation => "continuation",
         },
         Read::Context(Context::Within(_)) => "within()",
         Read::Context(Context::Depth(_)) => "depth()",

@@ -125,7 +125,10 @@ impl Probe {
 
     /// Whether it is about the beginning or the end of a call.
     pub fn is_on_calls(self) -> bool {
-        matches!(self, Probe::MethodEntry { .. } | Probe::MethodReturn { .. })
+        matches!(
+            self,
+            Probe::MethodEntry { .. } | Probe::MethodReturn { .. } | Probe::TaskEnd { .. }
+        )
     }
 
     /// Whether its context is that of an object's allocation.
@@ -139,6 +142,7 @@ impl Probe {
         match self {
             MethodEntry { methods }
             | MethodReturn { methods }
+            | TaskEnd { methods }
             | Throw { methods }
             | Catch { methods }
             | Line { methods } => Some(methods),

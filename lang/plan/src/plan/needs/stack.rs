@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, ContextId, Expr, Field, MAX_CONTEXTS, Plan, Read};
+use crate::{Context, ContextId, Expr, Field, MAX_CONTEXTS, Plan, Probe, Read, Rule};
 
 /// The bit of a thread's gate that is set while `calls()` is being recorded. The other bits are
 /// those of the context patterns.
@@ -20,6 +20,12 @@ pub struct StackNeeds {
     pub numbered: u16,
     /// Every frame needs its duration, not only those whose rules read it.
     pub times_all: bool,
+    /// A call context goes along with work that is handed off.
+    pub follows: bool,
+    /// A call that suspends is one call.
+    pub follows_suspensions: bool,
+    /// Some rule reads the CPU time of whole tasks.
+    pub task_cpu_time: bool,
     /// The first path that the plan reads. Each frame remembers its node of this one.
     pub cached_path: Option<Option<ContextId>>,
     /// What kernel probes and samples ask, which is answered at every push and pop.
@@ -33,8 +39,34 @@ impl StackNeeds {
         for rule in &plan.rules {
             let inside = required_context(rule.conjuncts());
             rule.reads().into_iter().for_each(|read| needs.add(read, inside));
+            needs.add_task_end(plan, rule);
         }
+        let rules = || plan.rules.iter().filter(|rule| !rule.is_never_run());
+        let has_context = |rule: &Rule| {
+            matches!(rule.probe, Probe::TaskEnd { .. })
+                || rule.reads().iter().any(|read| matches!(read, Read::Context(_)))
+        };
+        needs.follows = !plan.same_thread && rules().any(has_context);
+        needs.follows_suspensions =
+            needs.follows || !plan.same_thread && rules().any(|rule| rule.probe.is_on_calls());
         needs
+    }
+
+    fn add_task_end(&mut self, plan: &Plan, rule: &Rule) {
+        let Probe::TaskEnd { methods } = rule.probe else { return };
+        let context = plan.context_of(methods).map_or(0, |context| 1 << context);
+        let reads = |field| rule.reads().contains(&&Read::Field(field));
+        self.roots |= context;
+        self.numbered |= if reads(Field::Task) { context } else { 0 };
+        self.task_cpu_time |= reads(Field::CpuTime);
+    }
+
+    /// Gate bits, one of which is set while a thread has a context to hand on; 0 if it may have one
+    /// without. `None` if contexts are not handed on.
+    pub fn context_gate(&self) -> Option<u16> {
+        let bits = self.roots | self.scopes;
+        // Woven code has another use for all bits at once.
+        self.follows.then_some(if self.whole || bits == u16::MAX { 0 } else { bits })
     }
 
     /// Whether a rule reads frames other than its own and the roots of contexts.

@@ -2,9 +2,10 @@
 
 /** @import { Look } from "#page/canvas/stripes.js" */
 /** @import { Point, Surface } from "#page/canvas/surface.js" */
+/** @import { HandOff } from "#page/data.js" */
 /** @import { Folded } from "#page/model/fold.js" */
 /** @import { Trace } from "#page/model/trace.js" */
-import { RULER_HEIGHT, drawMarks } from "#page/canvas/overlays.js";
+import { RULER_HEIGHT, drawArrows, drawMarks } from "#page/canvas/overlays.js";
 import { ROW_HEIGHT, drawRow } from "#page/canvas/stripes.js";
 import { classColour } from "#page/colours.js";
 import { formatCount, shortMethod } from "#page/format.js";
@@ -19,6 +20,13 @@ export class Lanes {
     /** @type {Folded | null} */
     this.folded = null;
     this.unfinished = new Set(data.unfinished);
+    /** The first call of each hand-off, and its caller. @type {[number, number, HandOff][]} */
+    this.firstCalls = [];
+    for (const [call, handOff] of trace.handOffs) {
+      const caller = trace.callerOf(call);
+      if (caller >= 0 && this.firstCalls.at(-1)?.[2] !== handOff)
+        this.firstCalls.push([call, caller, handOff]);
+    }
     /** By method. @type {string[]} */
     this.colours = [];
     const marked = new Set(data.marks.map(({ lane }) => lane));
@@ -92,6 +100,14 @@ export class Lanes {
       context.fillText(this.trace.laneName(lane), 12, top - scroll + LANE_HEADING / 2 + 1);
     });
     drawMarks(surface, this.trace.data.marks, (lane) => this.markTop(lane) - scroll);
+    if (!this.folded) drawArrows(surface, this.arrows(scroll));
+  }
+
+  /** @param {number} scroll @returns {Iterable<[number, number, number, number]>} */
+  *arrows(scroll) {
+    const middle = (/** @type {number} */ call) => this.callTop(call) + ROW_HEIGHT / 2 - scroll;
+    for (const [call, caller, { at, start }] of this.firstCalls)
+      yield [at, middle(caller), start, middle(call)];
   }
 
   /** The mark and the stripe at a point, or -1 for each. @param {Surface} surface @param {Point} point */

@@ -7,6 +7,7 @@ import { formatMoment } from "#page/format.js";
 import { ROW_HEIGHT, drawLabel, pixelsOf } from "#page/canvas/stripes.js";
 
 export const RULER_HEIGHT = 22;
+const ARROW = 8;
 
 /** @param {Surface} surface */
 export function drawRuler(surface) {
@@ -35,6 +36,35 @@ export function drawBand(surface, range, colour) {
   context.globalAlpha = 0.7;
   for (const x of [left, left + width - 1]) context.fillRect(x, 0, 1, height);
   context.globalAlpha = 1;
+}
+
+/**
+ * An arrow for each hand-off, from the call that made it to the first call of its work.
+ * @param {Surface} surface @param {Iterable<[number, number, number, number]>} arrows
+ * each as a time and a height, twice
+ */
+export function drawArrows(surface, arrows) {
+  const { context, colours } = surface;
+  const drawn = new Set();
+  context.strokeStyle = context.fillStyle = colours.faint;
+  for (const [from, fromY, to, toY] of arrows) {
+    if (from > surface.to || to < surface.from) continue;
+    const [fromX, toX] = [surface.x(from), surface.x(to)];
+    // Arrows that would lie on each other would only hide the calls.
+    const key = `${Math.round(toX / ARROW)} ${toY}`;
+    if (drawn.has(key)) continue;
+    drawn.add(key);
+    const angle = Math.atan2(toY - fromY, toX - fromX);
+    context.beginPath();
+    context.moveTo(fromX, fromY);
+    context.lineTo(toX, toY);
+    context.stroke();
+    context.beginPath();
+    context.moveTo(toX, toY);
+    for (const side of [angle - 0.4, angle + 0.4])
+      context.lineTo(toX - ARROW * Math.cos(side), toY - ARROW * Math.sin(side));
+    context.fill();
+  }
 }
 
 /**

@@ -1,11 +1,11 @@
 // What keep() kept: calls in lanes and tasks, marks, and objects.
 
-/** @import { Instance, TraceData } from "#page/data.js" */
+/** @import { HandOff, Instance, TraceData } from "#page/data.js" */
 /** @import { Folded } from "#page/model/fold.js" */
 /** @import { Measure } from "#page/model/measure.js" */
 /** @import { TimeSet } from "#page/model/times.js" */
 import { classOf, shortType } from "#page/format.js";
-import { Calls, firstEndingAfter, stripeAt } from "#page/model/calls.js";
+import { Calls, firstEndingAfter, rangeIn, stripeAt } from "#page/model/calls.js";
 import { fold } from "#page/model/fold.js";
 import { Paths } from "#page/model/paths.js";
 
@@ -28,14 +28,23 @@ export class Trace {
     /** By method. */
     this.classes = data.calls.methods.map(({ name }) => classOf(name));
 
-    /** The outermost calls, in the order in which they began. */
-    this.tasks = rows.flatMap((lane) => lane[0] ?? []).sort((a, b) => start[a] - start[b]);
+    /** The outermost calls of work that was handed off. @type {Map<number, HandOff>} */
+    this.handOffs = new Map();
+    for (const handOff of data.handOffs)
+      for (const call of this.callsOf(handOff)) this.handOffs.set(call, handOff);
+    /** The outermost calls of all lanes, in the order in which they began. */
+    this.roots = rows.flatMap((lane) => lane[0] ?? []).sort((a, b) => start[a] - start[b]);
+    this.tasks = this.roots.filter((call) => this.callerOf(call) < 0);
     /** Each call's task, from 1. Merged tasks go by the number of the first. */
     this.task = new Int32Array(calls.length);
     this.taskCount = 0;
     for (const root of this.tasks) {
       this.task.fill(this.taskCount + 1, root, calls.end[root]);
       this.taskCount += calls.count(root);
+    }
+    for (const call of this.handOffs.keys()) {
+      const caller = this.callerOf(call);
+      if (caller >= 0) this.task.fill(this.task[caller], call, calls.end[call]);
     }
 
     /** For each object, the call that made it, or -1. */
@@ -48,6 +57,29 @@ export class Trace {
       seen.set(type, serial + count);
       return serial;
     });
+  }
+
+  /** @param {HandOff} handOff */
+  callsOf({ lane, start, end }) {
+    const { layout, data } = this.calls;
+    for (const row of layout.rows[lane]) {
+      const found = [];
+      for (let at = firstEndingAfter(layout, row, start - 1); at < row.length; at++) {
+        const [from, to] = rangeIn(layout, row[at]);
+        if (from > end) break;
+        if (data.merged[row[at]] || (start <= from && to <= end)) found.push(row[at]);
+      }
+      if (found.length > 0) return found;
+    }
+    return [];
+  }
+
+  /** The call that handed this one off, or -1. @param {number} call */
+  callerOf(call) {
+    const { from, at } = this.handOffs.get(call) ?? {};
+    if (from === undefined || at === undefined) return -1;
+    const { layout } = this.calls;
+    return layout.rows[from].map((row) => stripeAt(layout, row, at)).findLast((it) => it >= 0) ?? -1;
   }
 
   get folded() {

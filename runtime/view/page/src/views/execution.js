@@ -26,7 +26,7 @@ export class Execution {
   /** @param {Store} store */
   constructor(store) {
     this.store = store;
-    const { calls, data, tasks } = (this.trace = store.trace);
+    const { calls, data, roots } = (this.trace = store.trace);
     this.lanes = new Lanes(this.trace);
     /** The rows of stripes that stand out, if some do. @type {number[][][] | null} */
     this.lit = null;
@@ -38,11 +38,11 @@ export class Execution {
       "Calls over time. Enter selects one, and the arrow keys another.",
       this,
     );
-    const taskRanges = tasks.map((task) => rangeIn(calls.layout, task));
+    const taskRanges = roots.map((root) => rangeIn(calls.layout, root));
     /** @type {Range[]} */
     const markRanges = data.marks.map(({ start, time }) => [start, start + time]);
     this.surface.extent = hull([...taskRanges, ...markRanges], 0.01);
-    this.home = tasks.length > 0 ? hull(taskRanges, 0.01) : this.surface.extent;
+    this.home = roots.length > 0 ? hull(taskRanges, 0.01) : this.surface.extent;
     this.surface.setContentHeight(this.lanes.height);
     this.toolbar = executionToolbar(store, this.surface, this.lanes);
     this.element = el("section", { id: "execution" }, this.toolbar.element, this.surface.element);

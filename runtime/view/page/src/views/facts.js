@@ -18,6 +18,7 @@ export function callFacts(trace, call) {
     calls.data.time[call],
     trace.receiver(call),
   ];
+  const [handOff, caller] = [trace.handOffs.get(call), trace.callerOf(call)];
   return [
     ["Method", name + signature],
     ["Source", source],
@@ -28,6 +29,8 @@ export function callFacts(trace, call) {
     ["Threw", data.thrown[call]],
     ["Receiver", receiver >= 0 && trace.instanceName(receiver)],
     ["Thread", data.lanes[calls.lane[call]].name],
+    ["Handed off by", caller >= 0 && calls.method(caller).name],
+    ["Queued", handOff?.queued ? formatTime(handOff.queued) : null],
     ["Task", `${trace.task[call]}`],
   ];
 }
