@@ -151,5 +151,7 @@ fn method_traces_feed_the_method_probes_across_chunks() {
         assert_eq!(row.count(), calls.len() as i64);
         assert_same_time(row.value["sum"].as_i64().unwrap(), &calls);
     }
+    let slow = stored.run(&["slow", "root=Orders.list", "over=1"]).exact();
+    assert_eq!(slow.aggregation("calls").total(), 5);
     stored.try_run(&["watch"]).code(2).says("`args` in method-entry");
 }

@@ -37,6 +37,8 @@ fn other_patterns_predicates_roots_and_views_give_what_they_give_live() {
             assert!(live.iter().all(|(_, rows)| !rows.is_empty()) && !live.is_empty());
             assert_eq!(counts(&stored.run(script).exact()), live, "{script:?}");
         }
+        let slow = stored.run(&["slow", "root=Shop.round", "over=1"]).exact();
+        assert_eq!(slow.aggregation("calls").edges(), Truth::of("Shop").counts("edges"));
 
         let timeline = stored.run(&["explore", "root=Shop.checkout", "times=0"]).exact();
         assert!(
