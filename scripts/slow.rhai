@@ -12,7 +12,7 @@ param root = classes;    /// A task is one call of this, and all that it hands o
 param over = 100ms;      /// How long a task may take.
 
 fn describe(thread_name, name, args, took, thrown, message) {
-    let list = args.to_string();
+    let list = if args == null { "[…]" } else { args.to_string() };
     let text = `${thread_name}: ${name}(${list.sub_string(1, list.len() - 2)}) took ${fmt_time(took)}`;
     if thrown == null { return text; }
     `${text} and threw ${thrown}` + if message != null { `: ${message}` }
@@ -26,13 +26,15 @@ let ended = assoc();
 
 method-return(root) /depth(root) == 1 && duration > over/ {
     if ended.remove(task(root)) != null { return; }
-    let title = `${walltime} ${describe(thread_name, name, args, duration, thrown, message)}`;
+    let title = `${walltime} ` + describe(thread_name, name, if recorded("args") { args }, duration,
+        if recorded("thrown") { thrown }, if recorded("message") { message });
     unended[task(root)] = #{ title: title, calls: calls([root, classes]) };
 }
 
 task-end(root) /duration > over/ {
     if unended.remove(task) == null { ended[task] = true; }
-    let title = `${walltime} ${describe(thread_name, name, args, duration, thrown, message)}`;
+    let title = `${walltime} ` + describe(thread_name, name, if recorded("args") { args }, duration,
+        if recorded("thrown") { thrown }, if recorded("message") { message });
     let own = calls([root, classes]);
     let shape = `${own.shape()} ${thrown}`;
     let like = shown[shape];

@@ -139,6 +139,7 @@ pub struct RecordedMethod {
     pub descriptor: String,
     /// Those of the plan that its calls match.
     pub patterns: Vec<PatternId>,
+    pub suspends: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -6,6 +6,8 @@ use crate::{Corrupt, Words};
 // A rule's number is a rule's index, or has one of these bits.
 const STAMP: u32 = 1 << 30;
 pub const THREAD_NAME: u32 = 1 << 29;
+/// With a [`Step`]'s number.
+const MOVE: u32 = 1 << 28;
 // In a stamp: whether it is an exit, the depth's low bits, and the site.
 const EXIT: u32 = 1 << 29;
 const SITE_BITS: u32 = 18;
@@ -33,9 +35,54 @@ impl Stamp {
     }
 }
 
+/// What a thread does with work that changes threads. docs/recording.md explains each.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
+    HandOff,
+    Open,
+    Hold,
+    Release,
+    Job,
+    Callback,
+    Continuation,
+    End,
+    Finish,
+    Forget,
+    Suspend,
+}
+
+impl Step {
+    pub const ALL: [Step; 11] = {
+        use Step::*;
+        [HandOff, Open, Hold, Release, Job, Callback, Continuation, End, Finish, Forget, Suspend]
+    };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Move {
+    pub step: Step,
+    pub time: u64,
+    /// The hand-off's number, or 0.
+    pub id: u64,
+    /// How many pieces the thread is in, before one begins or after some have ended.
+    pub level: u32,
+    /// The length of the traced stack.
+    pub depth: u32,
+    /// The thread's CPU clock, or 0.
+    pub cpu: u64,
+}
+
+impl Move {
+    pub fn encode(self) -> (u32, [u64; 4]) {
+        let place = u64::from(self.level) << 32 | u64::from(self.depth);
+        (MOVE | self.step as u32, [self.time, self.id, place, self.cpu])
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub enum Recorded<'w> {
     Stamp(Stamp),
+    Move(Move),
     /// What one of the rules that record has read. `frame` is the top one's site and depth.
     Values {
         rule: usize,
@@ -65,6 +112,11 @@ impl<'w> Recorded<'w> {
                 time: word % (1 << TIME_BITS),
             }),
             _ if rule == THREAD_NAME => Recorded::ThreadName(payload),
+            [time, id, place, cpu] if rule & MOVE != 0 && time < 1 << TIME_BITS => {
+                let step = *Step::ALL.get((rule ^ MOVE) as usize).ok_or(Corrupt("event"))?;
+                let (level, depth) = ((place >> 32) as u32, place as u32);
+                Recorded::Move(Move { step, time, id, level, depth, cpu })
+            }
             _ if rule as usize >= recording => Recorded::Other(rule - recording as u32),
             [time, frame, ..] if time < 1 << TIME_BITS => {
                 let frame = ((frame >> 32) as u32, frame as u32);

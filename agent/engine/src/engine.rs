@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use crate::clock::{Clock, ProcessCpu};
 use crate::faults::Faults;
 use crate::names::Names;
+use crate::numbers::Numbers;
 use crate::outbox::Outbox;
 use crate::sites::Sites;
 use crate::trace_slots::TraceSlot;
@@ -42,6 +43,7 @@ pub struct Engine {
     pub(crate) tasks: [AtomicU64; MAX_CONTEXTS],
     /// The gate bits that a new frame may set.
     pub(crate) may_open: AtomicU16,
+    pub(crate) hand_offs: Numbers,
     /// Only if the plan keeps events.
     pub keeper: Option<KeptWriter<'static>>,
     /// What `keep()` reads, for each rule.
@@ -98,6 +100,7 @@ impl Engine {
             sites: Sites::new(budget.clone()),
             process_cpu: Default::default(),
             tasks: Default::default(),
+            hand_offs: Default::default(),
             may_open: AtomicU16::new(u16::MAX),
             is_cut: Default::default(),
             other_ticks: Default::default(),

@@ -14,6 +14,7 @@ mod handle;
 mod inputs;
 pub mod live;
 mod names;
+mod numbers;
 mod outbox;
 mod output;
 mod overhead;
@@ -31,12 +32,15 @@ pub use datum::Datum;
 pub use engine::Engine;
 pub use handle::Handle;
 pub use inputs::{Input, Inputs, Place, Primitives};
+pub use jscript_weaver::Source;
 pub use names::Name;
 pub use outbox::Outbox;
 pub use overhead::Watch;
 pub use planner::Planner;
 pub use program::{Program, Selected, Selection, Step};
-pub use rules::{CallEvent, Event, evaluate_detached, finish_keeping, fire, fire_step, read_all};
+pub use rules::{
+    CallEvent, Event, evaluate_detached, finish_keeping, fire, fire_step, introduce, read_all,
+};
 pub use sites::allocations::{AllocSite, Birthplace, Product, Rules};
 pub use sites::shapes::{ANY, HISTOGRAM, STREAM, TREE};
 pub use sites::{CallSite, Method, PROXY_MARK, PointKind, PointSite, Stage, Table};

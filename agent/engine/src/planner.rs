@@ -91,6 +91,7 @@ impl Declared<'_> {
             name,
             descriptor,
             patterns: self.patterns.into(),
+            suspends: self.continuation.is_some(),
         }
     }
 

@@ -4,13 +4,14 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use jscript_bus::recorded;
 use jscript_bus::{Lease, Tally, lock};
 use jscript_plan::{Context, Field, Probe, Read, Root, Step, Value};
 
 use crate::datum::Datum;
 use crate::engine::Engine;
 use crate::inputs::Inputs;
-use crate::rules::{Call, Event, fire_step, keep_piece, read_all};
+use crate::rules::{Call, Event, fire_step, keep_piece, read_all, record};
 use crate::sites::{CallSite, Later};
 use crate::thread::{
     HandOff, LastingCall, Progress, Returned, Saved, Thread, Tree, Work, heap_bytes,
@@ -29,7 +30,8 @@ pub fn hand_off(engine: &Engine, thread: &mut Thread, kind: Work) -> Option<Hand
     let at = engine.clock.ticks();
     let own = || (if engine.keeper.is_some() { thread.lane().0 } else { 0 }, at);
     let origin = thread.stack.origin_at(thread.stack.len()).unwrap_or_else(own);
-    Some(HandOff { context, kind, holds: false, at, origin })
+    let number = record::number(engine, thread, recorded::Step::HandOff);
+    Some(HandOff { context, kind, holds: false, at, origin, number })
 }
 
 pub fn has_context(engine: &Engine, thread: &Thread) -> bool {
@@ -60,18 +62,38 @@ impl HandOff {
     }
 
     /// Keeps its tasks from ending until it has been done or released.
-    pub fn holding(self) -> Self {
+    pub fn holding(self, engine: &Engine, thread: &mut Thread) -> Self {
+        if !self.holds {
+            record::step(engine, thread, recorded::Step::Hold, Some(&self));
+        }
+        self.held()
+    }
+
+    fn held(self) -> Self {
         self.tasks().filter(|_| !self.holds).for_each(|task| lock(&task.progress).holds += 1);
         HandOff { holds: true, ..self }
     }
 
     /// More work in the same context, which holds nothing open.
     pub fn again(&self, kind: Work) -> Self {
-        HandOff { context: self.context.clone(), kind, holds: false, ..*self }
+        HandOff {
+            context: self.context.clone(),
+            number: self.number.clone(),
+            kind,
+            holds: false,
+            ..*self
+        }
     }
 
     /// For work that will not be done, or not again.
     pub fn release(self, engine: &Engine, thread: &mut Thread) {
+        if self.holds {
+            record::step(engine, thread, recorded::Step::Release, Some(&self));
+        }
+        self.let_go(engine, thread);
+    }
+
+    fn let_go(self, engine: &Engine, thread: &mut Thread) {
         self.tasks().rev().filter(|_| self.holds).for_each(|task| release(engine, thread, task));
     }
 }
@@ -96,6 +118,16 @@ pub fn begin(
         hand_off.into_iter().for_each(|it| it.release(engine, thread));
         return false;
     }
+    let step = match hand_off.as_ref().map_or(Work::Job, |it| it.kind) {
+        Work::Job => recorded::Step::Job,
+        Work::Callback => recorded::Step::Callback,
+        Work::Continuation => recorded::Step::Continuation,
+    };
+    record::step_at(engine, thread, step, hand_off.as_ref(), cpu);
+    // In a recording, each piece has a hold of its own.
+    if let Some(held) = hand_off.as_ref().filter(|it| it.holds) {
+        record::step(engine, thread, recorded::Step::Release, Some(held));
+    }
     begin_anew(engine, thread, hand_off, tag, cpu);
     true
 }
@@ -108,7 +140,7 @@ pub(crate) fn begin_anew(
     tag: u8,
     cpu: CpuClock,
 ) {
-    let (hand_off, now) = (hand_off.map(HandOff::holding), engine.clock.ticks());
+    let (hand_off, now) = (hand_off.map(HandOff::held), engine.clock.ticks());
     let job = hand_off.as_ref().filter(|it| it.kind == Work::Job);
     let queued = job.map_or(0, |job| engine.clock.to_nanos(now.saturating_sub(job.at)));
     job.into_iter().flat_map(HandOff::tasks).for_each(|task| lock(&task.progress).queued += queued);
@@ -121,6 +153,7 @@ pub fn end(engine: &Engine, thread: &mut Thread, left: usize, cpu: CpuClock) {
     while thread.stack.pieces().len() > left
         && let Some(piece) = thread.stack.end_piece(engine)
     {
+        record::step_at(engine, thread, recorded::Step::End, None, cpu);
         keep_piece(engine, &piece);
         let cpu_time = cpu_time_since(engine, thread, piece.cpu_start, cpu);
         thread.stack.spend_in_piece(cpu_time.unwrap_or(0));
@@ -130,7 +163,7 @@ pub fn end(engine: &Engine, thread: &mut Thread, left: usize, cpu: CpuClock) {
             progress.ended = engine.clock.ticks();
             progress.cpu_time = progress.cpu_time.zip(cpu_time).map(|(sum, more)| sum + more);
         }
-        hand_off.release(engine, thread);
+        hand_off.let_go(engine, thread);
     }
 }
 
@@ -305,7 +338,7 @@ pub(crate) struct Recalled<'e, 'a> {
 
 impl Recalled<'_, '_> {
     fn find(&self, wanted: impl Fn(&Read) -> bool) -> Option<&Datum<'static>> {
-        self.reads.iter().position(wanted).map(|at| &self.saved.data[at])
+        self.reads.iter().position(wanted).and_then(|at| self.saved.data.get(at))
     }
 }
 

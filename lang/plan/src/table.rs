@@ -245,9 +245,8 @@ impl ProbeInfo {
 
     pub fn has_function(&self, name: &str) -> bool {
         match name {
-            "keep" | "recorded" => {
-                !matches!(self.origin, Origin::Host | Origin::Kernel | Origin::Task)
-            }
+            "keep" => !matches!(self.origin, Origin::Host | Origin::Kernel | Origin::Task),
+            "recorded" => !matches!(self.origin, Origin::Host | Origin::Kernel),
             "thread_local" | "mdc" => self.has_thread(),
             _ if CONTEXT_FUNCTIONS.contains(&name) => self.has_context(),
             _ => self.functions.contains(&name),

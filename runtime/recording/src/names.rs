@@ -9,7 +9,7 @@ use crate::stored::about::Argument;
 pub fn stored_name(plan: &Plan, probe: Probe, read: &Read) -> Option<String> {
     use Field::*;
     let is_worked_out = match read {
-        Read::Field(Pid | Ts | Walltime | Tid) | Read::Recorded(_) => true,
+        Read::Field(Pid | Ts | Walltime | Tid | Queued | Task) | Read::Recorded(_) => true,
         Read::Field(Name | Class | Method | Signature | Duration | SelfTime) => probe.is_on_calls(),
         Read::Context(_) => has_traced_stack(probe),
         _ => false,
@@ -19,7 +19,13 @@ pub fn stored_name(plan: &Plan, probe: Probe, read: &Read) -> Option<String> {
 
 /// Whether its events come in order among their thread's calls. A sample is reported a while later.
 pub fn has_traced_stack(probe: Probe) -> bool {
-    probe.info().origin == Origin::Thread && !matches!(probe, Probe::CpuSample { .. })
+    matches!(probe.info().origin, Origin::Thread | Origin::Task)
+        && !matches!(probe, Probe::CpuSample { .. })
+}
+
+/// A task's values are those of its root's return.
+pub fn stored_as(probe: Probe) -> Probe {
+    if let Probe::TaskEnd { methods } = probe { Probe::MethodReturn { methods } } else { probe }
 }
 
 pub fn name(plan: &Plan, read: &Read) -> String {
@@ -66,8 +72,8 @@ fn chain(plan: &Plan, root: &Root, steps: &[Step], form: Form) -> String {
         Root::Args => "args".into(),
         Root::Receiver => "receiver".into(),
         Root::Retval => "retval".into(),
-        Root::Continuation => "continuation".into(),
         Root::Exception => "exception".into(),
+        Root::Continuation => "continuation".into(),
         Root::Local(name) => format!("locals.{name}"),
         Root::Static { class, field } => format!("static_field(\"{class}.{field}\")"),
     };

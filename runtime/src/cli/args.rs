@@ -203,6 +203,9 @@ pub struct RecordArgs {
     /// Make the target wait rather than drop an event
     #[arg(long)]
     pub lossless: bool,
+    /// Leave out the work that threads hand to each other
+    #[arg(long)]
+    pub same_thread: bool,
     /// As for `run`: disarm the hottest probes when recording costs more than that, or `off`
     #[arg(long, value_name = "PERCENT", value_parser = budget)]
     pub budget: Option<Budget>,

@@ -13,9 +13,20 @@ use crate::trace::{self, Target};
 const LEAST_WINDOW_BYTES: usize = 1 << 20;
 
 pub fn record(args: RecordArgs) -> Result<ExitCode, Failure> {
-    let RecordArgs { script, output, duration, last, max_size, lossless, budget, memory, target } =
-        args;
-    let program = script::compile(&script, jscript_lang::Options::default())?;
+    let RecordArgs {
+        script,
+        output,
+        duration,
+        last,
+        max_size,
+        lossless,
+        same_thread,
+        budget,
+        memory,
+        target,
+    } = args;
+    let program =
+        script::compile(&script, jscript_lang::Options { same_thread, ..Default::default() })?;
     if max_size < LEAST_WINDOW_BYTES {
         return Err(Failure::usage("give --max-size at least 1MiB"));
     }

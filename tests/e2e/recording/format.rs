@@ -74,6 +74,8 @@ fn the_first_version_is_read_as_it_always_was() {
         r#"1400 ["shop.Till.serve", "shop.Till.add"] 300 300 shop.Full"#,
         "1500 System.gc() 50 4096",
         r#"2000 ["shop.Till.serve"] 1000 700 "#,
+        "2026-03-01 14:05:09.000 4242 9 worker (int) ",
+        r#"3080 ["shop.Till.serve", "shop.Till.add"] 50 50 "#,
         "5000",
     ];
     assert_eq!(report.prints(), expected);

@@ -5,6 +5,7 @@ mod diff;
 mod flight;
 mod foreign;
 mod format;
+mod hand_offs;
 mod replay;
 
 use std::path::Path;

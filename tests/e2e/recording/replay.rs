@@ -7,7 +7,7 @@ use jscript_harness::{Counts, Jdk, Report, Truth, jscript};
 use super::{Stored, orders};
 
 /// Each aggregation's counts, by its name.
-fn counts(report: &Report) -> Vec<(String, Counts)> {
+pub fn counts(report: &Report) -> Vec<(String, Counts)> {
     let shown = report.lines.iter().filter(|line| line["type"] == "aggregation");
     let names = shown.map(|line| line["name"].as_str().unwrap());
     names.map(|name| (name.into(), report.aggregation(name).counts())).collect()

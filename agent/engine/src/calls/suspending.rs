@@ -6,12 +6,13 @@
 use std::sync::Arc;
 
 use jscript_bus::Tally;
+use jscript_bus::recorded::Step;
 
 use super::{complete, finish_slowly, own_site};
 use crate::engine::Engine;
 use crate::handle::Handle;
 use crate::inputs::Primitives;
-use crate::rules::{Call, CallEvent, Event};
+use crate::rules::{Call, CallEvent, Event, record};
 use crate::tasks::{self, CpuClock, Recalled};
 use crate::thread::{HandOff, Saved, Thread, Work, metered};
 
@@ -35,8 +36,16 @@ impl OpenCall {
         };
         let at = engine.clock.ticks();
         let origin = thread.stack.origin_at(thread.stack.len() - 1).unwrap_or((thread.tid, at));
-        let context = HandOff { context, kind: Work::Continuation, holds: false, at, origin };
+        let number = record::number(engine, thread, Step::Open);
+        let context =
+            HandOff { context, kind: Work::Continuation, holds: false, at, origin, number };
         Some(OpenCall { context, saved, queued: thread.stack.wait() })
+    }
+
+    /// For a recording, in which the call's end has all its values.
+    pub fn without_values(mut self) -> Self {
+        self.saved.data = Box::default();
+        self
     }
 
     /// Whether it is the call of the thread's top frame.
@@ -62,6 +71,7 @@ impl OpenCall {
         if !thread.stack.make_room_for(engine, Some(&self.context)) {
             return engine.bus.count(Tally::Lost, 1);
         }
+        record::step(engine, thread, Step::Finish, Some(&self.context));
         tasks::begin_anew(engine, thread, Some(self.context), 0, cpu);
         if thread.stack.take_over(engine, thread.now(engine), self.queued).is_some()
             && let Some(site) = super::top_site(engine, thread)
@@ -84,6 +94,7 @@ pub fn suspend(engine: &Engine, thread: &mut Thread, token: Handle, cpu: CpuCloc
     let Some(site) = own_site(engine, thread, token) else { return };
     metered(engine, thread, &site.method, true, |thread| {
         let task = thread.stack.top_lasting().filter(|call| call.is_task).cloned();
+        record::step(engine, thread, Step::Suspend, None);
         thread.stack.gather_top(engine);
         thread.stack.take_wait();
         task.iter().for_each(|task| tasks::charge_root(engine, thread, task, cpu));

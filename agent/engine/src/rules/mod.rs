@@ -5,7 +5,7 @@ mod evaluate;
 mod event;
 mod keep;
 mod reads;
-mod record;
+pub(crate) mod record;
 mod usdt;
 
 pub(crate) use compiled::{Call, run};
@@ -13,3 +13,4 @@ pub use evaluate::{evaluate_detached, fire, fire_step, read_all};
 pub use event::{CallEvent, Event};
 pub use keep::finish_keeping;
 pub(crate) use keep::keep_piece;
+pub use record::introduce;

@@ -1,6 +1,8 @@
 //! `jscript record`: passes every event on to the host, with its time on the clock of `keep()`.
 
-use jscript_bus::recorded::{Stamp, THREAD_NAME, begin_values};
+use std::sync::Arc;
+
+use jscript_bus::recorded::{Move, Stamp, Step, THREAD_NAME, begin_values};
 use jscript_bus::{RecordHead, Words};
 use jscript_plan::{Field, Probe, Read, Root};
 
@@ -8,17 +10,58 @@ use super::evaluate::Firing;
 use super::event::Event;
 use crate::engine::Engine;
 use crate::inputs::Inputs;
+use crate::numbers::Number;
 use crate::output;
-use crate::thread::Thread;
+use crate::thread::{HandOff, Thread};
 
 /// A thread tells its name before its first event.
 #[inline]
-fn introduce(engine: &Engine, thread: &mut Thread, inputs: &Inputs, event: &dyn Event) {
+pub fn introduce(engine: &Engine, thread: &mut Thread, inputs: &Inputs, event: &dyn Event) {
     if !thread.sender.has_sent() {
         let mut words = Words::new();
         event.read(inputs, &Read::Field(Field::ThreadName)).inspect(|it| it.encode(&mut words));
         output::send(engine, thread, RecordHead::Rule(THREAD_NAME), &words);
     }
+}
+
+/// A number for the context that the thread gives away in this step.
+pub fn number(engine: &Engine, thread: &mut Thread, step: Step) -> Option<Arc<Number>> {
+    engine.plan.needs.records.then_some(())?;
+    for id in engine.hand_offs.take_spent() {
+        send_move(engine, thread, Step::Forget, id, 0);
+    }
+    let number = engine.hand_offs.next();
+    send_move(engine, thread, step, number.id, 0);
+    Some(Arc::new(number))
+}
+
+#[inline]
+pub fn step(engine: &Engine, thread: &mut Thread, step: Step, of: Option<&HandOff>) {
+    step_at(engine, thread, step, of, &|| None);
+}
+
+/// For a piece's beginning or end, whose CPU time a script may read.
+#[inline]
+pub fn step_at(
+    engine: &Engine,
+    thread: &mut Thread,
+    step: Step,
+    of: Option<&HandOff>,
+    cpu: &dyn Fn() -> Option<u64>,
+) {
+    if engine.plan.needs.records {
+        let id = of.and_then(|it| it.number.as_ref()).map_or(0, |number| number.id);
+        let cpu = engine.plan.needs.stack.task_cpu_time.then(cpu).flatten();
+        send_move(engine, thread, step, id, cpu.unwrap_or(0));
+    }
+}
+
+#[inline(never)]
+fn send_move(engine: &Engine, thread: &mut Thread, step: Step, id: u64, cpu: u64) {
+    let time = engine.clock.to_nanos(engine.clock.ticks());
+    let (level, depth) = (thread.stack.pieces().len() as u32, thread.stack.len() as u32);
+    let (rule, words) = Move { step, time, id, level, depth, cpu }.encode();
+    output::send(engine, thread, RecordHead::Rule(rule), &words);
 }
 
 /// The top frame's site and depth.

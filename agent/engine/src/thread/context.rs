@@ -7,6 +7,7 @@ use jscript_bus::Lease;
 use super::frame::{Frame, Root};
 use super::recorder::Tree;
 use crate::datum::Datum;
+use crate::numbers::Number;
 
 /// All that `within`, `path`, `depth`, `task` and `caller` answer from.
 pub struct CallContext {
@@ -29,6 +30,8 @@ pub struct HandOff {
     pub(crate) at: u64,
     /// Where on a timeline the traced call is that it came from: its lane, and a time in ticks.
     pub(crate) origin: (u64, u64),
+    /// Only in a trace that is being recorded.
+    pub(crate) number: Option<Arc<Number>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -7,9 +7,10 @@ use crate::rig::{Mode, Rig, rows};
 const MODES: [Mode; 3] = [Mode::Fast, Mode::General, Mode::Host];
 
 fn hand_off(rig: &Rig, tid: u64) -> HandOff {
-    rig.with_thread(tid, |engine, thread| tasks::hand_off(engine, thread, Work::Job))
-        .unwrap()
-        .holding()
+    let held = rig.with_thread(tid, |engine, thread| {
+        tasks::hand_off(engine, thread, Work::Job).map(|it| it.holding(engine, thread))
+    });
+    held.unwrap()
 }
 
 /// Runs a piece of work, on a thread that is never off the CPU.

@@ -15,7 +15,7 @@ const FRAMES_TO_A_STARTER: usize = 6;
 impl<'a> Step<'_, 'a> {
     pub fn submit(&mut self, kind: Kind, job: Job) {
         let hand_off = self.hand_off(Work::Job);
-        self.notes().submitted = hand_off.and_then(|it| self.put(kind, job, it.holding()));
+        self.notes().submitted = hand_off.and_then(|it| self.put_holding(kind, job, it));
     }
 
     /// Another task may have submitted the same object, and its submission stands.

@@ -52,7 +52,7 @@ impl<'a> Step<'_, 'a> {
             && !self.class_starts_with(completion, "kotlinx.coroutines.flow.internal.NoOp")
             && let Some(hand_off) = self.hand_off(Work::Job)
         {
-            self.put(Coroutine, self.job(completion), hand_off.holding());
+            self.put_holding(Coroutine, self.job(completion), hand_off);
         }
     }
 

@@ -75,6 +75,14 @@ impl HandOffs {
         jni: Jni<'a>,
         thread: &'s mut Thread,
     ) -> Step<'s, 'a> {
+        if inspector.plan.needs.records && thread.tid != 0 {
+            jscript_engine::introduce(
+                inspector,
+                thread,
+                jscript_engine::Inputs::NONE,
+                &inspector.see(jni, &()),
+            );
+        }
         Step { inspector, jni, thread, waiting: &self.waiting }
     }
 
@@ -153,7 +161,7 @@ fn act<'a>(
         Action::CancelOldest => step.forget(kind, step.head_of_queue(job?)?),
         Action::Bind => {
             let hand_off = step.hand_off(Work::Callback)?;
-            step.put(kind, job?, hand_off.holding());
+            step.put_holding(kind, job?, hand_off);
         }
         Action::Mute => {
             step.notes().mutes += 1;

@@ -34,7 +34,8 @@ impl<'a> Step<'_, 'a> {
         if !tasks::runs_root(self.thread) {
             return self.put(Publisher, publisher, hand_off).map(drop);
         }
-        let (hand_off, earlier) = (hand_off.holding(), self.notes().assembled.take());
+        let (hand_off, earlier) =
+            (hand_off.holding(self.inspector, self.thread), self.notes().assembled.take());
         let earlier = earlier.and_then(|ticket| {
             self.waiting.of(Publisher).change(ticket, |it| {
                 it.is_of_same_task(&hand_off).then(|| std::mem::replace(it, it.again(Callback)))
@@ -62,11 +63,7 @@ impl<'a> Step<'_, 'a> {
             self.bind_subscriber(subscriber);
             if let Some(assembled) = assembled.as_ref().filter(|it| it.holds()) {
                 let own = self.take(Subscriber, subscriber);
-                self.put(
-                    Subscriber,
-                    subscriber,
-                    own.unwrap_or(assembled.again(Callback)).holding(),
-                );
+                self.put_holding(Subscriber, subscriber, own.unwrap_or(assembled.again(Callback)));
             }
         }
         self.begin_if_any(Subscriber, assembled);

@@ -77,6 +77,11 @@ impl<'a> Step<'_, 'a> {
         put.map_err(|hand_off| self.release([hand_off])).ok()
     }
 
+    pub fn put_holding(&mut self, kind: Kind, job: Job, hand_off: HandOff) -> Option<Ticket> {
+        let hand_off = hand_off.holding(self.inspector, self.thread);
+        self.put(kind, job, hand_off)
+    }
+
     pub fn take(&self, kind: Kind, job: Job) -> Option<HandOff> {
         self.waiting.of(kind).take(self.inspector, self.jni, job, End::Oldest)
     }

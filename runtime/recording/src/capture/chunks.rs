@@ -1,5 +1,6 @@
 //! Pairs entries with exits, and makes chunks of which each can be read alone.
 
+use jscript_bus::recorded::{Move, Step};
 use jscript_jfr::{ChunkWriter, Encoder, Schema, Span};
 use jscript_plan::Value;
 use rustc_hash::FxHashMap;
@@ -9,23 +10,31 @@ use super::happening::{Frame, Happening, Rare, What};
 use super::store::Piece;
 use crate::stored::about::{About, Tallies};
 use crate::stored::values::to_json;
-use crate::stored::{self, CALL, CHECKSUM, EVENT, LOST_CALL, OPEN_CALL, RECORDING, THREAD_GONE};
+use crate::stored::{
+    self, CALL, CHECKSUM, CPU_CLOCK, EVENT, HAND_OFF, LOST_CALL, OPEN_CALL, RECORDING, STEPS,
+    SUSPENDED_CALL, THREAD_GONE,
+};
 
 /// What an event takes in the file, about.
 pub const ROW_BYTES: usize = 13;
+/// The key of its text.
+const FIRST_PROBE: u64 = STEPS.len() as u64 + 1;
 /// A chunk after a lull starts at most this long before its first event.
 const LEAD: u64 = 1_000_000_000;
 
 /// An event of the next chunk. A call has its place from its entry, so a reader has little to sort.
 struct Row {
     time: u64,
+    /// Or a step's id.
     duration: u64,
     thread: u32,
-    /// A call's site, or an event's probe.
+    /// A call's site, an event's probe, or a step's level.
     subject: u32,
     /// Its place among the lists of values, from 1; or 0.
     values: u32,
     type_id: u8,
+    /// Its place among [`STEPS`].
+    step: u8,
 }
 
 #[derive(Default)]
@@ -41,6 +50,8 @@ struct Thread {
     open: Vec<(Frame, usize)>,
     /// For the entry or the exit that comes next.
     pending: Vec<(Frame, Stored)>,
+    /// The suspended call whose exit comes next.
+    finishing: Option<Move>,
 }
 
 pub struct Chunks {
@@ -129,15 +140,53 @@ impl Chunks {
                         self.attach_pending(frame, row);
                         self.calls += 1;
                     }
-                    None => self.current.pending.clear(),
+                    None => self.finish_suspended(frame, time),
                 }
             }
             What::Rare(rare) => self.add_rare(time, *rare),
         }
     }
 
+    #[cold]
+    fn finish_suspended(&mut self, frame: Frame, time: u64) {
+        if let Some(finish) = self.current.finishing.take()
+            && let Some(row) = self.push_move(Move { time, ..finish })
+        {
+            self.attach_pending(frame, row);
+            self.calls += 1;
+        }
+        self.current.pending.clear();
+    }
+
+    fn push_move(&mut self, Move { step, time, id, level, cpu, .. }: Move) -> Option<usize> {
+        let (place, time) = (STEPS.iter().position(|(it, _)| *it == step)?, self.step(time));
+        let row = self.push(HAND_OFF.id, time, level);
+        (self.rows[row].duration, self.rows[row].step) = (id, place as u8);
+        if cpu != 0 {
+            let member = format!(r#""{CPU_CLOCK}":{}"#, cpu as i64);
+            self.attach(row, vec![Stored { member, is_path: false, on_entry: false }]);
+        }
+        Some(row)
+    }
+
+    fn add_move(&mut self, it: Move) {
+        self.lose_from(it.depth.saturating_add(1), it.time);
+        match it.step {
+            Step::Finish => self.current.finishing = Some(it),
+            Step::Suspend => {
+                let top = self.current.open.pop_if(|((_, depth), _)| *depth == it.depth);
+                top.inspect(|&(_, row)| self.end(row, SUSPENDED_CALL.id, it.time));
+            }
+            _ => {
+                self.current.finishing = None;
+                self.push_move(it);
+            }
+        }
+    }
+
     fn add_rare(&mut self, time: u64, rare: Rare) {
         match rare {
+            Rare::Move(it) => self.add_move(it),
             Rare::Named(name) => self.current.name = name.as_text().map(String::from),
             Rare::Gone => {
                 self.lose_from(0, time);
@@ -194,7 +243,7 @@ impl Chunks {
             self.constants.add_thread(thread.key, thread.tid, thread.name.as_deref());
         }
         let (thread, type_id) = (thread.key, type_id as u8);
-        self.rows.push(Row { time, duration: 0, thread, subject, values: 0, type_id });
+        self.rows.push(Row { time, duration: 0, thread, subject, values: 0, type_id, step: 0 });
         self.rows.len() - 1
     }
 
@@ -296,7 +345,10 @@ fn write_row(out: &mut Encoder, row: &Row, values: &[Stored], end: u64, constant
             event.number(row.thread.into());
             return;
         } else if type_id == EVENT.id {
-            event.number(row.thread.into()).number(u64::from(row.subject) + 1);
+            event.number(row.thread.into()).number(u64::from(row.subject) + FIRST_PROBE);
+        } else if type_id == HAND_OFF.id {
+            event.number(row.thread.into()).number(u64::from(row.step) + 1);
+            event.number(row.duration).number(row.subject.into());
         } else {
             event.number(if type_id == OPEN_CALL.id { end - row.time } else { row.duration });
             event.number(row.thread.into()).number(constants.method_key(row.subject));

@@ -6,7 +6,7 @@ use jscript_jfr::{Encoder, Pool};
 use rustc_hash::FxHashMap;
 
 use crate::stored::about::Probe;
-use crate::stored::{CLASS, JSON, METHOD, ON_ENTRY, TEXT, THREAD, TRACED};
+use crate::stored::{CLASS, JSON, METHOD, ON_ENTRY, STEPS, TEXT, THREAD, TRACED};
 
 pub struct Stored {
     /// Its name and its value, as in a JSON object.
@@ -23,7 +23,8 @@ struct Site {
 }
 
 pub struct Constants {
-    probes: Vec<String>,
+    /// The steps, and then the probes.
+    texts: Vec<String>,
     /// For each pattern of the plan whose calls are stored, its one string.
     patterns: Vec<Option<String>>,
     methods: FxHashMap<u32, RecordedMethod>,
@@ -41,13 +42,14 @@ pub struct Constants {
 
 impl Constants {
     pub fn new(probes: &[Probe], patterns: Vec<Vec<String>>) -> Self {
+        let steps = STEPS.map(|(_, name)| name.into());
         let only_string = |pattern: Vec<String>| {
             probes.iter().find(|it| it.is_on_calls() && it.pattern() == pattern)?;
             <[String; 1]>::try_from(pattern).ok().map(|[text]| text)
         };
         let (methods, sources, sites, sites_in_chunk, classes, values) = Default::default();
         Constants {
-            probes: probes.iter().map(Probe::to_string).collect(),
+            texts: steps.into_iter().chain(probes.iter().map(Probe::to_string)).collect(),
             patterns: patterns.into_iter().map(only_string).collect(),
             methods,
             sources,
@@ -129,12 +131,12 @@ impl Constants {
     /// Those of the chunk that ends. Adds an event for each of its methods.
     pub fn take(&mut self, events: &mut Encoder, time: u64) -> [Pool; 5] {
         let [mut texts, mut classes, mut methods] = [TEXT.id, CLASS.id, METHOD.id].map(Pool::new);
-        (1..).zip(&self.probes).for_each(|(key, text)| _ = texts.add(key).string(&**text));
+        (1..).zip(&self.texts).for_each(|(key, text)| _ = texts.add(key).string(&**text));
         let (mut listed, unknown) = (rustc_hash::FxHashSet::default(), unknown_method());
         for number in self.sites_in_chunk.drain(..) {
             let site = &mut self.sites[number as usize];
             site.is_in_chunk = false;
-            let RecordedMethod { class, name, descriptor, patterns, .. } =
+            let RecordedMethod { class, name, descriptor, patterns, suspends, .. } =
                 self.methods.get(&number).unwrap_or(&unknown);
             let next = self.classes.len() as u64 + 1;
             let class_key = *self.classes.entry(class.clone()).or_insert(next);
@@ -148,7 +150,9 @@ impl Constants {
             events.event(TRACED.id, |event| {
                 event.number(time).number(site.key).string(&*patterns);
                 event.string(source.map(|(file, _)| &**file));
-                event.number(source.and_then(|(_, line)| *line).unwrap_or(0).into());
+                event
+                    .number(source.and_then(|(_, line)| *line).unwrap_or(0).into())
+                    .flag(*suspends);
             });
         }
         self.values.clear();
@@ -161,5 +165,5 @@ impl Constants {
 /// For a JVM that was killed before it had told the name.
 fn unknown_method() -> RecordedMethod {
     let [class, name, descriptor] = ["(unknown)", "(unknown)", "()V"].map(String::from);
-    RecordedMethod { site: 0, class, name, descriptor, patterns: Vec::new() }
+    RecordedMethod { site: 0, class, name, descriptor, patterns: Vec::new(), suspends: false }
 }

@@ -1,6 +1,7 @@
 //! What the host's thread passes to the one that writes.
 
 use jscript_bus::control::{Declaration, RecordedMethod};
+use jscript_bus::recorded::Move;
 use jscript_plan::Value;
 
 use crate::stored::about::Tallies;
@@ -28,6 +29,7 @@ pub enum Rare {
         frame: Frame,
         values: Vec<Value>,
     },
+    Move(Move),
     Named(Value),
     Gone,
 }

@@ -3,7 +3,7 @@
 use jscript_plan::table::Origin;
 use jscript_plan::{Expr, Field, Form, Needs, Plan, Probe, Read, Root, Rule, Stmt, Value};
 
-use crate::names::{arguments, stored_name};
+use crate::names::{arguments, stored_as, stored_name};
 use crate::stored::about;
 
 /// What tells one event of a probe from another, costs next to nothing, and is no data of the target.
@@ -43,8 +43,19 @@ impl Capture {
             let first_clause = plan.rules.len() + 2;
             plan.rules.extend(script.rules.iter().map(|rule| lean(script, rule, first_clause)));
         }
+        // Which of Reactor's publishers hold a task open depends on where its root is.
+        for probe in script.needs.each().filter(|it| matches!(it, Probe::TaskEnd { .. })) {
+            let clause = plan.rules.last().map_or(0, |rule| rule.clause + 1);
+            plan.rules.push(Rule { clause, probe, predicate: None, action: Vec::new() });
+        }
         plan.needs = Needs::of(&plan);
-        (plan.needs.stack.whole, plan.needs.stack.times_all) = (true, true);
+        let stack = &mut plan.needs.stack;
+        (stack.whole, stack.times_all) = (true, true);
+        // A later script may ask for a context, even if this one does not.
+        stack.follows = !script.same_thread && probes.iter().any(about::Probe::is_on_calls);
+        stack.follows_suspensions = stack.follows;
+        let is_cpu_time = |read: &Read| *read == Read::Field(Field::CpuTime);
+        stack.task_cpu_time = script.needs.reads(Probe::is_on_calls).any(is_cpu_time);
         Ok(Capture { plan, probes })
     }
 
@@ -74,7 +85,7 @@ fn pattern_id(plan: &mut Plan, text: &str) -> usize {
 fn wanted(script: &Plan) -> Result<Vec<(Probe, Vec<Read>)>, String> {
     let mut wanted: Vec<(Probe, Vec<Read>)> = Vec::new();
     for rule in script.rules.iter().filter(|rule| !rule.is_never_run()) {
-        let (probe, info) = (rule.probe, rule.probe.info());
+        let (probe, info) = (stored_as(rule.probe), rule.probe.info());
         let name = |read: &Read| stored_name(script, probe, read);
         let mut reads = rule.all_reads();
         match info.origin {

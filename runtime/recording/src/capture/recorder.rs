@@ -45,7 +45,8 @@ impl Recorder {
         let (store, patterns) = (Store::open(path, window)?, capture.plan.patterns.clone());
         let root =
             capture.plan.contexts.first().map(|&id| patterns[id].clone()).unwrap_or_default();
-        let about = About { probes: capture.probes.clone(), root, ..About::default() };
+        let follows = capture.plan.needs.stack.follows;
+        let about = About { probes: capture.probes.clone(), root, follows, ..About::default() };
         let chunks = move || Chunks::new(about, patterns, utc_offset);
         let (sender, receiver) = sync_channel(BATCHES);
         let writer =
@@ -92,6 +93,7 @@ impl Recorder {
                     Recorded::Values { rule, time, frame, words } => {
                         (time, rare(Rare::Values { probe: rule, frame, values: values(words)? }))
                     }
+                    Recorded::Move(it) => (it.time, rare(Rare::Move(it))),
                     Recorded::ThreadName(words) => {
                         (0, rare(Rare::Named(values(words)?.pop().unwrap_or_default())))
                     }
@@ -127,7 +129,7 @@ impl Recorder {
             self.send(Message::Tallies(Tallies {
                 dropped,
                 disarmed: disarmed.into(),
-                skipped: Vec::new(),
+                ..Tallies::default()
             }));
         }
         self.pass_on();

@@ -131,7 +131,7 @@ impl Recording {
             let read: Result<(), Malformed> = match &mut self.foreign {
                 Some(foreign) => foreign.read(&chunk, number, wanted, &mut stretch),
                 None if own::span(&chunk).end < since => continue,
-                None => own::read(&chunk, &mut stretch).map(|sequence| {
+                None => own::read(&chunk, &self.catalog.about, &mut stretch).map(|sequence| {
                     let last = self.last_sequence.replace(sequence);
                     stretch.follows_gap = last.and_then(|it| it.checked_add(1)) != Some(sequence);
                 }),

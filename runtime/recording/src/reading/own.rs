@@ -9,12 +9,12 @@ use rustc_hash::FxHashMap;
 use serde_json::{Map, Value as Json};
 
 use super::catalog::Catalog;
-use super::stretch::{Detail, Details, Item, Kind, Method, OPEN, Stretch, Thread};
+use super::stretch::{Detail, Details, Exit, Item, Kind, Method, OPEN, Stretch, Thread};
 use crate::stored::about::{About, Probe};
 use crate::stored::values::from_json;
 use crate::stored::{
-    CALL, EVENT, JSON, LOST_CALL, ON_ENTRY, OPEN_CALL, RECORDING, THREAD, THREAD_GONE, TRACED,
-    VERSION,
+    CALL, EVENT, HAND_OFF, JSON, LOST_CALL, ON_ENTRY, OPEN_CALL, RECORDING, STEPS, SUSPENDED_CALL,
+    TEXT, THREAD, THREAD_GONE, TRACED, VERSION,
 };
 
 pub const ANOTHER: Malformed = Malformed("they belong to another recording");
@@ -78,6 +78,7 @@ fn methods(chunk: &Chunk) -> Result<Vec<(u64, Rc<Method>)>, Malformed> {
             patterns: patterns.or(Err(Malformed("a method's patterns cannot be read")))?,
             file: event.text(&["file"])?.map(String::from),
             line: event.int("line")?.filter(|&line| line > 0).map(|line| line as u32),
+            suspends: event.get("suspends")?.is_true(),
             ..Method::of(event.get("method")?.into_object())?
         };
         Ok((event.key("method")?.ok_or(UNKNOWN)?, Rc::new(method)))
@@ -125,8 +126,7 @@ impl Known {
 }
 
 /// Gives the chunk's sequence number. Columns are read by their places, which never change.
-pub fn read(chunk: &Chunk, stretch: &mut Stretch) -> Result<u64, Malformed> {
-    const IDS: [u64; 5] = [CALL.id, OPEN_CALL.id, LOST_CALL.id, EVENT.id, THREAD_GONE.id];
+pub fn read(chunk: &Chunk, about: &About, stretch: &mut Stretch) -> Result<u64, Malformed> {
     let (keys, all): (Vec<_>, _) = methods(chunk)?.into_iter().unzip();
     let methods: FxHashMap<u64, u32> = keys.into_iter().zip(0..).collect();
     let mut threads = FxHashMap::default();
@@ -134,29 +134,36 @@ pub fn read(chunk: &Chunk, stretch: &mut Stretch) -> Result<u64, Malformed> {
         threads.insert(key, stretch.threads.len() as u32);
         stretch.threads.push(Thread::of(chunk.constant(THREAD.id, key)?.into_object())?);
     }
+    let steps = by_key(chunk, STEPS.map(|(step, name)| (name.into(), step)))?;
+    let probes = by_key(chunk, about.probes.iter().map(Probe::to_string).zip(0..))?;
     let mut known = Known::default();
     stretch.methods = all;
     stretch.items.reserve(chunk.bytes().len() / 10);
     for event in chunk.events() {
         let jscript_jfr::Event { type_id, mut fields } = event?;
-        if !IDS.contains(&type_id) {
-            continue;
-        }
-        let time = fields.number()?.min(LATEST);
-        let is_call = IDS[..3].contains(&type_id);
+        let kind = match type_id {
+            _ if type_id == CALL.id || type_id == OPEN_CALL.id => Kind::Call(Exit::Seen),
+            _ if type_id == LOST_CALL.id => Kind::Call(Exit::Lost),
+            _ if type_id == SUSPENDED_CALL.id => Kind::Call(Exit::Suspended),
+            _ if type_id == EVENT.id || type_id == HAND_OFF.id => Kind::Event,
+            _ if type_id == THREAD_GONE.id => Kind::ThreadGone,
+            _ => continue,
+        };
+        let (time, is_call) = (fields.number()?.min(LATEST), matches!(kind, Kind::Call(_)));
         let end = if is_call { time.saturating_add(fields.number()?).min(LATEST) } else { time };
         let thread = *threads.get(&fields.number()?).ok_or(UNKNOWN)?;
-        let mut item = Item { time, end, thread, subject: 0, details: 0, kind: Kind::ThreadGone };
-        if type_id != THREAD_GONE.id {
+        let mut item = Item { time, end, thread, subject: 0, details: 0, kind };
+        if kind != Kind::ThreadGone {
             let subject = fields.number()?;
-            (item.kind, item.subject) = match is_call {
-                true => (Kind::Call, *methods.get(&subject).ok_or(UNKNOWN)?),
-                false => (Kind::Event, (subject as u32).wrapping_sub(1)),
-            };
-            if type_id == OPEN_CALL.id {
-                item.end = OPEN;
-            } else if type_id == LOST_CALL.id {
-                item.kind = Kind::LostCall;
+            if is_call {
+                item.subject = *methods.get(&subject).ok_or(UNKNOWN)?;
+                item.end = if type_id == OPEN_CALL.id { OPEN } else { end };
+            } else if type_id == HAND_OFF.id {
+                let Some(&step) = steps.get(&subject) else { continue };
+                item.kind = Kind::Step(step);
+                (item.end, item.subject) = (fields.number()?, fields.number()? as u32);
+            } else {
+                item.subject = *probes.get(&subject).ok_or(UNKNOWN)?;
             }
             let keys = [fields.number()?, fields.number()?];
             if keys != [0; 2] {
@@ -166,4 +173,17 @@ pub fn read(chunk: &Chunk, stretch: &mut Stretch) -> Result<u64, Malformed> {
         stretch.items.push(item);
     }
     Ok(first_event(chunk)?.int("sequence")?.unwrap_or(0) as u64)
+}
+
+/// What the chunk's texts stand for.
+fn by_key<T: Copy>(
+    chunk: &Chunk,
+    by_text: impl IntoIterator<Item = (String, T)>,
+) -> Result<FxHashMap<u64, T>, Malformed> {
+    let (by_text, mut found) = (FxHashMap::from_iter(by_text), FxHashMap::default());
+    for key in chunk.keys(TEXT.id) {
+        let text = chunk.constant(TEXT.id, key)?.into_text().unwrap_or_default();
+        found.extend(by_text.get(&*text).map(|&it| (key, it)));
+    }
+    Ok(found)
 }

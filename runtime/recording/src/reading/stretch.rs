@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use jscript_bus::NameId;
+use jscript_bus::recorded::Step;
 use jscript_engine::PROXY_MARK;
 use jscript_jfr::{Malformed, Object};
 use jscript_plan::{MethodFacts, Pattern, TypeFacts, Value, is_jdk_class, java_type_name};
@@ -24,10 +25,10 @@ pub struct Stretch {
 #[derive(Clone, Copy)]
 pub struct Item {
     pub time: u64,
-    /// A call's.
+    /// A call's; or a step's id.
     pub end: u64,
     pub thread: u32,
-    /// A call's method, or the place of an event's probe in the catalog.
+    /// A call's method, the place of an event's probe in the catalog, or a step's level.
     pub subject: u32,
     /// From 1; 0 for none.
     pub details: u32,
@@ -36,11 +37,18 @@ pub struct Item {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
-    Call,
-    /// A call whose exit was never seen.
-    LostCall,
+    Call(Exit),
+    Step(Step),
     Event,
     ThreadGone,
+}
+
+/// How a call left its thread.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exit {
+    Seen,
+    Lost,
+    Suspended,
 }
 
 #[derive(Clone, Default)]
@@ -59,6 +67,7 @@ pub struct Method {
     pub patterns: Vec<String>,
     pub file: Option<String>,
     pub line: Option<u32>,
+    pub suspends: bool,
 }
 
 #[derive(Default)]

@@ -18,6 +18,8 @@ use crate::reading::stretch::{Details, Method, Stack};
 /// As in thread dumps.
 const TRUNCATED: &str = "(truncated)";
 const NO_STACK: &str = "(no stack)";
+/// Above what the engine takes off it for the pieces that the thread has done.
+const CPU_AT_ENTRY: u64 = 1 << 62;
 
 /// What is the same for all events.
 pub struct Setting {
@@ -196,8 +198,8 @@ impl CallEvent<'_> for Answers<'_> {
     /// The engine takes the difference.
     fn cpu_time(&self) -> Option<u64> {
         match self.stored(&Read::Field(Field::CpuTime)) {
-            _ if self.on_entry => Some(0),
-            Some(&Value::Int(nanos)) => Some(nanos as u64),
+            _ if self.on_entry => Some(CPU_AT_ENTRY),
+            Some(&Value::Int(nanos)) => CPU_AT_ENTRY.checked_add_signed(nanos),
             _ => None,
         }
     }

@@ -4,7 +4,7 @@ use jscript_plan::table::Origin;
 use jscript_plan::{Context, Field, Plan, Read, Rule, Stmt};
 
 use super::patterns::{Holdings, Matcher, parse};
-use crate::names::{STACK, arguments, name, stored_name, whole_of};
+use crate::names::{STACK, arguments, name, stored_as, stored_name, whole_of};
 use crate::reading::catalog::Catalog;
 use crate::stored::about::{Argument, Probe};
 
@@ -70,6 +70,10 @@ pub fn check(catalog: &Catalog, plan: &Plan) -> Result<Coverage, Lack> {
     }
     if missing.is_empty() {
         check.note_idle_patterns();
+        if plan.needs.stack.follows && !catalog.about.follows && !catalog.methods.is_empty() {
+            let note = "the recording does not follow work from thread to thread";
+            check.coverage.notes.push(note.into());
+        }
         return Ok(Coverage { notes: distinct(check.coverage.notes), ..check.coverage });
     }
     let held = catalog.about.probes.iter().map(|probe| match &probe.values[..] {
@@ -91,7 +95,7 @@ fn distinct(all: impl IntoIterator<Item = String>) -> Vec<String> {
 impl<'c> Check<'c> {
     /// What it lacks.
     fn rule(&mut self, index: usize, rule: &Rule) -> Vec<String> {
-        let (info, all) = (rule.probe.info(), rule.all_reads());
+        let (info, all) = (stored_as(rule.probe).info(), rule.all_reads());
         let wanted = Probe {
             name: info.name.into(),
             arguments: arguments(self.plan, rule.probe),

@@ -5,6 +5,7 @@
 
 mod answers;
 mod coverage;
+mod hand_offs;
 mod patterns;
 mod player;
 mod stage;

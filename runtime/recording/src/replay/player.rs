@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jscript_bus::control::Note;
+use jscript_bus::recorded;
 use jscript_bus::{RINGS, Ring, Tally};
 use jscript_engine::planner::MethodPlan;
 use jscript_engine::{Inputs, Primitives, Program, Step, Thread, fire_step};
@@ -14,11 +15,12 @@ use jscript_plan::{Field, Plan, Value};
 
 use super::answers::{Answers, Setting};
 use super::coverage::{self, Lack, Listener};
+use super::hand_offs::HandOffs;
 use super::stage::Stage;
 use super::tracks::{Call, Track, Tracks};
 use crate::names::has_traced_stack;
 use crate::reading::Recording;
-use crate::reading::stretch::{Details, Item, Kind, Method, OPEN, Stretch};
+use crate::reading::stretch::{Details, Exit, Item, Kind, Method, OPEN, Stretch};
 
 /// Ctrl-C is heard after so many events.
 const TURN: usize = 1 << 16;
@@ -40,6 +42,8 @@ pub struct Replay {
     /// For the user.
     pub remarks: Vec<String>,
     span: Range<u64>,
+    /// Before the stage, whose memory they are counted in.
+    hand_offs: HandOffs,
     stage: Stage,
     setting: Setting,
     /// For each probe of the catalog.
@@ -93,6 +97,7 @@ impl Replay {
             stage,
             listeners,
             has_variables,
+            hand_offs: HandOffs::default(),
             tracks: Tracks::new(),
             stretch: Stretch::default(),
             next: 0,
@@ -153,7 +158,7 @@ impl Replay {
         let calls = self.tracks.all.iter_mut().flat_map(|track| &mut track.calls);
         let time = self.stage.engine.clock.ticks();
         for call in calls.filter(|call| stretch.follows_gap && call.end == OPEN) {
-            (call.end, call.is_lost) = (time, true);
+            (call.end, call.exit) = (time, Exit::Lost);
         }
         if stretch.follows_gap {
             (0..self.tracks.all.len()).for_each(|track| _ = self.tracks.turn_to(track));
@@ -175,28 +180,31 @@ impl Replay {
         self.next += 1;
         let track = self.threads[item.thread as usize];
         match item.kind {
-            Kind::Call | Kind::LostCall => self.begin_call(item, track),
+            Kind::Call(exit) => self.begin_call(item, exit, track),
+            Kind::Step(step) => self.step(item, step, track),
             Kind::Event if item.time >= self.span.start => self.fire(item, track),
             Kind::Event => {}
             Kind::ThreadGone => {
                 let track = self.tracks.turn_to(track);
                 track.calls.clear();
+                track.pieces.clear();
                 track.slot.take().map(|slot| self.stage.release(track.thread.tid, slot));
             }
         }
     }
 
     #[inline(always)]
-    fn begin_call(&mut self, item: Item, track: usize) {
+    fn begin_call(&mut self, item: Item, exit: Exit, track: usize) {
+        self.tracks.all[track].entered = item.time;
         let Some(plan) = &self.methods[item.subject as usize] else { return };
-        let Track { thread, slot, calls } = self.tracks.turn_to(track);
-        let (details, is_lost) = (self.stretch.details_of(&item), item.kind == Kind::LostCall);
+        let Track { thread, slot, calls, .. } = self.tracks.turn_to(track);
+        let details = self.stretch.details_of(&item);
         // An earlier chunk has begun it.
         if calls.last().is_some_and(|last| last.start >= item.time)
             && let Ok(at) = calls.binary_search_by_key(&item.time, |call| call.start)
             && let call @ Call { end: OPEN, .. } = &mut calls[at]
         {
-            (call.end, call.details, call.is_lost) = (item.end, details.cloned(), is_lost);
+            (call.end, call.details, call.exit) = (item.end, details.cloned(), exit);
             return;
         }
         if item.end < self.span.start {
@@ -215,21 +223,25 @@ impl Replay {
             end,
             token,
             details: details.cloned(),
-            is_lost,
+            exit,
             is_queued: false,
         });
     }
 
     #[inline(always)]
     fn end_call(&mut self, track: usize) {
-        let Track { thread, slot, calls } = self.tracks.turn_to(track);
+        let Track { thread, slot, calls, .. } = self.tracks.turn_to(track);
         let Some((call, slot)) = calls.pop().filter(|call| call.token != 0).zip(slot.as_ref())
         else {
             return;
         };
         self.stage.engine.clock.set(call.end);
-        if call.is_lost {
-            return self.stage.lose(slot, call.token);
+        match call.exit {
+            Exit::Lost => return self.stage.lose(slot, call.token),
+            Exit::Suspended if self.stage.engine.plan.needs.stack.follows_suspensions => {
+                return self.stage.suspend(slot, call.token);
+            }
+            _ => {}
         }
         let mut event = answers(&self.stage, &self.setting, call.details.as_deref(), &thread.name);
         let value = |name| call.details.as_ref()?.get(name, false);
@@ -238,6 +250,31 @@ impl Replay {
             event.primitives.longs[0] = result;
         }
         self.stage.exit(slot, call.token, value(Field::Thrown.name()).is_some(), &event);
+    }
+
+    #[inline(never)]
+    fn step(&mut self, item: Item, step: recorded::Step, track: usize) {
+        let Track { thread, slot, calls, entered, pieces } = &mut self.tracks.all[track];
+        let engine = &*self.stage.engine;
+        let is_played = match step {
+            recorded::Step::Open => {
+                calls.last().is_some_and(|it| it.start == *entered && it.token != 0)
+            }
+            _ => item.time >= self.span.start,
+        };
+        if !is_played || !engine.plan.needs.stack.follows_suspensions {
+            return;
+        }
+        if slot.is_none() {
+            *slot = self.stage.admit(thread.tid);
+        }
+        let Some(slot) = slot else { return };
+        engine.clock.set(item.time);
+        let details = self.stretch.details_of(&item).map(|it| &**it);
+        let event = answers(&self.stage, &self.setting, details, &thread.name);
+        let what = (step, item.end, item.subject);
+        self.stage
+            .on(slot, |engine, state| self.hand_offs.step((engine, state), pieces, what, &event));
     }
 
     fn fire(&mut self, item: Item, track: usize) {

@@ -11,7 +11,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use jscript_bus::control::{Inbox, Message, Note, Settings};
 use jscript_engine::live::{self, Live};
 use jscript_engine::planner::{Declared, MethodPlan};
-use jscript_engine::{Clock, Engine, Handle, Outbox, Planner, Thread, calls, finish_keeping};
+use jscript_engine::{
+    Clock, Engine, Handle, Outbox, Planner, Source, Thread, calls, finish_keeping,
+};
 use jscript_plan::{Pattern, Plan};
 use rustc_hash::FxHashMap;
 
@@ -87,7 +89,7 @@ impl Stage {
             patterns: &patterns,
             inner_patterns: &[],
             hook: None,
-            continuation: None,
+            continuation: method.suspends.then_some(Source::This),
         };
         let planned = self.planner.method(&self.engine, &declared).unwrap_or_else(|_| {
             let (name, reason) = (method.full_name(), "there are too many methods".into());
@@ -140,6 +142,11 @@ impl Stage {
             true => calls::unwind(engine, thread, Handle(token), event),
             false => calls::exit(engine, thread, Handle(token), event),
         });
+    }
+
+    /// The token's frame leaves its thread, and its call goes on.
+    pub fn suspend(&self, slot: &Slot, token: u64) {
+        self.on(slot, |engine, thread| calls::suspend(engine, thread, Handle(token), &|| None));
     }
 
     /// Drops the token's frame, and counts it as lost.

@@ -7,14 +7,14 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::stage::Slot;
-use crate::reading::stretch::{Details, OPEN, Thread};
+use crate::reading::stretch::{Details, Exit, OPEN, Thread};
 
 pub struct Call {
     pub start: u64,
     pub end: u64,
     pub token: u64,
     pub details: Option<Rc<Details>>,
-    pub is_lost: bool,
+    pub exit: Exit,
     /// Whether its end is among [`Tracks::ends`].
     pub is_queued: bool,
 }
@@ -24,6 +24,10 @@ pub struct Track {
     pub thread: Thread,
     pub slot: Option<Slot>,
     pub calls: Vec<Call>,
+    /// The time of its latest entry, even if the script has no use for that call.
+    pub entered: u64,
+    /// For each piece that it is in, how many lie outside that: in the recording, and in the engine.
+    pub pieces: Vec<(u32, usize)>,
 }
 
 impl Track {
@@ -62,11 +66,11 @@ impl Tracks {
         index
     }
 
-    /// Forgets the threads that are in no call and have no slot, after `release` has seen them.
+    /// Forgets the threads that are in no call or piece and have no slot, after `release` has seen them.
     pub fn sweep(&mut self, mut release: impl FnMut(&mut Track)) {
         self.by_tid.retain(|&tid, &mut index| {
             let track = &mut self.all[index];
-            if !track.calls.is_empty() || tid == 0 {
+            if !track.calls.is_empty() || !track.pieces.is_empty() || tid == 0 {
                 return true;
             }
             release(track);

@@ -14,8 +14,10 @@ pub struct About {
     pub app: Vec<String>,
     /// The first pattern that the script gave to a context function, of which each call is a task.
     pub root: Vec<String>,
-    /// An event's `probe` is its place here, from 1.
+    /// An event's `probe` spells one of these. No two that are not on calls are spelled alike.
     pub probes: Vec<Probe>,
+    /// Whether it has the work that threads handed to each other.
+    pub follows: bool,
     pub tallies: Tallies,
     /// Whether the trace ended with this chunk.
     pub last: bool,
@@ -41,6 +43,8 @@ pub enum Argument {
 #[serde(default)]
 pub struct Tallies {
     pub dropped: u64,
+    /// Only the last chunk has it.
+    pub unfollowed: u64,
     pub disarmed: Vec<String>,
     /// Names and reasons. Only the last chunk has them.
     pub skipped: Vec<(String, String)>,

@@ -8,6 +8,7 @@
 pub mod about;
 pub mod values;
 
+use jscript_bus::recorded::Step;
 use jscript_jfr::Column::{self, Constant, Duration, Plain, StartTime};
 use jscript_jfr::{Declaration, Role, Schema};
 
@@ -84,6 +85,7 @@ pub const TRACED: Declaration = declare(
         Plain("patterns", "Patterns", STRING),
         Plain("file", "Source File", STRING),
         Plain("line", "First Line", "int"),
+        Plain("suspends", "Can Suspend", "boolean"),
     ],
 );
 pub const CALL: Declaration = declare(7, Role::Event, ["jscript.Call", "Call"], CALL_COLUMNS);
@@ -106,9 +108,42 @@ pub const CHECKSUM: Declaration = declare(
     ["jscript.Checksum", "Checksum"],
     &[StartTime, Plain("crc32", "CRC-32", "long")],
 );
+pub const SUSPENDED_CALL: Declaration =
+    declare(13, Role::Event, ["jscript.SuspendedCall", "Call That Suspended"], CALL_COLUMNS);
+pub const HAND_OFF: Declaration = declare(
+    14,
+    Role::Event,
+    ["jscript.HandOff", "Hand-Off"],
+    &[
+        StartTime,
+        EVENT_THREAD,
+        Constant("step", "Step", TEXT.name),
+        Plain("id", "Id", "long"),
+        Plain("level", "Level", "int"),
+        VALUES,
+        PATHS,
+    ],
+);
+
+/// Those of [`HAND_OFF`].
+pub const STEPS: [(Step, &str); 10] = [
+    (Step::HandOff, "hand off"),
+    (Step::Open, "open"),
+    (Step::Hold, "hold"),
+    (Step::Release, "release"),
+    (Step::Job, "job"),
+    (Step::Callback, "callback"),
+    (Step::Continuation, "continuation"),
+    (Step::End, "end"),
+    (Step::Finish, "finish"),
+    (Step::Forget, "forget"),
+];
+/// The value of a step that is the thread's CPU clock.
+pub const CPU_CLOCK: &str = "cpu_clock";
 
 pub fn schema(utc_offset: i32) -> Schema {
     let types = [THREAD, CLASS, METHOD, TEXT, JSON];
     let events = [RECORDING, TRACED, CALL, OPEN_CALL, LOST_CALL, EVENT, THREAD_GONE, CHECKSUM];
-    Schema::new(&Vec::from_iter(types.into_iter().chain(events)), "jscript", utc_offset)
+    let all = types.into_iter().chain(events).chain([SUSPENDED_CALL, HAND_OFF]);
+    Schema::new(&Vec::from_iter(all), "jscript", utc_offset)
 }

@@ -4,7 +4,7 @@
 use std::time::{Duration, SystemTime};
 
 use jscript_bus::control::{Declaration, Note, RecordedMethod};
-use jscript_bus::recorded::{Stamp, THREAD_NAME, begin_values};
+use jscript_bus::recorded::{Move, Stamp, Step, THREAD_NAME, begin_values};
 use jscript_bus::{Decoder, Mapping, Record, RecordHead, Words, create_memory, encode};
 use jscript_plan::{Contents, Object, Value};
 use jscript_recording::{Capture, Recorder, Tallies};
@@ -56,7 +56,14 @@ pub fn write() -> Vec<u8> {
             file: "Till.java".into(),
             methods: vec![declared],
         });
-        recorder.note(Note::Recorded(RecordedMethod { site, class, name, descriptor, patterns }));
+        recorder.note(Note::Recorded(RecordedMethod {
+            site,
+            class,
+            name,
+            descriptor,
+            patterns,
+            suspends: site == 1,
+        }));
     }
     recorder.begin(4242, SystemTime::UNIX_EPOCH + Duration::from_secs(1_772_370_309));
     let stamp = |is_exit, time, (site, depth)| {
@@ -66,6 +73,10 @@ pub fn write() -> Vec<u8> {
     let with = |rule, mut words: Words, values: &[Value]| {
         values.iter().for_each(|value| encode::value(&mut words, value));
         (RecordHead::Rule(rule), words)
+    };
+    let step = |step, time, id, (level, depth), cpu| {
+        let (rule, words) = Move { step, time, id, level, depth, cpu }.encode();
+        (RecordHead::Rule(rule), Words::from_slice(&words))
     };
     let (serve, add) = ((0, 1), (1, 2));
     for (tid, (head, payload)) in [
@@ -79,6 +90,21 @@ pub fn write() -> Vec<u8> {
         (1, stamp(true, 2000, serve)),
         (1, stamp(false, 3000, serve)),
         (9, with(THREAD_NAME, Words::new(), &["worker".into()])),
+        (1, step(Step::HandOff, 3010, 1, (0, 1), 0)),
+        (1, step(Step::Hold, 3011, 1, (0, 1), 0)),
+        (9, step(Step::Job, 3020, 1, (0, 0), 77)),
+        (9, step(Step::Release, 3021, 1, (0, 0), 0)),
+        (9, stamp(false, 3030, add)),
+        (9, step(Step::Open, 3031, 2, (1, 2), 0)),
+        (9, step(Step::Suspend, 3040, 0, (1, 2), 0)),
+        (9, step(Step::End, 3050, 0, (0, 0), 99)),
+        (9, step(Step::Continuation, 3060, 2, (0, 0), 0)),
+        (9, step(Step::Callback, 3061, 1, (1, 2), 0)),
+        (9, step(Step::End, 3062, 0, (0, 0), 0)),
+        (9, step(Step::Finish, 3070, 2, (0, 0), 0)),
+        (9, stamp(true, 3080, add)),
+        (9, step(Step::End, 3081, 0, (0, 0), 0)),
+        (9, step(Step::Forget, 3090, 1, (0, 0), 0)),
         (9, stamp(false, 3100, serve)),
         (9, (RecordHead::ThreadEnded, Words::new())),
     ] {
@@ -88,6 +114,7 @@ pub fn write() -> Vec<u8> {
     }
     let tallies = Tallies {
         dropped: 2,
+        unfollowed: 3,
         disarmed: vec!["a.B.c()".into()],
         skipped: vec![("a.B.d()".into(), "native".into())],
     };

@@ -223,6 +223,8 @@ impl Source for Playback {
         Summary {
             dropped: stored.dropped.saturating_add(tally(Tally::Dropped) + self.dropped),
             lost: tally(Tally::Lost),
+            open_tasks: tally(Tally::OpenTasks),
+            unfollowed: stored.unfollowed.saturating_add(tally(Tally::Unfollowed)),
             errors: tally(Tally::Errors).saturating_sub(self.notes.errors_shown),
             skipped: skipped.chain(self.notes.skipped.iter().cloned()).collect(),
             disarmed: stored.disarmed,

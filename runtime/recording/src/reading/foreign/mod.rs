@@ -13,7 +13,7 @@ use jscript_jfr::{Chunk, Malformed, Object, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::Catalog;
-use super::stretch::{Item, Kind, Method, Stretch, Thread, class_name};
+use super::stretch::{Exit, Item, Kind, Method, Stretch, Thread, class_name};
 use crate::stored::about::{About, Argument, Probe};
 use events::{Collections, Translator};
 use kinds::{KINDS, METHOD_TRACE};
@@ -180,7 +180,7 @@ impl Foreign {
         let next_start = self.starts.get(number + 1).copied().unwrap_or(u64::MAX);
         let call = |span: Range<u64>, thread, subject| {
             let (time, end) = (span.start.saturating_sub(origin), span.end.saturating_sub(origin));
-            Item { time, end, thread, subject, details: 0, kind: Kind::Call }
+            Item { time, end, thread, subject, details: 0, kind: Kind::Call(Exit::Seen) }
         };
         while let Some(early) = self.early.pop_if(|it| it.span.start < next_start) {
             stretch.items.push(call(

@@ -42,9 +42,9 @@ impl Jvm {
     pub fn finish_recording(&mut self, elapsed: Duration, has_target_failed: bool) -> Written {
         let mut summary = Summary::default();
         self.add_to(&mut summary);
-        let Summary { dropped, disarmed, skipped, .. } = summary;
+        let Summary { dropped, unfollowed, disarmed, skipped, .. } = summary;
         let skipped = skipped.into_iter().map(|it| (it.name, it.reason)).collect();
-        let tallies = Tallies { dropped, disarmed, skipped };
+        let tallies = Tallies { dropped, unfollowed, disarmed, skipped };
         let recorder = self.reader.recorder.take().expect("it was recording");
         recorder.finish(tallies, elapsed, has_target_failed)
     }
