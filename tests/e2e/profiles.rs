@@ -239,3 +239,20 @@ fn a_newer_jdk_is_refused_with_the_cure() {
     assert!(samples(&report.aggregation("stacks"), &[".crunch"]) > 0);
     assert!(report.stderr.contains("at its next safepoint"), "{}", report.stderr);
 }
+
+#[test]
+fn a_root_takes_in_the_work_that_it_hands_off_and_no_other() {
+    for jdk in Jdk::each(&[8, 25]) {
+        let mut jvm = burner(&jdk, &["pool"]).start();
+        let paths = jvm.trace(&["-e", r#"cpu-sample(1ms) /frame("Burner.forAnn") != ()/ { @[path("Burner.handOff")] = count(); }"#]);
+        let report = jvm.trace_round(&["flame", "every=1ms", "root=Burner.handOff"]).exact();
+        let stacks = report.aggregation("stacks");
+        let found = (samples(&stacks, &[".forAnn"]) >= 10, samples(&stacks, &[".browse"]));
+        assert_eq!(found, (true, 0), "{jdk}: {:#?}", stacks.counts());
+        let paths = paths.stop().exact().aggregation("");
+        assert_eq!(
+            Vec::from_iter(paths.rows.iter().map(|row| row.path()[0])),
+            ["sampling.Burner.handOff"]
+        );
+    }
+}

@@ -61,7 +61,8 @@ struct Heap {
 
 struct Entry {
     blob: Blob,
-    is_checked: bool,
+    /// The batch in which it was last found to be there.
+    checked: u64,
     /// By address.
     scopes: FxHashMap<u64, Scope>,
 }
@@ -83,6 +84,7 @@ pub(crate) struct Code {
     known: BTreeMap<u64, Entry>,
     /// By their addresses, which are those of literals.
     names: FxHashMap<u64, String>,
+    batch: u64,
     pub bytes: usize,
 }
 
@@ -90,12 +92,12 @@ impl Code {
     pub fn new(memory: Arc<Memory>) -> Found<Self> {
         let heaps = heaps(&memory, &HeapLayout::find()?).ok_or("CodeHeap")?;
         let (known, names) = Default::default();
-        Ok(Code { memory, layout: BlobLayout::find()?, heaps, known, names, bytes: 0 })
+        Ok(Code { memory, layout: BlobLayout::find()?, heaps, known, names, batch: 0, bytes: 0 })
     }
 
     /// Code may have been freed, so each blob is checked again before its next use.
     pub fn doubt(&mut self) {
-        self.known.values_mut().for_each(|entry| entry.is_checked = false);
+        self.batch += 1;
     }
 
     pub fn clear(&mut self) {
@@ -108,20 +110,20 @@ impl Code {
 
     pub fn blob(&mut self, pc: u64) -> Option<Blob> {
         let nearest = self.known.range(..=pc).next_back().filter(|(_, it)| pc < it.blob.end);
-        let start = match nearest.map(|(_, entry)| (entry.blob, entry.is_checked)) {
+        let start = match nearest.map(|(_, entry)| (entry.blob, entry.checked == self.batch)) {
             Some((blob, true)) => return Some(blob).filter(|blob| blob.code <= pc),
             Some((blob, false)) if self.read(blob.start) == Some(blob) => blob.start,
             stale => {
                 stale.map(|(blob, _)| self.known.remove(&blob.start));
                 let blob = self.read(self.start_of(pc)?)?;
-                let entry = Entry { blob, is_checked: true, scopes: FxHashMap::default() };
+                let entry = Entry { blob, checked: self.batch, scopes: FxHashMap::default() };
                 self.known.insert(blob.start, entry);
                 self.bytes += BLOB_BYTES;
                 blob.start
             }
         };
         let entry = self.known.get_mut(&start)?;
-        entry.is_checked = true;
+        entry.checked = self.batch;
         Some(entry.blob).filter(|blob| (blob.code..blob.end).contains(&pc))
     }
 

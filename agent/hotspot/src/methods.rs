@@ -35,7 +35,8 @@ pub struct Frame {
 struct Entry {
     method: Arc<Method>,
     identity: Identity,
-    is_checked: bool,
+    /// The batch in which it was last found to be there.
+    checked: u64,
 }
 
 /// What tells a method from the next one at its address.
@@ -57,6 +58,7 @@ pub(crate) struct Methods {
     /// What each byte of a compressed number has had added.
     excess: u32,
     known: FxHashMap<u64, Entry>,
+    batch: u64,
     pub bytes: usize,
 }
 
@@ -64,12 +66,12 @@ impl Methods {
     pub fn new(memory: Arc<Memory>, jdk: u32) -> Found<Self> {
         let (layout, excess) =
             (MethodLayout::find()?, (jdk >= FIRST_JDK_WITHOUT_ZERO_BYTES).into());
-        Ok(Methods { memory, layout, excess, known: FxHashMap::default(), bytes: 0 })
+        Ok(Methods { memory, layout, excess, known: FxHashMap::default(), batch: 0, bytes: 0 })
     }
 
     /// Classes may have been unloaded, so each method is checked again before its next use.
     pub fn doubt(&mut self) {
-        self.known.values_mut().for_each(|entry| entry.is_checked = false);
+        self.batch += 1;
     }
 
     pub fn clear(&mut self) {
@@ -78,7 +80,7 @@ impl Methods {
 
     /// `None` if no method is there.
     pub fn at(&mut self, address: u64) -> Option<Arc<Method>> {
-        if let Some(entry) = self.known.get(&address).filter(|entry| entry.is_checked) {
+        if let Some(entry) = self.known.get(&address).filter(|entry| entry.checked == self.batch) {
             return Some(entry.method.clone());
         }
         let identity = self.identify(address)?;
@@ -90,7 +92,7 @@ impl Methods {
                 Arc::new(method)
             }
         };
-        self.known.insert(address, Entry { method: method.clone(), identity, is_checked: true });
+        self.known.insert(address, Entry { method: method.clone(), identity, checked: self.batch });
         Some(method)
     }
 

@@ -32,6 +32,8 @@ impl Tool for SlowCalls {
     }
 }
 
+const HIDDEN: [&str; 3] = ["$$Lambda", "LambdaForm$", "java.lang.invoke.Jscript"];
+
 /// A CPU profile that began while the JVM ran. It uses CPU timers, as it does in a container.
 pub struct Profiling;
 
@@ -45,10 +47,10 @@ impl Profiling {
         Profiling
     }
 
-    /// The samples of each innermost Java method that a stack trace would show.
+    /// The CPU time of each innermost Java method that a stack trace would show.
     pub fn stop(self, jdk: &Jdk, jvm: &Jvm) -> Counts {
         let file = tempfile::NamedTempFile::new().expect("a temporary file");
-        command(jdk, jvm, &format!("stop,collapsed,dot,ann,file={}", file.path().display()));
+        command(jdk, jvm, &format!("stop,collapsed,total,dot,ann,file={}", file.path().display()));
         let mut counts = Counts::new();
         for line in std::fs::read_to_string(file).expect("its profile").lines() {
             let (stack, count) = line.rsplit_once(' ').expect("a stack and a count");
@@ -56,9 +58,7 @@ impl Profiling {
             let mut java = stack
                 .rsplit(';')
                 .filter_map(|it| marks.iter().find_map(|mark| it.strip_suffix(mark)));
-            if let Some(method) =
-                java.find(|it| !it.contains("$$Lambda") && !it.contains("LambdaForm$"))
-            {
+            if let Some(method) = java.find(|it| !HIDDEN.iter().any(|part| it.contains(part))) {
                 *counts.entry(method.into()).or_default() += count.parse::<i64>().expect("a count");
             }
         }

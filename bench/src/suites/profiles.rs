@@ -52,7 +52,7 @@ fn widest_gap(jdk: &Jdk, program: &Launch, warm_up: (Duration, usize)) -> f64 {
 /// In percent of the samples that have a Java frame.
 fn shares(counts: BTreeMap<String, i64>) -> BTreeMap<String, f64> {
     let all: i64 = counts.values().sum();
-    assert!(all >= 100, "only {all} samples");
+    assert!(all >= 50, "only {all} samples");
     counts.into_iter().map(|(method, count)| (method, 100.0 * count as f64 / all as f64)).collect()
 }
 

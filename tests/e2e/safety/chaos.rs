@@ -94,6 +94,9 @@ impl Host {
 }
 
 fn can_run(script: &[&str], jdk: &Jdk) -> bool {
+    if std::env::var("JSCRIPT_CHAOS_SCRIPT").is_ok_and(|only| only != script[0]) {
+        return false;
+    }
     match script[0] {
         "garbage" => jdk.version >= 11,
         "offcpu" | "syscalls" => cfg!(feature = "ebpf") && is_root(),
@@ -179,6 +182,25 @@ fn stacks_are_walked_safely_while_another_trace_changes_their_classes() {
         let stacks = walking.stop().aggregation("");
         let is_whole = |path: Vec<&str>| path.contains(&"chaos.Busy.task");
         assert!(!stacks.rows.is_empty() && stacks.rows.iter().all(|row| is_whole(row.path())));
+        target.quit();
+    }
+}
+
+#[test]
+fn cpu_samples_stay_whole_while_code_classes_and_threads_come_and_go() {
+    for jdk in Jdk::all() {
+        let mut target = Poisoned::start(jdk.target("chaos.Busy").arg(30).flag("-Xmx128m"));
+        let profile = target.jvm.trace(&["-e", "cpu-sample(1ms) { @[stack(), line] = count(); }"]);
+        for _ in 0..setting("JSCRIPT_CHAOS_OVERLAPS", 3) {
+            // Each of these throws compiled code away twice.
+            let weaving = target.jvm.trace(&["latency"]);
+            target.round();
+            weaving.stop();
+        }
+        let stacks = profile.stop().exact().aggregation("");
+        let roots = stacks.sum_by(|row| row.key[0][0].as_str().map(String::from));
+        let unreadable = roots.get("(unreadable)").copied().unwrap_or(0);
+        assert!(unreadable * 20 <= roots["java.lang.Thread.run"], "{jdk}: {roots:#?}");
         target.quit();
     }
 }

@@ -12,8 +12,8 @@ use jscript_jvm::Weak;
 use rustc_hash::FxHashMap;
 
 /// After listing the process's threads, it rests this many times as long.
-const REST: u32 = 500;
-const LONGEST_REST: Duration = Duration::from_secs(5);
+const REST: u32 = 2000;
+const LONGEST_REST: Duration = Duration::from_secs(3);
 
 pub struct JavaThread {
     pub tid: u64,
