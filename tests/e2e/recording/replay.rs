@@ -47,10 +47,8 @@ fn other_patterns_predicates_roots_and_views_give_what_they_give_live() {
             timeline.stderr
         );
         let kept = timeline.lines.iter().filter(|line| line["kind"] == "call").count() as i64;
-        assert_eq!(
-            kept,
-            Truth::of("Shop").counts("callsUnder/work.Shop.checkout").values().sum::<i64>()
-        );
+        let tree = stored.run(&["calltree", "root=Shop.checkout"]).aggregation("calls");
+        assert_eq!(kept, tree.total());
         assert!(
             timeline
                 .lines
