@@ -34,7 +34,7 @@ pub use database::Database;
 pub use jdk::Jdk;
 pub use jvm::{Jvm, Launch, Round};
 pub use machine::{cache, cannot_run, is_root, repository, tool, wait_until};
-pub use maven::{async_profiler, jar};
+pub use maven::{async_profiler, jar, with_dependencies};
 pub use process::{Finished, PATIENCE, Process};
 pub use report::{Aggregation, Counts, Report, Row};
 pub use rustix::process::Signal;

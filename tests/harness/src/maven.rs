@@ -17,7 +17,7 @@ pub fn jar(coordinates: &str) -> PathBuf {
 }
 
 /// The jars `group:artifact:version`, with spaces between, and all that they depend on.
-pub(crate) fn with_dependencies(coordinates: &str) -> Vec<PathBuf> {
+pub fn with_dependencies(coordinates: &str) -> Vec<PathBuf> {
     let name = match coordinates.split_once(' ') {
         Some((first, rest)) => {
             format!("{first}_{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(rest))

@@ -30,7 +30,7 @@ public final class Verify {
             // Reflection links a class, and so verifies it, without initialising it.
             Class.forName(name, false, loader).getConstructors();
             return "accepted " + name;
-        } catch (NoClassDefFoundError missingDependency) {
+        } catch (NoClassDefFoundError | SecurityException missingOrSealed) {
             return "unresolved " + name;
         } catch (LinkageError | ClassNotFoundException error) {
             return "rejected " + name + ": " + error;

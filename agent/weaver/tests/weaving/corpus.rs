@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use jscript_harness::{Jdk, repository};
+use jscript_harness::{Jdk, jar, repository};
 use jscript_weaver::{ClassFile, Error, replace_in_constants, weave};
 
 use crate::advice::{Everything, SILENT};
@@ -12,7 +12,7 @@ const ECJ: &str = "org.eclipse.jdt:ecj:3.33.0";
 const KOTLIN: &str = "org.jetbrains.kotlin:kotlin-stdlib:1.9.24";
 const SCALA: &str = "org.scala-lang:scala-library:2.13.14";
 
-fn verdicts(java: &mut Command, classes: impl AsRef<std::ffi::OsStr>) -> String {
+pub fn verdicts(java: &mut Command, classes: impl AsRef<std::ffi::OsStr>) -> String {
     output(java.args(["-XX:TieredStopAtLevel=1", "weaving.Verify"]).arg(classes))
 }
 
@@ -34,7 +34,7 @@ fn assert_nearly_all_woven(tally: &Tally) {
 
 fn woven_jar(jdk: &Jdk, coordinates: &str, at_least: usize) -> Folder {
     let folder = Folder::new();
-    folder.unpack(coordinates);
+    folder.unpack(&jar(coordinates));
     assert_nearly_all_woven(&folder.weave(SILENT, &mut Everything::default()));
     let accepted = accepted(&verdicts(&mut folder.java(jdk), folder.path()));
     assert!(accepted >= at_least, "{coordinates}: only {accepted} classes were verified");

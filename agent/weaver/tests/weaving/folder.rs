@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use jscript_harness::{Classes, Jdk, Process, jar};
+use jscript_harness::{Classes, Jdk, Process};
 use jscript_weaver::{Advice, ClassFile, Error, weave};
 use tempfile::TempDir;
 
@@ -46,9 +46,9 @@ impl Folder {
         fs::write(file, class).unwrap();
     }
 
-    pub fn unpack(&self, coordinates: &str) {
+    pub fn unpack(&self, jar: &Path) {
         let mut unzip = Jdk::any().command("jar");
-        unzip.args(["-J-XX:TieredStopAtLevel=1", "xf"]).arg(jar(coordinates));
+        unzip.args(["-J-XX:TieredStopAtLevel=1", "xf"]).arg(jar);
         output(unzip.current_dir(self.path()));
     }
 
@@ -86,9 +86,14 @@ impl Folder {
 
     /// `java`, with these classes in front of the fixtures.
     pub fn java(&self, jdk: &Jdk) -> Command {
-        let class_path = [self.path().to_owned(), Classes::of("weaving").folder];
+        self.java_with(jdk, &[])
+    }
+
+    /// The same with libraries behind them.
+    pub fn java_with(&self, jdk: &Jdk, libraries: &[PathBuf]) -> Command {
+        let own = [self.path().to_owned(), Classes::of("weaving").folder];
         let mut java = jdk.command("java");
-        java.arg("-cp").arg(std::env::join_paths(class_path).unwrap());
+        java.arg("-cp").arg(std::env::join_paths(own.iter().chain(libraries)).unwrap());
         java
     }
 

@@ -6,5 +6,6 @@ mod compiled;
 mod corpus;
 mod folder;
 mod fuzz;
+mod jars;
 mod limits;
 mod reading;
