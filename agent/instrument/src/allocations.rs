@@ -10,7 +10,7 @@ use jscript_plan::{Pattern, PatternId, Plan, TypeFacts, java_type_name};
 use jscript_weaver::{Allocation, LoadedPool};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Instrument;
+use crate::matcher::Matcher;
 use jscript_engine::Method;
 use jscript_engine::Rules;
 use jscript_inspect::LoadedClass;
@@ -78,39 +78,34 @@ impl Allocations {
         self.types.is_empty()
     }
 
-    fn any(instrument: &Instrument, ids: &[PatternId], test: impl Fn(&Pattern) -> bool) -> bool {
-        ids.iter().any(|&id| test(&instrument.patterns[id]))
+    fn any(matcher: &Matcher, ids: &[PatternId], test: impl Fn(&Pattern) -> bool) -> bool {
+        ids.iter().any(|&id| test(&matcher.patterns[id]))
     }
 
     /// Before any class is woven.
-    pub fn prepare(&self, instrument: &Instrument, jni: Jni) {
+    pub fn prepare(&self, matcher: &Matcher, jni: Jni) {
         if self.is_empty() {
             return;
         }
-        if Self::any(instrument, &self.types, Pattern::needs_supertypes) {
-            self.jdk.get_or_init(|| jni.frame(|jni| self.survey_jdk(instrument, jni)));
+        if Self::any(matcher, &self.types, Pattern::needs_supertypes) {
+            self.jdk.get_or_init(|| jni.frame(|jni| self.survey_jdk(matcher, jni)));
         }
     }
 
-    fn survey_jdk(&self, instrument: &Instrument, jni: Jni) -> LoadedJdk {
-        let linked = instrument
-            .tool
-            .loaded_classes(jni)
-            .into_iter()
-            .filter(|&it| instrument.tool.is_prepared(it));
-        let loaded = linked
-            .filter_map(|it| LoadedClass::new(&instrument.tool, jni, it, &instrument.patterns));
+    fn survey_jdk(&self, matcher: &Matcher, jni: Jni) -> LoadedJdk {
+        let linked =
+            matcher.tool.loaded_classes(jni).into_iter().filter(|&it| matcher.tool.is_prepared(it));
+        let loaded =
+            linked.filter_map(|it| LoadedClass::new(&matcher.tool, jni, it, &matcher.patterns));
         let matching = |class: LoadedClass| {
-            let ids = self
-                .types
-                .iter()
-                .filter(|&&id| instrument.patterns[id].matches_type(&class.facts()));
+            let ids =
+                self.types.iter().filter(|&&id| matcher.patterns[id].matches_type(&class.facts()));
             let ids: Vec<_> = ids.copied().collect();
             (class.name, ids)
         };
         let matches: FxHashMap<_, _> = loaded.filter(|class| class.in_jdk).map(matching).collect();
         let is_open = |id: &PatternId| {
-            let pattern = &instrument.patterns[*id];
+            let pattern = &matcher.patterns[*id];
             pattern.needs_supertypes()
                 && (pattern.named_classes().iter().any(|name| may_be_in_jdk(name))
                     || matches.values().any(|ids| ids.contains(id)))
@@ -119,20 +114,20 @@ impl Allocations {
     }
 
     /// False means surely not. Does not read annotations.
-    pub fn may_concern(&self, instrument: &Instrument, class: &TypeFacts) -> bool {
+    pub fn may_concern(&self, matcher: &Matcher, class: &TypeFacts) -> bool {
         let may_be_it = |types: &Pattern| types.needs_annotations() || types.matches_type(class);
-        !class.in_jdk && Self::any(instrument, &self.types, may_be_it)
-            || Self::any(instrument, &self.makers, |makers| makers.may_match_methods_of(class))
+        !class.in_jdk && Self::any(matcher, &self.types, may_be_it)
+            || Self::any(matcher, &self.makers, |makers| makers.may_match_methods_of(class))
     }
 
     /// Whether transforming this linked class may weave an allocation. `was_seen` tells that the
     /// hook saw it load, and so knew all about it but its supertypes.
-    pub fn may_be_in(&self, instrument: &Instrument, loaded: &LoadedClass, was_seen: bool) -> bool {
-        let (tool, facts) = (&instrument.tool, loaded.facts());
+    pub fn may_be_in(&self, matcher: &Matcher, loaded: &LoadedClass, was_seen: bool) -> bool {
+        let (tool, facts) = (&matcher.tool, loaded.facts());
         let is_open = |pattern: &Pattern| !was_seen || pattern.needs_supertypes();
-        let undecided = Self::any(instrument, &self.types, is_open)
-            || Self::any(instrument, &self.makers, is_open);
-        if !undecided || loaded.name.ends_with("[]") || !self.may_concern(instrument, &facts) {
+        let undecided =
+            Self::any(matcher, &self.types, is_open) || Self::any(matcher, &self.makers, is_open);
+        if !undecided || loaded.name.ends_with("[]") || !self.may_concern(matcher, &facts) {
             return false;
         }
         let Some(pool) = tool.constant_pool(loaded.class) else { return true };
@@ -143,28 +138,26 @@ impl Allocations {
             let mut guesses = std::iter::once(&[][..]).chain(mentioned.chunks(1));
             guesses.any(|annotations| types.matches_type(&TypeFacts { annotations, ..facts }))
         };
-        if !loaded.in_jdk
-            && Self::any(instrument, &self.types, |types| is_open(types) && is_it(types))
+        if !loaded.in_jdk && Self::any(matcher, &self.types, |types| is_open(types) && is_it(types))
         {
             return true;
         }
         let is_maker = |&id: &PatternId| {
-            is_open(&instrument.patterns[id])
-                && instrument.patterns[id].may_match_methods_of(&facts)
+            is_open(&matcher.patterns[id]) && matcher.patterns[id].may_match_methods_of(&facts)
         };
         let makers: Vec<_> = self.makers.iter().copied().filter(is_maker).collect();
         let Some(pool) = LoadedPool::parse(&pool).ok().filter(|_| !makers.is_empty()) else {
             return !makers.is_empty();
         };
         tool.methods(loaded.class).into_iter().filter_map(|it| tool.bytecode(it)).any(|code| {
-            pool.allocations(&code).iter().any(|new| self.made(instrument, new, &makers).is_some())
+            pool.allocations(&code).iter().any(|new| self.made(matcher, new, &makers).is_some())
         })
     }
 
     /// `None` if this `new`, in a method that matches these `makers`, fires nothing.
     pub(super) fn made(
         &self,
-        instrument: &Instrument,
+        matcher: &Matcher,
         new: &Allocation,
         makers: &[PatternId],
     ) -> Option<Made> {
@@ -176,7 +169,7 @@ impl Allocations {
             let supertypes = &["java.lang.Object".into()];
             let facts =
                 TypeFacts { name, in_jdk: may_be_in_jdk(name), supertypes, annotations: &[] };
-            Rules::at_maker(&instrument.plan, &instrument.patterns, &facts, makers)
+            Rules::at_maker(&matcher.plan, &matcher.patterns, &facts, makers)
         };
         if new.dimensions > 0 {
             let levels = std::iter::successors(Some(&*name), |array| array.strip_suffix("[]"));
@@ -192,7 +185,7 @@ impl Allocations {
         }
         let jdk = self.jdk.get();
         let rules = match jdk.and_then(|jdk| jdk.matches.get(&name)) {
-            Some(matched) => Rules::new(&instrument.plan, &name, |types, wanted| {
+            Some(matched) => Rules::new(&matcher.plan, &name, |types, wanted| {
                 matched.contains(&types) && makers.contains(&wanted)
             }),
             None if jdk.is_some_and(|jdk| !jdk.open.is_empty()) => return Some(Made::Unresolved),

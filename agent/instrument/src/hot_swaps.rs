@@ -12,7 +12,7 @@ use jscript_plan::Value;
 use jscript_weaver::{ClassFile, LoadedPool};
 use rustc_hash::FxHashMap;
 
-use super::retransform;
+use super::own_changes;
 use jscript_bus::lock;
 use jscript_jvm::ClassBytes;
 use jscript_jvm::{Capability, Error, Event, Field, Jni, Listener, Ref, Tool, Vm};
@@ -137,7 +137,7 @@ impl Listener for HotSwaps {
         let (inherited, redefinitions) = self.redefinitions(jni, loaded)?;
         let mut classes = lock(&self.classes);
         let history = classes.get_mut(&identity).map(|it| it.settle(redefinitions));
-        if !retransform::is_by_us() {
+        if !own_changes::is_by_us() {
             let swap = Swap { bytes: class.bytes.into(), redefinitions_before: redefinitions };
             match history {
                 Some(history) => history.offered = Some(swap),

@@ -103,7 +103,8 @@ pub fn match_methods<'a>(
         };
         instrument.traced.add(instrument, key, &plans);
         let guard = roles.filter(|_| cases.needs_guard()).map(|roles| {
-            let id = cases.guard(instrument, roles, &last.method).ok_or(NO_ROOM)?;
+            let id =
+                cases.guard(instrument, &instrument.roles, roles, &last.method).ok_or(NO_ROOM)?;
             Ok(GuardSite { id, sees_exits: cases.is_about_proxies() })
         });
         Ok(Some(Matched {

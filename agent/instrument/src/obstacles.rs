@@ -4,6 +4,9 @@ use jscript_plan::{MethodFacts, TypeFacts};
 
 use jscript_inspect::values::BOXES;
 
+pub const NO_ROOM: &str =
+    "tracing it would pass the bound on memory; raise --memory or narrow the pattern";
+
 const ACC_NATIVE: u16 = 0x100;
 const INTRINSIC: &str = "it is an intrinsic, so compiled code would not call it";
 

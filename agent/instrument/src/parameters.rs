@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex};
 use jscript_weaver::{ClassFile, Parameter};
 use rustc_hash::FxHashMap;
 
-use crate::Instrument;
 use jscript_bus::lock;
+use jscript_inspect::Inspector;
 use jscript_inspect::LoadedClass;
 use jscript_jvm::ClassBytes;
 use jscript_jvm::{Jni, asking};
@@ -27,8 +27,8 @@ pub struct Parameters(Mutex<FxHashMap<u64, Arc<OfClass>>>);
 
 impl Parameters {
     /// Call it before the class is first retransformed. It loads the types of the parameters.
-    pub fn remember(&self, instrument: &Instrument, jni: Jni, loaded: &LoadedClass) {
-        let tool = &instrument.tool;
+    pub fn remember(&self, inspector: &Inspector, jni: Jni, loaded: &LoadedClass) {
+        let tool = &inspector.tool;
         let has_some = |pool: Vec<u8>| pool.windows(POOL_ENTRY.len()).any(|it| it == POOL_ENTRY);
         if jscript_jvm::jdk_version() >= FIRST_JDK_TO_KEEP_THEM
             || !tool.constant_pool(loaded.class).is_some_and(has_some)
@@ -40,16 +40,16 @@ impl Parameters {
             Some((name, asking::parameters(jni, loaded.class, method, tool.method_access(method))?))
         };
         let read_all = || tool.methods(loaded.class).into_iter().filter_map(read).collect();
-        let parameters = Arc::new(instrument.threads.muted(jni, read_all));
-        let identity = jscript_inspect::identity(&instrument.tool, &loaded.name, loaded.loader);
+        let parameters = Arc::new(inspector.threads.muted(jni, read_all));
+        let identity = jscript_inspect::identity(&inspector.tool, &loaded.name, loaded.loader);
         lock(&self.0).entry(identity).or_insert(parameters);
     }
 
     /// The class with what it lacks; `None` if that is nothing.
-    pub fn add_to(&self, instrument: &Instrument, class: &ClassBytes) -> Option<Vec<u8>> {
+    pub fn add_to(&self, inspector: &Inspector, class: &ClassBytes) -> Option<Vec<u8>> {
         class.redefined.filter(|_| !lock(&self.0).is_empty())?;
         let identity = jscript_inspect::identity(
-            &instrument.tool,
+            &inspector.tool,
             &class.name.as_ref()?.replace('/', "."),
             class.loader,
         );

@@ -1,25 +1,15 @@
 //! Has the JVM transform loaded classes again.
 
-use std::cell::Cell;
-
 use jscript_jvm::{Error, Frame, Ref};
 
 use crate::Instrument;
+use crate::own_changes::{self, is_by_us};
 
 /// The native methods through which Java agents change classes.
 const REDEFINERS: [&str; 2] = ["retransformClasses0", "redefineClasses0"];
 
-thread_local! {
-    static IS_RETRANSFORMING: Cell<bool> = const { Cell::new(false) };
-}
-
 /// Told of each class that the JVM will not change, by its name.
 pub type Refused = fn(&Instrument, String, Error);
-
-/// Whether the current thread is retransforming for a trace.
-pub fn is_by_us() -> bool {
-    IS_RETRANSFORMING.get()
-}
 
 /// A thread that links a class in the course of redefining may hold its lock, and would wait for itself.
 pub fn is_redefining(instrument: &Instrument) -> bool {
@@ -35,9 +25,7 @@ pub fn apply(instrument: &Instrument, classes: &[Ref], refused: Refused) {
     if classes.is_empty() {
         return;
     }
-    let was_retransforming = IS_RETRANSFORMING.replace(true);
-    let outcome = instrument.tool.retransform(classes);
-    IS_RETRANSFORMING.set(was_retransforming);
+    let outcome = own_changes::during(|| instrument.tool.retransform(classes));
     match (outcome, classes) {
         (Ok(()), _) => {}
         (Err(error), _) if error.is_wrong_phase() => {}

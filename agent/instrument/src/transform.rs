@@ -12,7 +12,7 @@ use crate::allocation_advice::AllocationAdviser;
 use crate::carriers::CarrierAdviser;
 use crate::layered::Layered;
 use crate::loaders::{check_loader, describe};
-use crate::{Instrument, Wants, retransform, roles, skip};
+use crate::{Instrument, Wants, own_changes, roles, skip};
 
 pub fn transform(instrument: &Instrument, jni: Jni, class: ClassBytes) -> Option<Vec<u8>> {
     let whole = instrument.parameters.add_to(instrument, &class);
@@ -27,7 +27,7 @@ pub fn transform(instrument: &Instrument, jni: Jni, class: ClassBytes) -> Option
 /// methods for a new constant, at every redefinition (JDK-8308762). Through an entry of their own,
 /// those calls merge with the old ones, and that entry with the old one, so the class stays as it is.
 fn without_pool_leak(class: &[u8]) -> Option<Vec<u8>> {
-    let leaks = (17..22).contains(&jscript_jvm::jdk_version()) && retransform::is_by_us();
+    let leaks = (17..22).contains(&jscript_jvm::jdk_version()) && own_changes::is_by_us();
     leaks.then(|| with_methods_apart(class, "java/lang/Throwable"))?
 }
 

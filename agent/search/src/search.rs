@@ -147,7 +147,7 @@ impl Search {
     }
 
     fn sample(&self, jni: Jni, rounds: &mut Rounds, pace: &mut Pace) {
-        let target = (&**self.instrument, jni);
+        let target = (&***self.instrument, jni);
         let (slots, start) = (self.instrument.slots_in_tasks(), Instant::now());
         let passed = start - std::mem::replace(&mut pace.looked, start);
         rounds.task_time += passed.as_nanos() as f64 * slots.len() as f64;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use jscript_plan::PatternId;
 
 use super::guard::Guard;
-use super::{Condition, SharedRoles, Shown, merge};
-use crate::Instrument;
+use super::{Condition, Roles, SharedRoles, Shown, merge};
 use jscript_engine::Method;
+use jscript_inspect::Inspector;
 
 const MOST_OPEN_ROLES: usize = 6;
 const MOST_CASES: usize = 8;
@@ -120,16 +120,17 @@ impl Cases {
     /// The guard's number; the same one whenever the class is transformed. Its cost is `method`'s.
     pub fn guard(
         &self,
-        instrument: &Instrument,
+        inspector: &Inspector,
+        all: &Roles,
         roles: &Arc<SharedRoles>,
         method: &Arc<Method>,
     ) -> Option<usize> {
-        let (question, guards) = (self.question.clone()?, &instrument.roles.guards);
+        let (question, guards) = (self.question.clone()?, &all.guards);
         let is_same =
             |known: &Guard| known.question == question && Arc::ptr_eq(&known.method, method);
         let last = roles.read().guard;
         last.filter(|&id| guards.get(id).is_some_and(is_same)).or_else(|| {
-            instrument.budget.take(size_of::<Guard>() + question.cases.len()).then_some(())?;
+            inspector.budget.take(size_of::<Guard>() + question.cases.len()).then_some(())?;
             let id =
                 guards.push(Guard { question, roles: roles.clone(), method: method.clone() })?;
             roles.change(|roles| roles.guard = Some(id));

@@ -4,9 +4,9 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::cases::Question;
-use super::{Condition, MethodRoles, SharedRoles};
-use crate::Instrument;
+use super::{Condition, MethodRoles, Roles, SharedRoles};
 use jscript_engine::{Handle, Method, Thread, metered};
+use jscript_inspect::Inspector;
 use jscript_jvm::{Frame, Jni, Ref, Weak};
 
 /// On top of the method's caller: two frames of the helper, and the method.
@@ -31,17 +31,18 @@ pub(super) struct Guard {
 }
 
 pub fn choose(
-    instrument: &Instrument,
+    inspector: &Inspector,
+    all: &Roles,
     jni: Jni,
     thread: &mut Thread,
     handle: Handle,
     receiver: Option<Ref>,
 ) -> u64 {
-    let Some(guard) = instrument.roles.guards.get(handle.middle()) else { return 0 };
+    let Some(guard) = all.guards.get(handle.middle()) else { return 0 };
     let (question, roles) = (&guard.question, guard.roles.read());
-    metered(instrument, thread, &guard.method, question.walks_stack, |thread| {
+    metered(inspector, thread, &guard.method, question.walks_stack, |thread| {
         let mut answer =
-            open_roles_held(instrument, jni, &roles, &question.open_roles, receiver) << 1;
+            open_roles_held(inspector, jni, &roles, &question.open_roles, receiver) << 1;
         let mut choice = 0;
         if question.is_about_proxies {
             let former = thread.local::<InProxy>().0;
@@ -56,7 +57,7 @@ pub fn choose(
                     (false, 0)
                 }
                 Some(own) => {
-                    let object = receiver.map_or(0, |it| instrument.tool.identity_hash(it));
+                    let object = receiver.map_or(0, |it| inspector.tool.identity_hash(it));
                     let now =
                         u64::from(own) << NUMBER_SHIFT | u64::from(object ^ handle.middle() as u32);
                     // One proxy may wrap another, but a call that comes back to the same is a new one.
@@ -81,7 +82,7 @@ pub fn leave(thread: &mut Thread, choice: u64) {
 
 /// A bit for each.
 fn open_roles_held(
-    instrument: &Instrument,
+    inspector: &Inspector,
     jni: Jni,
     roles: &MethodRoles,
     open: &[usize],
@@ -92,7 +93,7 @@ fn open_roles_held(
         let conditions = roles.roles.iter().flat_map(|(_, conditions)| conditions);
         let depth =
             |it: &Condition| if let Condition::CalledBy(callers) = it { callers.len() } else { 0 };
-        let names = &instrument.stacks;
+        let names = &inspector.stacks;
         let frames = names.walk(OWN_FRAMES + conditions.map(depth).max().unwrap_or(0));
         // Frames that have names need no second walk next time.
         names.learn(jni, frames.iter());
@@ -102,7 +103,7 @@ fn open_roles_held(
         Condition::Always => true,
         Condition::Receiver(class) => is_a(class),
         Condition::Wraps(wrapped) => {
-            receiver.is_some_and(|it| wrapped.is_in(&instrument.tool, jni, it))
+            receiver.is_some_and(|it| wrapped.is_in(&inspector.tool, jni, it))
         }
         Condition::CalledBy(callers) => {
             let real = frames.iter().skip(OWN_FRAMES).map(|Frame { method, .. }| method);
