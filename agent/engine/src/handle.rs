@@ -24,12 +24,19 @@ impl Handle {
         shape << (SHAPE_SHIFT - SLOT_BITS) | site
     }
 
-    /// The shape that marks a call that can suspend, and its token. Such a call always passes values,
-    /// which none of a true shape does.
-    pub const SUSPENDS: usize = 1;
+    /// The same for a call that can suspend. It is in scope though it has no shape, as no other is.
+    pub fn suspending_site_number(site: usize) -> usize {
+        SITES | site
+    }
 
+    /// Marks a token likewise.
     pub fn of_suspending(self) -> Self {
-        Handle(self.0 | (Self::SUSPENDS as u64) << SHAPE_SHIFT)
+        Handle(self.0 | 1 << IN_SCOPE_SHIFT)
+    }
+
+    #[inline(always)]
+    pub fn is_suspending(self) -> bool {
+        self.is_in_scope() && self.shape() == 0
     }
 
     /// The token for a frame that the fast path pushed.

@@ -94,7 +94,7 @@ impl<'a> Adviser<'a> {
         let enter = plan.call.zip(site).map(|(id, site)| {
             let gate = self.gate(plan.gate);
             if site.suspends() {
-                let site_number = Handle::site_number(id, Handle::SUSPENDS);
+                let site_number = Handle::suspending_site_number(id);
                 let arguments =
                     site_arguments(self.instrument, site_number).into_iter().chain([gate]);
                 let arguments = arguments.chain(site.entry.inputs.arguments());

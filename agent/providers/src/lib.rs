@@ -74,7 +74,7 @@ impl Providers {
     /// Who deals with this call, if it is one that can suspend.
     #[inline(always)]
     pub fn suspending(&self, call: Handle) -> Option<&HandOffs> {
-        self.hand_offs.as_deref().filter(|_| call.shape() == Handle::SUSPENDS)
+        self.hand_offs.as_deref().filter(|_| call.is_suspending())
     }
 
     pub fn prepare(&self, jni: Jni) -> Result<(), String> {
