@@ -160,7 +160,9 @@ fn a_caller_is_never_shorter_than_its_callees_with_either_clock() {
                 .filter_map(|row| row.value["sum"].as_i64())
                 .sum()
         };
-        let (whole, callees) = (time(|path| path.len() == 1), time(|path| path.len() == 2));
+        let whole = time(|path| path.len() == 1);
+        // The visitors are threads of their own.
+        let callees = time(|path| path.len() == 2 && !path[1].ends_with(".run"));
         let sleeping = time(|path| path.last() == Some(&"work.Crowd.holdGate"));
         // holdGate sleeps 20 ms, and the workload times the same round from outside it.
         assert!(

@@ -63,6 +63,8 @@ pub struct Settings {
     pub budget: Option<TimeBudget>,
     /// The bound on the trace's memory in the target, in bytes.
     pub memory: usize,
+    /// What is added to it if the virtual threads that tasks start need more.
+    pub spare_memory: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -168,9 +168,10 @@ pub struct RunArgs {
     /// a JVM that was already running is cut back once tracing has cost over 25% for 10s
     #[arg(long, value_name = "PERCENT", value_parser = budget, conflicts_with = "dumps")]
     pub budget: Option<Budget>,
-    /// The most memory that tracing may take inside the JVM
-    #[arg(long, value_name = "SIZE", value_parser = size, default_value = "64MiB")]
-    pub memory: usize,
+    /// The most memory that tracing may take inside the JVM. Without it, 64MiB, or twice that once
+    /// tasks have some 40,000 virtual threads at a time
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub memory: Option<usize>,
     /// Serve the aggregations as Prometheus metrics; a bare port binds loopback
     #[arg(long, value_name = "ADDR", value_parser = address, conflicts_with = "dumps")]
     pub listen: Option<SocketAddr>,
@@ -209,9 +210,10 @@ pub struct RecordArgs {
     /// As for `run`: disarm the hottest probes when recording costs more than that, or `off`
     #[arg(long, value_name = "PERCENT", value_parser = budget)]
     pub budget: Option<Budget>,
-    /// The most memory that recording may take inside the JVM
-    #[arg(long, value_name = "SIZE", value_parser = size, default_value = "64MiB")]
-    pub memory: usize,
+    /// The most memory that recording may take inside the JVM. Without it, 64MiB, or twice that once
+    /// tasks have some 40,000 virtual threads at a time
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub memory: Option<usize>,
     #[command(flatten)]
     pub target: JvmArgs,
 }

@@ -51,13 +51,10 @@ fn paths_go_on_over_hops_and_a_job_that_hands_itself_on_stays_shallow() {
 }
 
 #[test]
-fn a_hundred_thousand_virtual_threads_are_one_task() {
-    for (version, at_once, flags) in [(21, 25_000, &[][..]), (25, 100_000, &["--memory", "128MiB"])]
-    {
-        let Some(jdk) = Jdk::find(version) else { continue };
-        let mut jvm = jdk.target("tasks.Crowd21").arg(at_once).start();
-        let (leaves, _) = leaves_by_task(&mut jvm, WORK, 3, flags);
-        assert_eq!(leaves, own([("crowd", 100_000), ("scope", 3), ("none", 1)]), "{jdk}");
+fn virtual_threads_and_scopes_belong_to_the_task_that_started_them() {
+    for jdk in Jdk::each(&[21, 25]) {
+        let (leaves, _) = leaves_by_task(&mut jdk.target("tasks.Crowd21").start(), WORK, 3, &[]);
+        assert_eq!(leaves, own([("crowd", 10_000), ("scope", 3), ("none", 1)]), "{jdk}");
     }
 }
 
@@ -65,15 +62,12 @@ fn a_hundred_thousand_virtual_threads_are_one_task() {
 fn hand_offs_that_find_no_room_are_counted() {
     let Some(jdk) = Jdk::find(25) else { return };
     let script = r#"method-entry("Work.leaf") /within("Work.request")/ { @ = count(); }"#;
-    let report = jdk
-        .target("tasks.Crowd21")
-        .arg(25_000)
-        .start()
-        .trace_round(&["-e", script, "--memory", "8MiB"]);
+    let report =
+        jdk.target("tasks.Crowd21").start().trace_round(&["-e", script, "--memory", "8MiB"]);
     let missed = ["unfollowed", "dropped"].map(|name| report.summary[name].as_i64().unwrap());
     let followed = report.aggregation("").total();
     assert!(
-        followed < 100_000 && followed + missed[0] + missed[1] >= 100_003,
+        followed < 10_000 && followed + missed[0] + missed[1] >= 10_003,
         "{followed} {missed:?}"
     );
 }

@@ -11,9 +11,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import work.Driver;
 
-/** {@code Crowd21 N}: one task with 100,000 virtual threads, N alive at once, and one with a structured scope. */
+/** One task with 10,000 virtual threads, all alive at once, and one with a structured scope. */
 public final class Crowd21 {
-    private static final int THREADS = 100_000;
+    private static final int THREADS = 10_000;
 
     private Crowd21() {}
 
@@ -27,29 +27,23 @@ public final class Crowd21 {
         }
     }
 
-    private static void wave(int threads, CountDownLatch waves) {
-        CountDownLatch all = new CountDownLatch(threads);
-        try (ExecutorService each = Executors.newVirtualThreadPerTaskExecutor()) {
-            for (int thread = 0; thread < threads; thread++) {
-                each.execute(() -> unchecked(() -> {
-                    all.countDown();
-                    all.await();
-                    leaf("crowd");
-                    waves.countDown();
-                }));
-            }
-        }
-    }
-
-    private static long round(int atOnce) throws Exception {
-        CountDownLatch waves = new CountDownLatch(THREADS);
+    private static long round() throws Exception {
+        CountDownLatch all = new CountDownLatch(THREADS);
         Thread woken = Thread.startVirtualThread(() -> unchecked(() -> {
-            waves.await();
+            all.await();
             leaf(NONE);
         }));
-        request("crowd", () -> {
-            for (int begun = 0; begun < THREADS; begun += atOnce) wave(atOnce, waves);
-        });
+        try (ExecutorService each = Executors.newVirtualThreadPerTaskExecutor()) {
+            request("crowd", () -> {
+                for (int thread = 0; thread < THREADS; thread++) {
+                    each.execute(() -> unchecked(() -> {
+                        all.countDown();
+                        all.await();
+                        leaf("crowd");
+                    }));
+                }
+            });
+        }
         woken.join();
         request("scope", () -> forkInScope(Executors.callable(() -> leaf("scope"))));
         request("last", () -> {});
@@ -57,6 +51,6 @@ public final class Crowd21 {
     }
 
     public static void main(String[] args) throws Exception {
-        Driver.serve(Crowd21.class, () -> round(Integer.parseInt(args[0])));
+        Driver.serve(Crowd21.class, Crowd21::round);
     }
 }

@@ -85,6 +85,7 @@ impl Rig {
             lossless: false,
             budget: None,
             memory: 64 << 20,
+            spare_memory: 0,
         };
         let outbox = Arc::new(Outbox::new(UnixStream::pair().unwrap().0));
         let patterns = plan.patterns.iter().map(|it| Pattern::parse(it).unwrap()).collect();

@@ -11,7 +11,7 @@ mod reactor;
 mod step;
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use jscript_bus::Tally;
@@ -30,11 +30,15 @@ use step::{Step, Waiting};
 /// How often to look for jobs that were dropped, and then collected.
 const SWEEP: Duration = Duration::from_secs(1);
 
+/// Threads that have started go on to need more, for their frames.
+const LITTLE_ROOM: usize = 24 << 20;
+
 pub struct HandOffs {
     rows: Vec<Row>,
     waiting: Waiting,
     /// Stands for all the woven methods, whose probes no budget may cut.
     cost: Method,
+    spare_memory: AtomicUsize,
     worker: Worker,
 }
 
@@ -60,6 +64,7 @@ impl HandOffs {
                 rows: catalog::rows(needs.follows),
                 waiting: Waiting::new(inspector),
                 cost: Method::new(name.clone(), name, "", None),
+                spare_memory: inspector.settings.spare_memory.into(),
                 worker: Worker::default(),
             })
         })
@@ -221,6 +226,9 @@ impl Provider for HandOffs {
         let mut started =
             job.and_then(|job| threads.take(inspector, jni, job, pending::End::Oldest));
         if started.is_some() {
+            if event == Event::VirtualThreadStart && inspector.budget.left() < LITTLE_ROOM {
+                inspector.budget.give_back(self.spare_memory.swap(0, Relaxed));
+            }
             inspector.with_current(jni, |thread| {
                 self.step(inspector, jni, thread).begin(Kind::Thread, started.take())
             });

@@ -52,6 +52,7 @@ impl Stage {
             lossless: false,
             budget: None,
             memory: MEMORY,
+            spare_memory: 0,
         };
         let patterns =
             plan.patterns.iter().map(|it| Pattern::parse(it).unwrap_or_default()).collect();

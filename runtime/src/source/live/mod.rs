@@ -30,6 +30,7 @@ pub use notes::Notes;
 pub use reader::Reader;
 use timers::Timers;
 
+const DEFAULT_MEMORY: usize = 64 << 20;
 /// The host looks for events this often while they come, and ever less often while they do not.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(8);
@@ -50,7 +51,7 @@ pub struct Limits {
     /// `None` if the user named none.
     pub budget: Option<Budget>,
     /// The most bytes that tracing may take inside each JVM.
-    pub memory: usize,
+    pub memory: Option<usize>,
 }
 
 pub struct Jvms {
@@ -151,7 +152,8 @@ impl Source for Jvms {
                 is_launch,
                 lossless: self.limits.lossless,
                 budget,
-                memory: self.limits.memory,
+                memory: self.limits.memory.unwrap_or(DEFAULT_MEMORY),
+                spare_memory: self.limits.memory.map_or(DEFAULT_MEMORY, |_| 0),
             };
             jvm.prepare(executor, settings);
         }
