@@ -1,38 +1,7 @@
-//! The part of a row whose calls were handed off, so that a view can keep their time apart from
+//! How a row tells which of its calls were handed off, so that a view can keep their time apart from
 //! their callers'.
 
-use serde::{Deserialize, Serialize};
-
-use crate::{Context, Field, Plan, Probe, Read, Rule, Stmt, Value};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct HandOffs {
-    pub count: u64,
-    /// What they added to the row's sum.
-    #[serde(rename = "sum")]
-    pub value: u64,
-    /// Their waits in a queue, in nanoseconds.
-    pub queued: u64,
-}
-
-impl HandOffs {
-    /// Only times need keeping apart, and those are whole numbers unless a script has scaled them.
-    pub fn value_of(value: &Value) -> Option<u64> {
-        match *value {
-            Value::Int(number) => number.try_into().ok(),
-            Value::Float(number) => Some(number.round() as u64),
-            _ => None,
-        }
-    }
-}
-
-impl std::ops::AddAssign for HandOffs {
-    fn add_assign(&mut self, more: HandOffs) {
-        self.count = self.count.saturating_add(more.count);
-        self.value = self.value.saturating_add(more.value);
-        self.queued = self.queued.saturating_add(more.queued);
-    }
-}
+use crate::{Context, Field, Plan, Probe, Read, Rule, Stmt};
 
 /// The probe site adds up a row's hand-offs in two more rows with the same key, which it marks in
 /// the high bits of the aggregation's number.

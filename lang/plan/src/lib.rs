@@ -19,7 +19,7 @@ mod value;
 mod walltime;
 
 pub use expr::{BinaryOp, Context, ContextId, Expr, Form, Place, Read, Root, Step, Stmt, UnaryOp};
-pub use hand_offs::{HandOffs, RowPart};
+pub use hand_offs::RowPart;
 pub use link::Link;
 pub use measure::{Buckets, Function, Number, Stats, Unit};
 pub use path::Path;
@@ -33,6 +33,6 @@ pub use plan::{Aggregation, MAX_CONTEXTS, Plan, Rule};
 pub use probe::{Field, PatternId, Probe};
 pub use search::{Activity, FIRST_TRIAL_TASK, SearchPlan, SearchProgress, SearchStage};
 pub use value::{
-    CallNode, Contents, Flaw, Key, LONGEST_SHOWN, Object, Text, Value, cut_key, cut_text,
+    CallNode, Contents, Flaw, HandOffs, Key, LONGEST_SHOWN, Object, Text, Value, cut_key, cut_text,
 };
 pub use walltime::walltime;

@@ -83,7 +83,7 @@ pub struct CallNode {
     pub name: Text,
     /// Durations, in nanoseconds.
     pub stats: Stats,
-    pub hand_offs: crate::HandOffs,
+    pub hand_offs: HandOffs,
 }
 
 /// One part of an aggregation's key. Rows that tie are ordered by it.
@@ -273,4 +273,34 @@ fn write_items<T>(
         write!(f, "{separator}… {omitted} more")?;
     }
     write!(f, "{close}")
+}
+
+/// The part of a row whose calls were handed off.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HandOffs {
+    pub count: u64,
+    /// What they added to the row's sum.
+    #[serde(rename = "sum")]
+    pub value: u64,
+    /// Their waits in a queue, in nanoseconds.
+    pub queued: u64,
+}
+
+impl HandOffs {
+    /// Only times need keeping apart, and those are whole numbers unless a script has scaled them.
+    pub fn value_of(value: &Value) -> Option<u64> {
+        match *value {
+            Value::Int(number) => number.try_into().ok(),
+            Value::Float(number) => Some(number.round() as u64),
+            _ => None,
+        }
+    }
+}
+
+impl std::ops::AddAssign for HandOffs {
+    fn add_assign(&mut self, more: HandOffs) {
+        self.count = self.count.saturating_add(more.count);
+        self.value = self.value.saturating_add(more.value);
+        self.queued = self.queued.saturating_add(more.queued);
+    }
 }
