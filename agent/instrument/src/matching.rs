@@ -8,7 +8,7 @@ use jscript_weaver::{ClassFile, Method};
 
 use super::facts::FileFacts;
 use super::obstacles::obstacle;
-use super::roles::{Case, Cases, ClassRoles, shown_as_interface, shown_as_proxy};
+use super::roles::{Case, Cases, ClassRoles, shown_as_proxy, shown_if_found};
 use super::skip;
 use crate::Instrument;
 use crate::NO_ROOM;
@@ -73,7 +73,7 @@ pub fn match_methods<'a>(
             let shown = shown.clone().or_else(|| shown_as_proxy(file, class.name, method));
             let is_found = instrument.plan.search.is_some();
             let shown =
-                shown.or_else(|| is_found.then(|| shown_as_interface(file, class.name, method))?);
+                shown.or_else(|| is_found.then(|| shown_if_found(file, class.name, method))?);
             let shown_class = shown.as_ref().map(|shown| instrument.names.intern(&shown.class));
             let declared = Declared {
                 hook: instrument.hook_among(patterns),

@@ -50,6 +50,10 @@ impl TracedMethods {
         lock(&self.0).insert(key(), traced);
     }
 
+    pub fn is_empty(&self) -> bool {
+        lock(&self.0).is_empty()
+    }
+
     pub fn forget(&self, classes: &BTreeSet<String>) {
         lock(&self.0).retain(|method, _| !classes.contains(&method.class));
     }

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use jscript_bus::control::Note;
-use jscript_plan::{Alternative, Probe, nearest_names};
+use jscript_plan::{Alias, Alternative, Probe, nearest_names};
 
 use super::choices::Choice;
 use crate::Instrument;
@@ -66,6 +66,21 @@ pub fn about_breakpoints(instrument: &Instrument) {
 pub fn about_idle_patterns(instrument: &Instrument, jni: Jni) {
     if !instrument.settings.is_launch {
         tell_idle(instrument, jni, "matches no method yet");
+        about_idle_entry(instrument);
+    }
+}
+
+/// Each of its alternatives may well match nothing, but not all, unless a search is to add to them.
+fn about_idle_entry(instrument: &Instrument) {
+    let uses_entry = |id: usize| instrument.patterns[id].uses(Alias::Entry);
+    let mut choices = instrument.choices.iter().filter(|it| uses_entry(it.pattern)).peekable();
+    if instrument.plan.search.is_none()
+        && choices.peek().is_some()
+        && !choices.any(Choice::has_matched)
+    {
+        let warning = "`:entry` matches no method yet: this JVM runs no framework that \
+                       `jscript show entry` lists; `why` finds where its work begins";
+        instrument.note(Note::Warning(warning.into()));
     }
 }
 

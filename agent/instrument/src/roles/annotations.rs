@@ -79,8 +79,18 @@ impl Survey<'_> {
         own.map_or(Vec::new(), |(.., own)| self.with_carried(jni, owner, own.clone()))
     }
 
-    pub(super) fn has_annotations(&self, jni: Jni, class: &Rc<Type>) -> bool {
-        class.superclasses().any(|it| self.written_on(jni, it).is_some())
+    /// Those anywhere in it or its superclasses, with what they carry.
+    pub(super) fn annotations_in(&self, jni: Jni, class: &Rc<Type>) -> Vec<String> {
+        let mut all = Vec::new();
+        for bearer in class.superclasses() {
+            let (Some(written), mut own) = (self.written_on(jni, bearer), Vec::new()) else {
+                continue;
+            };
+            let on_methods = written.on_methods.iter().flat_map(|it| &it.2);
+            merge(&mut own, written.on_class.iter().chain(on_methods).cloned());
+            merge(&mut all, self.with_carried(jni, bearer, own));
+        }
+        all
     }
 
     /// Notes those that patterns ask for and that the class file does not show.

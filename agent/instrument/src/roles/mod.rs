@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 
 pub use cases::{Case, Cases};
 pub use guard::{choose, leave};
-pub use proxies::{shown_as_interface, shown_as_proxy};
+pub use proxies::{shown_as_proxy, shown_if_found};
 pub use survey::Survey;
 
 use jscript_bus::lock;

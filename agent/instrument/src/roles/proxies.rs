@@ -28,7 +28,7 @@ pub fn shown_as_proxy(file: &ClassFile, class: &str, method: &Method) -> Option<
 }
 
 /// The name for a method that a search has found in another kind of proxy, whose own tells nothing.
-pub fn shown_as_interface(file: &ClassFile, class: &str, method: &Method) -> Option<Shown> {
+pub fn shown_if_found(file: &ClassFile, class: &str, method: &Method) -> Option<Shown> {
     let behind = match is_interface_proxy(class) {
         true => file.interfaces().into_iter().next()?.replace('/', "."),
         false => proxied_class(class)?.into(),
@@ -72,8 +72,13 @@ impl Survey<'_> {
 
     /// A class's method that a pattern names may be behind a proxy of any interface that has it.
     pub(super) fn await_proxies(&self, jni: Jni, class: &Rc<Type>, claimed: &[Claimed]) {
-        let annotated =
-            |it: &Choice| it.alternative.is_annotation() && self.has_annotations(jni, class);
+        let annotations = self.annotations_in(jni, class);
+        let annotated = |it: &Choice| {
+            let is_asked = annotations.iter().any(|name| it.alternative.pattern.asks_for(name));
+            it.alternative.is_annotation()
+                && !annotations.is_empty()
+                && (is_asked || !claimed.is_empty())
+        };
         let names_class = |it: &Choice| {
             let is_named = !it.alternative.is_of_subtypes()
                 && it.alternative.may_name_members_of(&class.facts());
