@@ -1,6 +1,6 @@
 package demo;
 
-/** A morning at a bakery: something small to trace. */
+/** A morning at a bakery, with so many customers: something small to trace. */
 public final class Bakery {
     private static final String[] MENU = {"baguette", "croissant", "rye", "croissant"};
 
@@ -11,7 +11,7 @@ public final class Bakery {
 
     public static void main(String[] args) throws InterruptedException {
         Bakery bakery = new Bakery();
-        for (int customer = 0; customer < 200; customer++) {
+        for (int customer = 0; customer < Integer.parseInt(args[0]); customer++) {
             bakery.serve(MENU[customer % MENU.length]);
         }
         System.out.println("The bakery took " + bakery.till.cents + " cents.");

@@ -110,11 +110,16 @@ fn a_command_that_starts_no_jvm_is_a_clear_error() {
 }
 
 #[test]
-fn the_demo_prints_its_call_tree() {
+fn the_demo_finds_the_oven_and_prints_its_call_tree() {
     let path = format!("{}:{}", Jdk::any().home.join("bin").display(), env::var("PATH").unwrap());
-    let mut demo = Command::new(repository().join("demo/run"));
-    let tree =
-        Process::spawn(demo.env("JSCRIPT_BIN", binary()).env("PATH", path)).wait().success().stdout;
+    let demo = |args: &[&str]| {
+        let mut demo = Command::new(repository().join("demo/run"));
+        demo.args(args).env("JSCRIPT_BIN", binary()).env("PATH", &path);
+        Process::spawn(&mut demo).wait().success().stdout
+    };
+    let found = demo(&[]);
+    assert!(found.contains("is in demo.Bakery$Oven.") && found.contains("Oven.reheat"), "{found}");
+    let tree = demo(&["calltree"]);
     for (method, calls) in [
         ("serve", "200"),
         ("laminate", "100"),
