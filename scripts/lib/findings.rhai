@@ -3,6 +3,8 @@
 // A method is worth a line if this much of the time is its own.
 const LEAST_SHARE = 0.1;
 const MOST_LINES = 3;
+// Queries grow with the data, so repeated ones are worth a line sooner.
+const LEAST_FOR_QUERIES = 0.02;
 // A call stands out if its caller makes it this often, or once in this many calls.
 const MANY = 10;
 const SELDOM = 5;
@@ -10,23 +12,40 @@ const SELDOM = 5;
 // How the names begin of the methods in which a thread waits for input and output.
 const NETWORK = ["sun.nio.ch.", "java.net.", "sun.net.", "sun.security.ssl.", "jdk.internal.net.", "io.netty.channel."];
 const FILES = ["sun.nio.ch.File", "sun.nio.ch.UnixFile", "sun.nio.fs.", "java.io.File", "java.io.RandomAccessFile", "java.io.UnixFile"];
-const OUTSIDE = "libraries, outside the application's methods";
 const CONCURRENT_LOCKS = "java.util.concurrent.locks.";
+// How the names end of those in which it waits for other threads.
+const FUTURES = ["Future.get", "Future.join", "Task.get", "Task.join", "Thread.join", "Latch.await", ".invokeAll"];
 
-// `rows` are those of `@calls[path(root)] = stats(duration)`, and `search` is what `search()` gives.
-fn describe(rows, search) {
+const FOR_OTHERS = "waiting for other threads";
+const OUTSIDE = "libraries, outside the application's methods";
+
+// `rows` are the largest of `@calls[path(root)] = stats(duration)`, `tasks` and `queued` the rows of
+// `stats(duration)` and `sum(queued)` at `task-end`, and `search` is what `search()` gives.
+fn describe(rows, tasks, queued, search) {
     let calls = by_path(rows, search.own);
-    let tasks = 0;
-    let whole = 0.0;
-    for node in calls.values() {
-        whole += node.own_time;
-        if node.parent == () { tasks += node.count; }
-    }
-    if tasks == 0 || whole == 0.0 { return without_tasks(search.samples); }
-    let counted = if tasks == 1 { "1 task" } else { `${tasks} tasks` };
-    let lines = [`${counted} ran under one set of methods, and took ${fmt_time(whole / tasks)} on average.`];
+    let whole = calls.values().reduce(|sum, node| sum + node.own_time, 0.0);
+    if tasks.is_empty() || whole == 0.0 { return without_tasks(search.samples); }
+    let tasks = tasks[0].value;
+    let counted = if tasks.count == 1 { "1 task" } else { `${tasks.count} tasks` };
+    let took = `${fmt_time(tasks.avg)} on average and ${fmt_time(tasks.max)} at most`;
+    let lines = [`${counted} ran under one set of methods, and took ${took}.`];
     if !search.settled { lines[0] += " The search had not settled."; }
-    lines + heaviest(calls, whole, search) + repeated(calls, whole, search.samples)
+    lines + off_threads(tasks.sum.to_float(), whole, queued[0].value)
+        + heaviest(calls, whole, search) + repeated(calls, whole, search.samples)
+}
+
+// The time that tasks spend on no thread.
+fn off_threads(in_all, in_calls, queued) {
+    let lines = [];
+    if queued >= LEAST_SHARE * in_all {
+        lines.push(`The work that they hand off waits for a thread or a timer, for ${percent(queued / in_all)} of their time.`);
+    }
+    let between = (in_all - in_calls - queued) / in_all;
+    if between >= 2 * LEAST_SHARE {
+        lines.push(`For ${percent(between)} of their time no thread works for them: they await an asynchronous reply.`);
+    }
+    if in_calls < (1 - 2 * LEAST_SHARE) * in_all { lines.push("The shares below are of the time on threads."); }
+    lines
 }
 
 // Each path with its caller's, the time that no callee has, and the method that this time is laid to.
@@ -40,7 +59,8 @@ fn by_path(rows, own) {
         let caller = min(path.len - 2, if owner == path.len - 1 { path.len } else { owner });
         while caller > 0 && path[caller] !in own { caller -= 1; }
         calls[path.to_string()] = #{
-            name: path[-1], depth: path.len, count: row.value.count, time: row.value.sum, own_time: row.value.sum,
+            name: path[-1], count: row.value.count, time: row.value.sum, own_time: row.value.sum,
+            handed_off: row.handed_off ?? 0,
             parent: if path.len > 1 { path.extract(0, path.len - 1).to_string() },
             caller: if path.len > 1 { path.extract(0, max(caller, 0) + 1).to_string() },
             owner: if owner >= 0 || own.is_empty() { path[owner] } else { OUTSIDE },
@@ -48,7 +68,7 @@ fn by_path(rows, own) {
     }
     for node in calls.values() {
         if node.parent != () && node.parent in calls {
-            calls[node.parent].own_time = max(0, calls[node.parent].own_time - node.time);
+            calls[node.parent].own_time = max(0, calls[node.parent].own_time - node.time + node.handed_off);
         }
     }
     calls
@@ -58,13 +78,17 @@ fn heaviest(calls, whole, search) {
     let own = search.own;
     let times = #{};
     for node in calls.values() { times[node.owner] = (times[node.owner] ?? 0) + node.own_time; }
-    let lines = [];
+    let hands_off = calls.values().some(|node| node.handed_off > 0);
+    let causes = [];
+    let waits = [];
     for (name, rank) in largest_first(times).extract(0, MOST_LINES) {
         if rank > 0 && times[name] < LEAST_SHARE * whole { break; }
         let its = search.samples.filter(|sample| if name == OUTSIDE { sample.method !in own } else { sample.method == name });
-        lines.push(`${percent(times[name] / whole)} is in ${name}${activity(its, name)}.${rarity(calls, name)}`);
+        let line = `${percent(times[name] / whole)} is in ${name}${activity(its, name)}.${rarity(calls, name)}`;
+        // What it waits for has a line of its own.
+        if hands_off && line.contains(`: ${FOR_OTHERS}`) { waits.push(line); } else { causes.push(line); }
     }
-    lines
+    causes + waits
 }
 
 // Such as ": asleep in java.lang.Thread.sleep, at line 12".
@@ -91,6 +115,7 @@ fn kind(sample) {
     for frame in [sample.jdk ?? "", sample.innermost ?? ""] {
         if frame.ends_with(".sleep") { return "asleep"; }
         if frame.starts_with(CONCURRENT_LOCKS) && frame.contains("Lock.") { return "waiting for a lock"; }
+        if FUTURES.some(|end| frame.ends_with(end)) { return FOR_OTHERS; }
         if FILES.some(|start| frame.starts_with(start)) { return "waiting for a file"; }
         if NETWORK.some(|start| frame.starts_with(start)) { return "waiting for the network"; }
     }
@@ -118,25 +143,30 @@ fn rarity(calls, name) {
 
 // The outermost calls that the application's methods make many times over.
 fn repeated(calls, whole, samples) {
-    let is_repeated = |node| node.caller != () && node.caller in calls && node.count >= MANY * calls[node.caller].count;
-    let found = #{};
-    let keys = calls.keys();
-    for key in keys {
-        let node = calls[key];
-        if node.time < LEAST_SHARE * whole || !is_repeated.call(node) { continue; }
-        let parent = calls[node.parent];
-        if node.parent == node.caller || parent == () || !is_repeated.call(parent) { found[key] = node.time; }
+    let times = #{};
+    for key in calls.keys() {
+        let caller = calls[key].caller;
+        if caller != () && caller in calls { times[key] = calls[key].count.to_float() / calls[caller].count; }
     }
-    largest_first(found).extract(0, 2).map(|key| {
+    let queries = calls.keys();
+    queries.retain(|key| is_query(calls[key].name));
+    let shares = #{};
+    let lines = #{};
+    for key in times.keys() {
         let node = calls[key];
-        let caller = calls[node.caller];
-        let times = (node.count.to_float() / caller.count).round().to_int();
-        let line = `${node.name} is called ${times} times in each call of ${caller.name}, for ${percent(node.time / whole)} of the time`;
+        let share = node.time / whole;
+        let is_outermost = node.parent == node.caller || (times[node.parent] ?? 0) < MANY;
+        if times[key] < MANY || share < LEAST_FOR_QUERIES || !is_outermost { continue; }
         let below = key.sub_string(0, key.len - 1);
-        let queries = keys.some(|other| other.starts_with(below) && is_query(calls[other].name) && 2 * calls[other].count >= node.count);
-        let seen = samples.some(|sample| sample.method == node.owner && node.owner == node.name && is_query(sample.callee ?? ""));
-        line + if queries || seen { ": an N+1 query." } else { "." }
-    })
+        let runs_queries = queries.some(|query| query.starts_with(below) && 2 * calls[query].count >= node.count)
+            || samples.some(|sample| sample.method == node.name && is_query(sample.callee ?? ""));
+        if share < LEAST_SHARE && !runs_queries { continue; }
+        let how_often = `${times[key].round().to_int()} times in each call of ${calls[node.caller].name}`;
+        let verdict = if runs_queries { ": an N+1 query" } else { "" };
+        lines[key] = `${node.name} is called ${how_often}, for ${percent(share)} of the time${verdict}.`;
+        shares[key] = share;
+    }
+    largest_first(shares).extract(0, 2).map(|key| lines[key])
 }
 
 fn is_query(name) {

@@ -1,11 +1,19 @@
 //! `why`, `:hot` and `:entry`, on programs with faults that only these tests know of.
 
-use jscript_harness::{Jdk, Jvm, Launch, Report};
+use jscript_harness::{Database, Jdk, Jvm, Launch, Report, Trace, jscript};
 
 const WHY: [&str; 2] = ["why", "watch=2s"];
 
 fn mill(jdk: &Jdk, args: &[&str]) -> Jvm {
     args.iter().fold(jdk.target("faults.Mill"), Launch::arg).start()
+}
+
+/// Has `client` run rounds until the trace ends by itself.
+fn under_load(mut trace: Trace, client: &mut Jvm) -> Report {
+    while trace.process.is_running() {
+        client.round();
+    }
+    trace.wait().exact()
 }
 
 #[track_caller]
@@ -85,9 +93,41 @@ fn a_hot_loop_is_found_and_its_tiny_method_is_left_untimed() {
 }
 
 #[test]
+fn a_fault_on_another_thread_comes_before_the_wait_for_it() {
+    let Some((report, tasks)) = why_of_mill(17, &["sleep", "pack"]) else { return };
+    let first = report.prints().into_iter().find(|line| line.contains("% is in")).unwrap();
+    assert!(first.contains("is in faults.Mill.cool: asleep"), "{first}");
+    assert_finding(&report, &["is in faults.Mill.job: waiting for other threads"]);
+    assert_eq!(calls(&report, "faults.Mill.cool"), tasks);
+}
+
+#[test]
+fn webflux_s_blocking_call_and_asynchronous_wait_are_named() {
+    let mut site = Jdk::any().target("flux17.Quotes").flag("-XX:TieredStopAtLevel=1").start();
+    site.round();
+    let report = under_load(site.trace(&WHY), &mut site);
+    assert_finding(&report, &["is in flux17.Quotes.lookUp: asleep"]);
+    assert_finding(&report, &["waits for a thread or a timer"]);
+    assert_eq!(calls(&report, "flux17.Quotes.lookUp"), tasks(&report, "flux17.Quotes.quote"));
+}
+
+#[test]
+fn tasks_that_outlast_a_round_leave_nothing_in_the_tree() {
+    let jvm = mill(&Jdk::any(), &["long", "pack"]);
+    let report = jvm.trace(&[&WHY[..], &["root=Mill.job"]].concat()).wait().exact();
+    let (tasks, calls) = (tasks(&report, "faults.Mill.job"), calls(&report, "faults.Mill.cool"));
+    // On a slow machine the last tasks may also outlast the trace, which it must then say.
+    let are_cut = report.stderr.contains("still in a task");
+    assert!(calls == 500 * tasks || are_cut, "{calls} calls in {tasks} tasks");
+}
+
+#[test]
 fn stopped_early_it_gives_what_it_has_and_other_scripts_wait_for_the_search() {
     let jvm = mill(&Jdk::any(), &["sleep", "grind"]);
-    let report = jvm.trace(&["why", "root=Mill.job", "--for", "1s"]).wait().exact();
+    let without_search = jvm.trace(&["latency", "methods=:entry"]).stop();
+    assert!(without_search.stderr.contains("`:entry` matches no method yet"));
+
+    let report = jvm.trace(&["why", "root=Mill.job", "--for", "1500ms"]).wait().exact();
     assert_finding(&report, &["The search had not settled"]);
     assert_finding(&report, &["is in faults.Mill.job: asleep", "at faults.Mill.cool:"]);
     assert!(tasks(&report, "faults.Mill.job") > 0);
@@ -109,6 +149,63 @@ fn a_task_that_hung_before_the_trace_is_told_of() {
     assert_finding(&report, &["No task ran"]);
     assert_finding(
         &report,
-        &["is in faults.Mill.jam: waiting in java.util.concurrent.CompletableFuture.join"],
+        &[
+            "is in faults.Mill.jam: waiting for other threads in java.util.concurrent.CompletableFuture.join",
+        ],
     );
+}
+
+#[test]
+fn spring_boot_s_n_plus_one_query_and_rare_wait_are_named() {
+    let Some(postgres) = Database::postgres() else { return };
+    let launch = Jdk::any().target("boot17.Bookshop").flag("-XX:TieredStopAtLevel=1");
+    let mut shop = launch.arg(40).arg(&postgres.url).start();
+    let listed = jscript(&["probes", "--pid", &shop.pid().to_string(), ":entry"]).success();
+    assert!(
+        listed.stdout.contains("boot17.Bookshop.books()") && !listed.stderr.contains("warning")
+    );
+
+    let report = under_load(shop.trace(&WHY), &mut shop);
+    assert_finding(&report, &["boot17.Author.getName (proxy) is called 40 times", "an N+1 query"]);
+    assert_finding(&report, &["is in boot17.Catalog.refreshPrices: asleep", "It runs once in"]);
+    let requests = tasks(&report, "org.apache.catalina.core.ApplicationFilterChain.doFilter");
+    assert_eq!(calls(&report, "boot17.Bookshop.books"), requests);
+    assert_eq!(
+        calls(&report, "org.postgresql.jdbc.PgPreparedStatement.executeQuery"),
+        41 * requests
+    );
+    assert_eq!(calls(&report, "boot17.Author.getName (proxy)"), 40 * requests);
+    assert!(!report.stderr.contains("warning"), "{}", report.stderr);
+}
+
+#[test]
+fn a_plain_kafka_consumer_s_work_is_told_from_its_polling() {
+    let folder = tempfile::tempdir().unwrap();
+    let quick = |main| Jdk::any().target(main).flag("-XX:TieredStopAtLevel=1");
+    let mut broker = quick("kafka17.Broker").unverified().arg(folder.path().display()).start();
+    let said = broker.process.stdout();
+    let address = said.lines().find_map(|line| line.strip_prefix("address ")).unwrap();
+    let billing = quick("kafka17.Billing").arg(address).start();
+    broker.round();
+    let report = under_load(billing.trace(&WHY), &mut broker);
+    assert_finding(&report, &["is in kafka17.Billing.checkCredit: asleep"]);
+    assert_eq!(
+        calls(&report, "kafka17.Billing.checkCredit"),
+        calls(&report, "kafka17.Billing.bill")
+    );
+}
+
+#[test]
+fn h2_is_drilled_into_and_its_tree_fits_a_screen() {
+    let mut h2 = Jdk::any().target("real.Database").flag("-XX:TieredStopAtLevel=1").start();
+    let mut trace = h2.trace_as_given(&[&WHY[..], &["root=Database.round"]].concat());
+    while trace.process.is_running() {
+        h2.round();
+    }
+    let text = trace.process.wait().success().stdout;
+    let line = |name| text.lines().find(|line| line.contains('%') && line.ends_with(name));
+    let cells = |name| Vec::from_iter(line(name).expect(&text).split_whitespace());
+    assert_eq!(cells("real.Database.deposit")[0], "1", "{text}");
+    assert_eq!(cells("org.h2.jdbc.JdbcStatement.executeUpdate")[0], "1", "{text}");
+    assert!(text.lines().count() <= 36 && text.contains("on the CPU"), "{text}");
 }

@@ -44,6 +44,8 @@ pub struct Engine {
     /// The gate bits that a new frame may set.
     pub(crate) may_open: AtomicU16,
     pub(crate) hand_offs: Numbers,
+    /// In ticks. What began earlier belongs to a round of the search that is over.
+    pub(crate) round_began: AtomicU64,
     /// Only if the plan keeps events.
     pub keeper: Option<KeptWriter<'static>>,
     /// What `keep()` reads, for each rule.
@@ -101,6 +103,7 @@ impl Engine {
             process_cpu: Default::default(),
             tasks: Default::default(),
             hand_offs: Default::default(),
+            round_began: Default::default(),
             may_open: AtomicU16::new(u16::MAX),
             is_cut: Default::default(),
             other_ticks: Default::default(),

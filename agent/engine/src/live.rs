@@ -63,7 +63,8 @@ impl Live {
     pub fn end_tasks(&self, patience: Duration) -> usize {
         self.0.refuse_tasks();
         self.await_running_probes();
-        wait_until(patience, || self.0.slots_in_tasks().is_empty());
+        wait_until(patience, || self.0.is_between_tasks());
+        self.0.cut_off_hand_offs();
         self.await_running_probes();
         self.0.slots_in_tasks().len()
     }

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use jscript_bus::Tally;
 
 use crate::engine::Engine;
+use crate::thread::{Frame, HandOff};
 
 impl Engine {
     /// The gate bits that are set inside a search's tasks.
@@ -19,7 +20,35 @@ impl Engine {
 
     pub fn admit_tasks(&self, first_number: u64) {
         self.tasks.iter().for_each(|begun| begun.store(first_number - 1, Relaxed));
+        self.bus.tally(Tally::OpenTasks).store(0, Relaxed);
         self.may_open.store(u16::MAX, SeqCst);
+    }
+
+    /// The gate bits that the next frame may set. Inside a task that was refused, no other begins.
+    #[cold]
+    pub(crate) fn may_open_above(&self, frames: &[Frame]) -> u16 {
+        let sites = frames.iter().filter_map(|frame| self.sites.call(frame.site as usize));
+        let refused = sites.fold(0, |bits, site| bits | site.opens) & self.search_roots();
+        self.may_open.load(Relaxed) & !refused
+    }
+
+    /// From here on, the work that has been handed off so far is in no task.
+    pub(crate) fn cut_off_hand_offs(&self) {
+        self.round_began.store(self.clock.ticks(), SeqCst);
+    }
+
+    pub(crate) fn is_of_earlier_round(&self, ticks: u64) -> bool {
+        ticks < self.round_began.load(Relaxed)
+    }
+
+    /// The gate of a thread that does this work.
+    pub(crate) fn gate_for(&self, work: &HandOff, gate: u16) -> u16 {
+        if self.is_of_earlier_round(work.at) { gate & !self.search_roots() } else { gate }
+    }
+
+    /// Whether no thread is in a task, and no task that `task-end` awaits has work on its way.
+    pub(crate) fn is_between_tasks(&self) -> bool {
+        self.bus.tally(Tally::OpenTasks).load(Acquire) == 0 && self.slots_in_tasks().is_empty()
     }
 
     pub fn is_in_task(&self, slot: usize) -> bool {

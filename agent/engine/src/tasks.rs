@@ -266,6 +266,9 @@ fn fire<'a>(
     else {
         return;
     };
+    if engine.is_of_earlier_round(task.began) {
+        return;
+    }
     engine.bus.tally(Tally::OpenTasks).fetch_sub(1, Relaxed);
     let mut progress = lock(&task.progress);
     let (cpu_time, queued, tree) = (progress.cpu_time, progress.queued, progress.tree.take());

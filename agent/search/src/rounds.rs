@@ -132,7 +132,12 @@ impl Rounds {
         let is_worth_it = instrument.plan.search.as_ref()?.finds_entries
             && self.adoptions < MOST_ADOPTIONS
             && time > LEAST_BUSY * QUIET.as_nanos() as f64;
-        let hot = is_worth_it.then(|| telling(methods, &busy.under(|_| false), &self.given_up))?;
+        let mut hot =
+            is_worth_it.then(|| telling(methods, &busy.under(|_| false), &self.given_up))?;
+        // A framework's own frames would swallow the entry points that it calls later.
+        if !instrument.traced.is_empty() {
+            hot.retain(|&it| methods[it].origin == Origin::Own);
+        }
         (!hot.is_empty()).then(|| {
             self.adoptions += 1;
             Set { entries: hot.clone(), hot }
@@ -263,8 +268,7 @@ impl Rounds {
         self.spent_before = woven.map(|(method, traced)| (method, traced.spent())).collect();
         (self.began, self.task_time) = (Instant::now(), 0.0);
         self.samples_before = self.sampler.tasks.taken;
-        let may_get_tasks =
-            instrument.settings.is_launch || !instrument.traced.select(|_| Some(())).is_empty();
+        let may_get_tasks = instrument.settings.is_launch || !instrument.traced.is_empty();
         self.patience = if may_get_tasks { QUIET } else { Duration::ZERO };
         if self.number == 1 {
             self.started = self.began;

@@ -20,7 +20,10 @@ pub fn top(table: &Aggregation, count: usize) -> Array {
     let rows = table.rows().into_iter().take(count).map(|row| {
         let key = Dynamic::from_array(row.key.iter().map(key_part).collect());
         let key = if table.inclusive { tagged(key, KEY_OF_INCLUSIVE_TIME) } else { key };
-        map([("key", key), ("value", value(table.function, row.measure))]).into()
+        let mut members = map([("key", key), ("value", value(table.function, row.measure))]);
+        let handed_off = table.hand_offs(row.key).map(|it| number(Number::Int(it.value.into())));
+        members.extend(handed_off.map(|time| ("handed_off".into(), time)));
+        members.into()
     });
     rows.collect()
 }

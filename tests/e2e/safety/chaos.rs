@@ -37,6 +37,7 @@ const SCRIPTS: &[&[&str]] = &[
     &["threads", "every=20ms"],
     &["usdt"],
     &["watch", "methods=Busy.total"],
+    &["why", "root=Busy.task"],
     &["wordcloud", "every=2ms", "root=Busy.task"],
 ];
 const MOST_AT_ONCE: usize = 3;
@@ -153,6 +154,21 @@ fn the_chaos_has_every_bundled_script() {
     let examples = list.lines().filter_map(|line| line.trim().strip_prefix("$ jscript run "));
     let bundled: Vec<_> = examples.filter_map(|example| example.split(' ').next()).collect();
     assert_eq!(bundled, SCRIPTS.iter().map(|script| script[0]).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_search_changes_methods_safely_while_threads_and_classes_come_and_go() {
+    for jdk in Jdk::each(&[8, 21]) {
+        let mut target = Poisoned::start(jdk.target("chaos.Busy").arg(30).flag("-Xmx128m"));
+        let mut trace = target.jvm.trace(&["why", "root=Busy.task", "watch=1h"]);
+        while !trace.process.stderr().contains("trying") {
+            target.round();
+        }
+        trace.process.await_stderr("Settled on");
+        target.round();
+        assert!(trace.stop().aggregation("calls").calls()["chaos.Busy.task"] > 0);
+        target.quit();
+    }
 }
 
 #[test]

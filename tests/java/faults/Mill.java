@@ -30,7 +30,7 @@ public final class Mill {
     private final Station proxy = (Station) Proxy.newProxyInstance(
             Mill.class.getClassLoader(), new Class<?>[] {Station.class}, (self, method, args) -> method.invoke(sieve, args));
     private final Station stone = job -> grind(job);
-    private final ExecutorService packers = Executors.newFixedThreadPool(2);
+    private final ExecutorService packers = Executors.newFixedThreadPool(4);
     private final ServerSocket scales = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     private volatile long flour;
 
@@ -66,6 +66,7 @@ public final class Mill {
             case "lock": fill(); break;
             case "remote": for (int sack = 0; sack < 12; sack++) weigh(); break;
             case "rare": if (job % 20 == 0) clean(); else cool(); break;
+            case "long": for (int sack = 0; sack < 500; sack++) cool(); break;
             case "loop": turn(); break;
             default: jam();
         }
@@ -132,7 +133,7 @@ public final class Mill {
         Mill mill = new Mill(args[0], args[1]);
         String pool = args.length > 2 ? "newVirtualThreadPerTaskExecutor" : "newCachedThreadPool";
         ExecutorService workers = (ExecutorService) Executors.class.getMethod(pool).invoke(null);
-        for (int worker = args[0].equals("lock") ? 4 : 1; worker > 0; worker--) workers.submit(mill::run);
+        for (int worker = args[0].matches("lock|long") ? 4 : 1; worker > 0; worker--) workers.submit(mill::run);
         new Thread(mill::answer, "scales").start();
         Driver.serve(Mill.class, () -> 0);
     }

@@ -226,7 +226,7 @@ impl Stack {
             }));
         }
         self.floor = floor as u32;
-        self.set_gate(context.map_or(0, |context| context.gate));
+        self.set_gate(hand_off.as_ref().map_or(0, |it| engine.gate_for(it, it.context.gate)));
         let (base, untold, kept) = (self.len() as u32, queued, None);
         let piece = Piece { hand_off, cpu_start, tag, queued, untold, kept, below, base, aside };
         self.shared(engine).open.push(piece);

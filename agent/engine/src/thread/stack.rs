@@ -173,7 +173,10 @@ impl Stack {
         entered: Entered,
         start: i64,
     ) {
-        let opened = opens & !self.gate & engine.may_open.load(Relaxed);
+        let mut opened = opens & !self.gate;
+        if opened != 0 && engine.plan.search.is_some() {
+            opened &= engine.may_open_above(&self.frames[self.floor as usize..]);
+        }
         self.frames.push(Frame {
             site: id as u32,
             name,

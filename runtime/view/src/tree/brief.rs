@@ -35,6 +35,7 @@ pub fn write(
     let mut choices = shares.map(|share| shown(tree, &own, share * tree.weight(ROOT).max(1.0)));
     let lines = choices.find(|it| it.len() <= limit.unwrap_or(DEFAULT_LIMIT)).unwrap_or_default();
     grid_of(tree, &lines).write(out)?;
+    tree.about_hand_offs().into_iter().try_for_each(|about| writeln!(out, "{about}"))?;
     let hidden = tree.nodes.len() - 1 - lines.len();
     if hidden > 0 {
         let hidden = counted(hidden as u64, "path");
@@ -111,11 +112,11 @@ fn grid_of(tree: &Tree, lines: &[usize]) -> Grid {
         let tasks = tree.ancestry(at).last().map_or(0, |root| tree.nodes[root].own.events);
         let name = match node.parent {
             ROOT => format!("{}, {}", node.name, counted(tasks, "task")),
-            _ => node.name.to_string(),
+            _ => node.label(),
         };
         grid.push([
             for_each(node.own.events, tasks),
-            tree.scale.show_value((node.total.value / tasks.max(1) as f64).round()),
+            tree.scale.show_value((node.waited_for().value / tasks.max(1) as f64).round()),
             percent(node.total.value, whole),
             percent(node.total.value - in_callees, whole),
             guides(&open) + &name,
