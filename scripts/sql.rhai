@@ -89,7 +89,7 @@ let runs = assoc();
 let ended = [];
 let tasks = 0;
 
-method-return(root) /depth(root) == 1/ { @ended[pid, task(root)] = count(); }
+task-end(root) { @ended[pid, task(root)] = count(); }
 
 tick(1s), END /root != ""/ {
     for row in @runs.rows() {

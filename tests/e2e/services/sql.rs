@@ -85,3 +85,21 @@ fn another_drivers_statements_have_their_text_once_they_are_prepared_in_the_trac
     expected.insert("(prepared before tracing)".into(), 4 * 13);
     assert_eq!(report.aggregation("sql").counts(), expected);
 }
+
+#[test]
+fn a_root_gives_the_executions_in_each_task() {
+    let drivers = [("h2", "jdbc:h2:mem:")];
+    let mut program = start(statements(), &drivers);
+    for more in [&[][..], &["--no-pushdown"]] {
+        let args = [&["sql", "root=Statements.request", "lines=false"], more].concat();
+        let report = program.trace_round(&args).exact();
+        let each = |select, update| {
+            for_each_table(&drivers, &[(STATEMENTS[0].0, select), (STATEMENTS[1].0, update)])
+        };
+        assert_eq!(report.aggregation("sql").counts(), each(9, 3));
+        assert_eq!(member(&report, "per_task", "count"), each(3, 3));
+        assert_eq!(member(&report, "per_task", "min"), each(1, 1));
+        assert_eq!(member(&report, "per_task", "max"), each(6, 1));
+        assert!(report.lines.iter().any(|it| it["title"].to_string().contains("of 12 tasks")));
+    }
+}
