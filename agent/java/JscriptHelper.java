@@ -24,6 +24,7 @@ public final class JscriptHelper {
     private static final long RANGES = layout(5);
     private static final long USDT_SEMAPHORES = layout(6);
     private static final long AWAITED = layout(7);
+    private static final long MAKERS = layout(8);
 
     private static final int SLOT_SHIFT = 7;
     private static final long SLOT_MASK = (1 << 18) - 1;
@@ -100,7 +101,7 @@ public final class JscriptHelper {
         checkDelegation(0);
         chosen(0, null);
         left(0, 0);
-        allocated(0, null);
+        allocated(0, null, 0);
         carried(0, 0, System.identityHashCode(null), 0, 0, null, null);
         reached(0, 0, 0, 0, 0, 0, null, null, null, null);
     }
@@ -407,14 +408,40 @@ public final class JscriptHelper {
         }
     }
 
-    /** Reports a new object, on the same condition. */
+    /** Leaves this site's number, plus one, for the constructor that is called next. */
     @StandInInline
-    public static void made(int high, int middle, int low, int gate, Object object, Object own) {
+    public static void making(int high, int middle, int low) {
+        try {
+            swapMaker(high, middle, ((middle & 0x3fL) << 16 | low & 0xffffL) + 1);
+        } catch (StackOverflowError e) {
+            // The constructor then looks at the stack.
+        }
+    }
+
+    /** A constructor takes what was left as it begins, and puts it back for its `this(...)`. */
+    @StandInInline
+    public static long swapMaker(int high, int middle, long maker) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            long slot = openSlot(trace, 0);
+            if (slot == 0) return 0;
+            long address = bus(trace) + MAKERS + slot / 2;
+            long left = MEMORY.getLong(null, address);
+            MEMORY.putLong(null, address, maker);
+            return left;
+        } catch (StackOverflowError e) {
+            return 0;
+        }
+    }
+
+    /** Reports a new object, on the same condition as {@link #countMade}. */
+    @StandInInline
+    public static void made(int high, int middle, int low, int gate, long maker, Object object, Object own) {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
             if (own != null && object.getClass() != own) return;
             long slot = openSlot(trace, gate);
-            if (slot != 0) allocated(handle(trace, middle, low, slot), object);
+            if (slot != 0) allocated(handle(trace, middle, low, slot), object, maker);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
         }
@@ -641,7 +668,7 @@ public final class JscriptHelper {
 
     private static native long carried(long handle, int row, int hash, int pool, long result, Object job, Object value);
 
-    private static native void allocated(long handle, Object object);
+    private static native void allocated(long handle, Object object, long maker);
 
     private static native void reached(
             long handle, int line, long a, long b, long c, long d, Object p, Object q, Object r, Object s);

@@ -47,7 +47,10 @@ const BLOCK_DATA: usize = RING_DATA + RINGS * RING_WORDS;
 const OS_THREADS: usize = BLOCK_DATA + BLOCKS * BLOCK_WORDS;
 pub(crate) const OS_THREAD_ENTRIES: usize = 1 << 15;
 pub(crate) const OS_THREAD_WORDS: usize = 8;
-const BUS_WORDS: usize = OS_THREADS + OS_THREAD_ENTRIES * OS_THREAD_WORDS;
+const MAKERS: usize = OS_THREADS + OS_THREAD_ENTRIES * OS_THREAD_WORDS;
+/// A cache line for each slot, in which woven code tells a constructor who is calling it.
+pub const MAKERS_OFFSET: usize = MAKERS * size_of::<Word>();
+const BUS_WORDS: usize = MAKERS + SLOTS * SLOT_WORDS / 2;
 pub const BUS_BYTES: usize = BUS_WORDS * size_of::<Word>();
 /// The bytes that hold offsets and addresses which the target follows unchecked. The agent maps
 /// pages of its own here, so that no other process can change them.

@@ -28,7 +28,7 @@ pub use decode::Decoder;
 pub use fence::fence_all_threads;
 pub use layout::{
     AWAITED_OFFSET, BUS_BYTES, Bus, COUNTERS, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, KernelOffsets,
-    RANGES, RANGES_OFFSET, RINGS, SLOT_BYTES, SLOTS, Slot, Tally, Word,
+    MAKERS_OFFSET, RANGES, RANGES_OFFSET, RINGS, SLOT_BYTES, SLOTS, Slot, Tally, Word,
 };
 pub use memory::{Mapping, blank_over, create_memory, map_over, reserve_addresses, view_at};
 pub use names::NameWriter;

@@ -41,7 +41,7 @@ pub use program::{Program, Selected, Selection, Step};
 pub use rules::{
     CallEvent, Event, evaluate_detached, finish_keeping, fire, fire_step, introduce, read_all,
 };
-pub use sites::allocations::{AllocSite, Birthplace, Product, Rules};
+pub use sites::allocations::{AllocSite, Birthplace, Origin, Product, Rules};
 pub use sites::shapes::{ANY, HISTOGRAM, STREAM, TREE};
 pub use sites::{CallSite, Method, PROXY_MARK, PointKind, PointSite, Stage, Table};
 pub use thread::{HandOff, Thread, Work, heap_bytes, is_muted, metered, mute_for_good, muted};

@@ -332,7 +332,9 @@ impl Adviser<'_> {
             ],
             Point::AfterDelegation { class } => [marks(class).map(|_| delegate(0)), None],
             Point::Line { line, locals } => [self.line(plan, line, locals), None],
-            Point::Allocation { .. } | Point::Invocation { .. } => [None, None],
+            Point::Construction { .. } | Point::Allocation { .. } | Point::Invocation { .. } => {
+                [None, None]
+            }
         };
         hook.into_iter().chain(calls.into_iter().flatten()).collect()
     }

@@ -18,6 +18,8 @@ use jscript_engine::Datum;
 use jscript_engine::{AllocSite, Birthplace, Product, Rules};
 
 const SITE_BYTES: usize = 300;
+/// The token in which a constructor keeps its maker. No other advice uses it.
+const MAKER: u8 = 200;
 
 struct Job {
     method: Arc<jscript_engine::Method>,
@@ -25,6 +27,17 @@ struct Job {
     constructs: bool,
     /// The patterns of makers that it matches, if it makes something that they want.
     makers: Vec<PatternId>,
+    /// Whether it gives its name to the constructors that it calls.
+    tells: bool,
+    /// Whether it is a constructor that is given such a name.
+    is_told: bool,
+}
+
+impl Job {
+    /// Otherwise it only speeds up another's probe.
+    fn fires(&self) -> bool {
+        self.constructs || !self.makers.is_empty()
+    }
 }
 
 pub struct AllocationAdviser<'a> {
@@ -80,12 +93,16 @@ impl<'a> AllocationAdviser<'a> {
         let matches = |&id: &PatternId| instrument.patterns[id].matches_method(self.class, &facts);
         let mut makers: Vec<_> = allocations.makers.iter().copied().filter(matches).collect();
         let fires = |new: &Allocation| allocations.made(instrument, new, &makers).is_some();
-        if !makers.is_empty() && !self.file.allocations(method).iter().any(fires) {
+        let all = if makers.is_empty() { Vec::new() } else { self.file.allocations(method) };
+        let tells = !self.class.in_jdk && allocations.tell_their_maker(instrument, &all);
+        if !all.iter().any(fires) {
             makers.clear();
         }
         let forwards = self.forwarders.iter().any(|known| **known == *descriptor);
         let constructs = is_wanted && name == "<init>" && !forwards;
-        if !constructs && makers.is_empty() {
+        let is_told = is_wanted && name == "<init>" && self.own_rules().read_site(&instrument.plan);
+        let fires = constructs || !makers.is_empty();
+        if !fires && !tells && !is_told {
             return None;
         }
         let name = format!("{}.{name}", self.class.name);
@@ -93,10 +110,11 @@ impl<'a> AllocationAdviser<'a> {
             Some(reason) => Err(reason),
             None => self.method(&name, descriptor).ok_or(NO_ROOM),
         };
-        let found =
-            found.map_err(|reason| skip(instrument, name + &java_signature(descriptor), reason));
+        if let Some(reason) = found.as_ref().err().filter(|_| fires) {
+            skip(instrument, name + &java_signature(descriptor), *reason);
+        }
         let method = found.ok().filter(|method| !method.is_disarmed())?;
-        Some(Job { method, constructs, makers })
+        Some(Job { method, constructs, makers, tells, is_told })
     }
 
     /// The same one whenever the class is transformed.
@@ -117,7 +135,7 @@ impl<'a> AllocationAdviser<'a> {
     /// How many of these methods of the file were not woven before.
     pub fn count_new(&self, woven: &[usize]) -> u64 {
         let jobs = woven.iter().filter_map(|&at| self.jobs[at].as_ref());
-        jobs.filter(|job| job.method.count()).count() as u64
+        jobs.filter(|job| job.fires() && job.method.count()).count() as u64
     }
 
     fn constructed(&self, job: &Job) -> Vec<Call> {
@@ -153,6 +171,23 @@ impl<'a> AllocationAdviser<'a> {
             ));
         }
         calls
+    }
+
+    fn before_constructor(&self, job: &Job, class: &str) -> Option<Call> {
+        let instrument = self.instrument;
+        instrument.allocations.asks_for_maker(instrument, class).then_some(())?;
+        let place =
+            || Some(Birthplace::Call { class: instrument.names.intern(&class.replace('/', "."))? });
+        Some(call("making", site_arguments(instrument, self.site(job, class, place)?)))
+    }
+
+    fn swap_maker(&self) -> Call {
+        let [high, middle, _] = site_arguments(self.instrument, 0);
+        Call {
+            sets_token: true,
+            token: MAKER,
+            ..call("swapMaker", [high, middle, Argument::Token])
+        }
     }
 
     fn after_new(&self, job: &Job, new: Allocation) -> Vec<Call> {
@@ -216,7 +251,7 @@ impl<'a> AllocationAdviser<'a> {
         counts.into_iter().map(count).collect()
     }
 
-    /// The call to the agent. Sites of one method with the same `identity` are one.
+    /// The call to the agent.
     fn report(
         &self,
         job: &Job,
@@ -225,6 +260,23 @@ impl<'a> AllocationAdviser<'a> {
         place: impl FnOnce() -> Option<Birthplace>,
         object: [Argument; 2],
     ) -> Option<Call> {
+        let Some(site) = self.site(job, identity, place) else {
+            skip(self.instrument, job.method.full_name(), NO_ROOM);
+            return None;
+        };
+        let gate = Argument::Short(gate.unwrap_or(0) as i16);
+        let maker = if job.is_told { Argument::Token } else { Argument::Long(None) };
+        let arguments = site_arguments(self.instrument, site).into_iter().chain([gate, maker]);
+        Some(Call { token: MAKER, ..call("made", arguments.chain(object)) })
+    }
+
+    /// Sites of one method with the same `identity` are one.
+    fn site(
+        &self,
+        job: &Job,
+        identity: impl Hash,
+        place: impl FnOnce() -> Option<Birthplace>,
+    ) -> Option<usize> {
         let instrument = self.instrument;
         let key = (Arc::as_ptr(&job.method) as usize, FxBuildHasher.hash_one(identity));
         let mut sites = lock(&instrument.allocations.sites);
@@ -232,13 +284,9 @@ impl<'a> AllocationAdviser<'a> {
             let site = AllocSite { method: job.method.clone(), place: place()? };
             instrument.budget.take(SITE_BYTES).then(|| instrument.sites.allocations.push(site))?
         };
-        let Some(site) = sites.get(&key).copied().or_else(add) else {
-            skip(instrument, job.method.full_name(), NO_ROOM);
-            return None;
-        };
+        let site = sites.get(&key).copied().or_else(add)?;
         sites.insert(key, site);
-        let gate = Argument::Short(gate.unwrap_or(0) as i16);
-        Some(call("made", site_arguments(instrument, site).into_iter().chain([gate]).chain(object)))
+        Some(site)
     }
 }
 
@@ -248,12 +296,19 @@ impl Advice for AllocationAdviser<'_> {
         // Methods are begun in the order of the file.
         self.current += self.file.methods()[self.current..].iter().position(is_it)?;
         let job = self.jobs[self.current].as_ref()?;
-        Some(Wants { allocations: !job.makers.is_empty(), ..Wants::default() })
+        Some(Wants { allocations: !job.makers.is_empty() || job.tells, ..Wants::default() })
     }
 
     fn calls(&mut self, point: Point) -> Vec<Call> {
         match (&self.jobs[self.current], point) {
             (Some(job), Point::Return) if job.constructs => self.constructed(job),
+            (Some(job), Point::Entry) if job.is_told => vec![self.swap_maker()],
+            (Some(job), Point::BeforeDelegation { .. }) if job.is_told && !job.constructs => {
+                vec![self.swap_maker()]
+            }
+            (Some(job), Point::Construction { class }) if job.tells => {
+                Vec::from_iter(self.before_constructor(job, class))
+            }
             (Some(job), Point::Allocation { class, dimensions, .. }) => {
                 self.after_new(job, Allocation { class: class.into(), dimensions })
             }

@@ -3,6 +3,8 @@
 //! A class of the application reports its own objects, at the end of each constructor that calls
 //! `super(...)`: that catches reflection too. Arrays have no constructor, and the JDK's are shared
 //! with everything else, so those are reported after each `new` in a method of `makers`.
+//!
+//! A method with a `new` also tells the constructor its name, which spares `site` a walk of the stack.
 
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -16,6 +18,9 @@ use jscript_engine::Rules;
 use jscript_inspect::LoadedClass;
 use jscript_inspect::mentioned_types;
 use jscript_jvm::Jni;
+
+/// A method with more is a table, which might grow too large for the JIT or for a class file.
+const MOST_TOLD: usize = 32;
 
 /// Every class of the JDK starts with one of these, as do some others.
 const JDK_PREFIXES: [&str; 9] = [
@@ -150,8 +155,27 @@ impl Allocations {
             return !makers.is_empty();
         };
         tool.methods(loaded.class).into_iter().filter_map(|it| tool.bytecode(it)).any(|code| {
-            pool.allocations(&code).iter().any(|new| self.made(matcher, new, &makers).is_some())
+            let all = pool.allocations(&code);
+            all.iter().any(|new| self.made(matcher, new, &makers).is_some())
+                || !loaded.in_jdk && self.tell_their_maker(matcher, &all)
         })
+    }
+
+    /// Whether a method with these `new`s is woven to give its name to some of their constructors.
+    pub(super) fn tell_their_maker(&self, matcher: &Matcher, all: &[Allocation]) -> bool {
+        let asking =
+            all.iter().filter(|it| it.dimensions == 0 && self.asks_for_maker(matcher, &it.class));
+        (1..=MOST_TOLD).contains(&asking.count())
+    }
+
+    /// As far as its internal name tells. Any other class finds its maker on the stack.
+    pub(super) fn asks_for_maker(&self, matcher: &Matcher, class: &str) -> bool {
+        let name = &class.replace('/', ".");
+        let facts = TypeFacts { name, ..TypeFacts::default() };
+        let matches = |types: PatternId, _| matcher.patterns[types].matches_type(&facts);
+        !may_be_in_jdk(name)
+            && Self::any(matcher, &self.types, |types| types.matches_type(&facts))
+            && Rules::new(&matcher.plan, name, matches).read_site(&matcher.plan)
     }
 
     /// `None` if this `new`, in a method that matches these `makers`, fires nothing.

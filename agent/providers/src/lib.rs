@@ -20,7 +20,7 @@ mod worker;
 use std::sync::{Arc, Once};
 
 use jscript_engine::calls::Innermost;
-use jscript_engine::{Handle, PointKind, Thread, metered};
+use jscript_engine::{Handle, Origin, PointKind, Thread, metered};
 use jscript_inspect::{Inspector, Passed};
 use jscript_instrument::{Carrier, Hook};
 use jscript_jvm::{Event, Jni, Ref, Report};
@@ -137,12 +137,16 @@ impl Providers {
         thread: &mut Thread,
         site: Handle,
         object: Ref<'a>,
+        maker: u64,
     ) {
         let inspector = &*self.inspector;
         let Some(site) = inspector.sites.allocations.get(site.middle()) else { return };
+        let maker =
+            maker.checked_sub(1).and_then(|id| inspector.sites.allocations.get(id as usize));
+        let origin = Origin { site, maker };
         metered(inspector, thread, &site.method, true, |thread| {
             inspector.check_delegation(jni, thread, Innermost::IsLeftOut);
-            self.all.iter().for_each(|it| it.allocated(inspector, jni, thread, site, object));
+            self.all.iter().for_each(|it| it.allocated(inspector, jni, thread, origin, object));
         });
     }
 }

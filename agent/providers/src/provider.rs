@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jscript_engine::{AllocSite, Thread};
+use jscript_engine::{Origin, Thread};
 use jscript_inspect::Inspector;
 use jscript_instrument::Hook;
 use jscript_jvm::{Event, Jni, Ref, Report};
@@ -48,7 +48,7 @@ pub trait Provider: Send + Sync {
         _: &'a Inspector,
         _: Jni<'a>,
         _: &mut Thread,
-        _: &'a AllocSite,
+        _: Origin<'a>,
         _: Ref<'a>,
     ) {
     }

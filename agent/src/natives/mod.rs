@@ -92,6 +92,7 @@ native!("layout", |_, which: i32| -> usize {
         RANGES_OFFSET,
         jscript_usdt::provider::method_semaphores(),
         jscript_bus::AWAITED_OFFSET,
+        jscript_bus::MAKERS_OFFSET,
     ][which as usize]
 });
 
@@ -182,8 +183,8 @@ probe! { "left", |jni, handle, choice: u64| |_, _, thread| -> () {
     jscript_instrument::leave(thread, choice)
 }}
 
-probe! { "allocated", |jni, handle, object: jobject| |trace, _, thread| -> () {
+probe! { "allocated", |jni, handle, object: jobject, maker: u64| |trace, _, thread| -> () {
     if let Some(object) = Ref::from_raw(object) {
-        trace.providers.allocated(jni, thread, handle, object);
+        trace.providers.allocated(jni, thread, handle, object, maker);
     }
 }}

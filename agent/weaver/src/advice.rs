@@ -43,6 +43,8 @@ pub enum Point<'p> {
     Line { line: u16, locals: &'p [Local] },
     /// A method of an object is about to be called, with one other object as its argument.
     Invocation { name: &'p str },
+    /// Right before the constructor of a new object is called, whose arguments are already on the stack.
+    Construction { class: &'p str },
     /// A new object is on top of the stack, constructed. For an array, `class` is its descriptor
     /// and `dimensions` the number of levels that were made; for any other object that is 0.
     Allocation { class: &'p str, dimensions: u8, line: Option<u16> },

@@ -21,7 +21,7 @@ pub fn allocations(report: &mut Report) {
     let [count, allocs, byteman] =
         added_costs(report.runs, &case.workload, OBJECTS, [&case.ours, &allocs, &byteman]);
     report.compare("counting by class", &count, "Byteman counter rule", &byteman, Some(0.1));
-    report.bound("`allocs`, which finds each object's site", &allocs, None);
+    report.compare("`allocs`", &allocs, "Byteman counter rule", &byteman, Some(0.1));
 
     let has_sampled = |report: jscript_harness::Report| {
         assert!(report.exact().aggregation("lines").total() > 0);

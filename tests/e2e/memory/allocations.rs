@@ -19,11 +19,13 @@ fn an_object_counts_once_however_it_is_made() {
             ("memory.Makers$Part, memory.Makers.plainly", 2),
             ("memory.Makers$Spare, memory.Makers.plainly", 1),
             ("memory.Makers$Part, memory.Makers$Spare.<init>", 1),
+            ("memory.Makers$Part, memory.Makers.indirectly", 1),
+            ("memory.Makers$Part, memory.Makers$Part.parse", 2),
             ("memory.Makers$Part, memory.Makers.byReflection", 40),
             ("memory.Makers$Part, memory.Makers.byReference", 5),
         ]);
         assert_eq!(report.aggregation("sites").counts(), sites, "{jdk}");
-        assert_eq!(report.aggregation("numbers").counts(), counts([("1", 1), ("7", 47), ("8", 1)]));
+        assert_eq!(report.aggregation("numbers").counts(), counts([("1", 1), ("7", 50), ("8", 1)]));
         let others = counts([
             ("java.util.HashMap", 1),
             ("memory.Makers$Part[][]", 1),

@@ -30,6 +30,16 @@ public final class Makers {
             this.number = number;
         }
 
+        /** Makes another before it is made itself, and may then fail. */
+        Part(String number) throws ReflectiveOperationException {
+            this(parse(number));
+        }
+
+        static int parse(String number) throws ReflectiveOperationException {
+            sink = Part.class.getDeclaredConstructor().newInstance();
+            return Integer.parseInt(number);
+        }
+
         Object copy() throws CloneNotSupportedException {
             return clone();
         }
@@ -46,6 +56,16 @@ public final class Makers {
         sink = new Part(1);
         sink = new Part();
         sink = new Spare();
+    }
+
+    /** The failure comes last, so that what it leaves behind would go to the next method's objects. */
+    static void indirectly() throws ReflectiveOperationException {
+        sink = new Part("7");
+        try {
+            sink = new Part("seven");
+        } catch (NumberFormatException expected) {
+            sink = null;
+        }
     }
 
     /** Often enough for older JDKs to switch to a generated accessor. */
@@ -84,6 +104,7 @@ public final class Makers {
     static long round() {
         try {
             plainly();
+            indirectly();
             byReflection();
             byReference();
             unseen();

@@ -49,11 +49,20 @@ impl Rules {
         self.alloc.is_empty() && self.free.is_empty() && self.survivor.is_empty()
     }
 
+    /// Whether any asks which method made the object.
+    pub fn read_site(&self, plan: &Plan) -> bool {
+        [&self.alloc, &self.free, &self.survivor].iter().any(|rules| reads_site(plan, rules))
+    }
+
     /// Gate bits, one of which is set whenever a rule can fire; `None` if one always can.
     pub fn gate(&self, plan: &Plan) -> Option<u16> {
         let all = [&self.alloc, &self.free, &self.survivor];
         all.iter().try_fold(0, |gate, rules| Some(gate | rules.gate(plan)?))
     }
+}
+
+fn reads_site(plan: &Plan, rules: &Selection) -> bool {
+    rules.reads(plan, |read| *read == Read::Field(Field::Site)) || rules.reads_event(plan)
 }
 
 /// [`Rules`], ready to run.
@@ -70,8 +79,6 @@ pub struct Product {
 impl Product {
     /// `None` if there are no rules.
     pub fn new(plan: &Plan, names: &Names, class: &str, rules: &Rules) -> Option<Arc<Self>> {
-        let is_site = |read: &Read| *read == Read::Field(Field::Site);
-        let reads_site = |rules: &&Selection| rules.reads(plan, is_site) || rules.reads_event(plan);
         let program = |rules| Program::new(plan, rules, Inputs::default());
         (!rules.is_empty()).then(|| {
             Arc::new(Product {
@@ -80,7 +87,7 @@ impl Product {
                 free: program(&rules.free),
                 survivor: program(&rules.survivor),
                 size: (!class.ends_with("[]")).then(OnceLock::new),
-                reads_site: [&rules.free, &rules.survivor].iter().any(reads_site),
+                reads_site: reads_site(plan, &rules.free) || reads_site(plan, &rules.survivor),
             })
         })
     }
@@ -92,7 +99,16 @@ pub struct AllocSite {
     pub place: Birthplace,
 }
 
+/// Where an object shows, and the last [`Birthplace::Call`] before its constructor began.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub site: &'a AllocSite,
+    pub maker: Option<&'a AllocSite>,
+}
+
 pub enum Birthplace {
+    /// Before a constructor of this class is called. Nothing fires here.
+    Call { class: Name },
     /// The end of a constructor that has called its superclass's.
     Constructor {
         product: Arc<Product>,

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use jscript_engine::{AllocSite, Birthplace, Datum, Inputs, Name, Product, Rules};
+use jscript_engine::{AllocSite, Birthplace, Datum, Inputs, Name, Origin, Product, Rules};
 use jscript_inspect::values::Java;
 use jscript_inspect::{Caller, Inspector, LoadedClass, Subject};
 use jscript_jvm::{Frame, Jni, Ref};
@@ -12,12 +12,16 @@ use jscript_plan::{Field, PatternId, Read, Root};
 type OnBirth<'f> = &'f mut dyn for<'a> FnMut(Jni<'a>, &Birth<'a>);
 
 /// Tells of each object that this one stands for: itself, and the rows of an array of arrays.
-pub(super) fn made(inspector: &Inspector, jni: Jni, site: &AllocSite, object: Ref, tell: OnBirth) {
+pub(super) fn made(inspector: &Inspector, jni: Jni, origin: Origin, object: Ref, tell: OnBirth) {
+    let site = origin.site;
     match &site.place {
+        Birthplace::Call { .. } => {}
         Birthplace::Constructor { product, checks_class, .. } => {
             let is_own = |class| *inspector.tool.class_name(class) == *product.class.text;
             if !checks_class || jni.class_of(object).is_some_and(is_own) {
-                tell(jni, &Birth::new(site, product, object));
+                let calls_it = |it: &&AllocSite| matches!(&it.place, Birthplace::Call { class } if class.id == product.class.id);
+                let maker = origin.maker.filter(calls_it).map(|it| &it.method.name);
+                tell(jni, &Birth { maker, ..Birth::new(site, product, object) });
             }
         }
         Birthplace::New(levels) => tell_levels(jni, site, levels, object, tell),
@@ -70,13 +74,15 @@ pub(super) struct Birth<'a> {
     site: &'a AllocSite,
     pub product: &'a Arc<Product>,
     pub object: Ref<'a>,
+    /// The method that made it, unless the stack must tell.
+    maker: Option<&'a Name>,
     /// Of a constructor.
     caller: OnceCell<Option<(Arc<Caller>, Frame)>>,
 }
 
 impl<'a> Birth<'a> {
     fn new(site: &'a AllocSite, product: &'a Arc<Product>, object: Ref<'a>) -> Self {
-        Birth { site, product, object, caller: OnceCell::new() }
+        Birth { site, product, object, maker: Some(&site.method.name), caller: OnceCell::new() }
     }
 
     pub fn size(&self, inspector: &Inspector) -> u64 {
@@ -91,9 +97,10 @@ impl<'a> Birth<'a> {
 
     fn site(&self, inspector: &Inspector, jni: Jni) -> Option<&Name> {
         let Birthplace::Constructor { forwarders, .. } = &self.site.place else {
-            return Some(&self.site.method.name);
+            return self.maker;
         };
-        self.caller(inspector, jni, forwarders).map(|(caller, _)| &caller.name)
+        self.maker
+            .or_else(|| self.caller(inspector, jni, forwarders).map(|(caller, _)| &caller.name))
     }
 
     /// In the method that made it.
@@ -102,7 +109,7 @@ impl<'a> Birth<'a> {
             Birthplace::Constructor { forwarders, .. } => {
                 self.caller(inspector, jni, forwarders)?.1
             }
-            Birthplace::New(_) | Birthplace::Unresolved { .. } => {
+            Birthplace::Call { .. } | Birthplace::New(_) | Birthplace::Unresolved { .. } => {
                 inspector.stacks.firing(jni, &self.site.method.name)?
             }
         };
@@ -130,9 +137,10 @@ impl<'a> Subject<'a> for Birth<'a> {
         Some(match read {
             Read::Field(Field::Class) => Datum::Name(&self.product.class),
             Read::Field(Field::Size) => Datum::of(self.size(inspector) as i64),
-            Read::Field(Field::Site) => {
-                Datum::of(self.site(inspector, jni).map(|name| &*name.text))
-            }
+            Read::Field(Field::Site) => match self.maker {
+                Some(name) => Datum::Name(name),
+                None => Datum::of(self.site(inspector, jni).map(|name| &*name.text)),
+            },
             Read::Field(Field::Line) => Datum::of(self.line(inspector, jni).map(i64::from)),
             _ => return None,
         })

@@ -10,7 +10,7 @@ mod tracker;
 use std::sync::Arc;
 
 use jscript_bus::control::Note;
-use jscript_engine::{AllocSite, Thread};
+use jscript_engine::{Origin, Thread};
 use jscript_inspect::Inspector;
 use jscript_jvm::{Event, Jni, Ref};
 use jscript_plan::Probe;
@@ -60,10 +60,10 @@ impl Provider for Objects {
         inspector: &'a Inspector,
         jni: Jni<'a>,
         thread: &mut Thread,
-        site: &'a AllocSite,
+        origin: Origin<'a>,
         object: Ref<'a>,
     ) {
-        alloc::made(inspector, jni, site, object, &mut |jni, birth| {
+        alloc::made(inspector, jni, origin, object, &mut |jni, birth| {
             inspector.fire(jni, thread, &birth.product.alloc, birth);
             if !birth.product.free.is_empty() || !birth.product.survivor.is_empty() {
                 self.tracker.follow(inspector, jni, thread, birth);

@@ -163,7 +163,9 @@ impl<'e, 'a> Emitter<'e, 'a> {
                 self.out.release(Kind::Object, self.callee());
                 Ok(())
             }
-            Insertion::Delegation { before, .. } => self.calls(before, None),
+            Insertion::Delegation { before, .. } | Insertion::Construction(before) => {
+                self.calls(before, None)
+            }
             Insertion::Allocation { buried_under, .. } => {
                 buried_under.iter().for_each(|arguments| self.duplicate_under(arguments));
                 Ok(())
@@ -173,7 +175,8 @@ impl<'e, 'a> Emitter<'e, 'a> {
 
     fn after(&mut self, insertion: &Insertion) -> Result<()> {
         match insertion {
-            Insertion::Handler(_) | Insertion::Line(..) | Insertion::Invocation(_) => Ok(()),
+            Insertion::Handler(_) | Insertion::Line(..) => Ok(()),
+            Insertion::Invocation(_) | Insertion::Construction(_) => Ok(()),
             Insertion::Delegation { after, this, .. } => {
                 if let (Some(this), Some(copy)) = (this, self.locals.copy_of(Source::This)) {
                     self.out.load(Kind::Object, *this);

@@ -21,6 +21,7 @@ pub(super) enum Insertion {
     Handler(Vec<Call>),
     Line(u16, Vec<Call>),
     Invocation(Vec<Call>),
+    Construction(Vec<Call>),
     /// `this` is the local that holds the object.
     Delegation {
         before: Vec<Call>,
@@ -85,6 +86,7 @@ impl Survey {
             Insertion::Handler(calls)
             | Insertion::Line(_, calls)
             | Insertion::Invocation(calls)
+            | Insertion::Construction(calls)
             | Insertion::Allocation { calls, .. } => calls.iter().chain(&[]),
         });
         self.on_return.iter().chain(&self.unwind).chain(inserted)
@@ -205,6 +207,10 @@ impl Surveyor<'_> {
 
     fn offer_object(&mut self, index: usize, call: &Construction) -> Result<()> {
         let class = decode(self.body.class.pool.class_name(call.constructor.class)?);
+        let calls = self.advice.calls(Point::Construction { class: &class });
+        if !calls.is_empty() {
+            self.survey.insertions.push((index, Insertion::Construction(calls)));
+        }
         let buried_under = (!call.leaves_object).then(|| call.signature.kinds().collect());
         self.offer_allocation(index, &class, 0, buried_under);
         Ok(())

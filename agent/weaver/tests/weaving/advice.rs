@@ -71,7 +71,9 @@ impl Advice for Everything {
                 "read",
                 vec![numbers, Argument::Objects(vec![Source::Callee, Source::Top])],
             )],
-            Point::BeforeDelegation { .. } | Point::AfterDelegation { .. } => {
+            Point::BeforeDelegation { .. }
+            | Point::AfterDelegation { .. }
+            | Point::Construction { .. } => {
                 vec![pass(Argument::Object(this)), pass(Argument::OwnClass)]
             }
         }
@@ -110,6 +112,7 @@ impl Advice for Logging {
             Point::Handler { typed } => (if typed { 3 } else { 4 }, vec![object]),
             Point::BeforeDelegation { .. } => (5, this.into_iter().collect()),
             Point::AfterDelegation { .. } => (6, this.into_iter().collect()),
+            Point::Construction { .. } => return Vec::new(),
             Point::Line { .. } => (7, locals(point)),
             Point::Allocation { .. } | Point::Invocation { .. } => (8, vec![object]),
         };
