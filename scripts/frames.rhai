@@ -44,6 +44,7 @@ const MECHANICS = [
 const IDLE = #{
     "java.util.concurrent.ThreadPoolExecutor.getTask": true,
     "java.util.concurrent.ForkJoinPool.awaitWork": true,
+    "sun.nio.ch.Poller.subPollerLoop": true,
 };
 
 fn is_mechanics(frame) {

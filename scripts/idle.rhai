@@ -62,6 +62,8 @@ const PLUMBING = #{
     "java.util.concurrent.ForkJoinTask$InterruptibleTask.exec": true,
     "java.util.concurrent.ForkJoinTask$RunnableExecuteAction.exec": true,
     "java.util.concurrent.ForkJoinTask$RunnableExecuteAction.compute": true,
+    "java.util.concurrent.ThreadPerTaskExecutor$TaskRunner.run": true,
+    "java.util.concurrent.ThreadPerTaskExecutor$ThreadBoundFuture.run": true,
     "java.lang.VirtualThread.runContinuation": true,
     "java.lang.VirtualThread.run": true,
     "java.lang.VirtualThread$VThreadContinuation$1.run": true,

@@ -103,7 +103,7 @@ impl Snapshots {
     }
 
     pub(crate) fn value(&self, thread: NativeThread) -> u64 {
-        u64::from(self.receiver.number) << ADDRESS_BITS | thread.address % (1 << ADDRESS_BITS)
+        (u64::from(self.receiver.number) << ADDRESS_BITS) + thread.address % (1 << ADDRESS_BITS)
     }
 
     pub(crate) fn memory(&self) -> (Arc<Memory>, ThreadLayout) {

@@ -151,7 +151,7 @@ impl Unwinder {
         let Scope { frames, is_rough } = self.code.scope(&mut self.methods, blob, now.pc)?;
         // A whole frame is aligned, and so is one that has only its frame pointer left.
         let is_left = IS_X86 && self.memory.array(now.pc) == Some([POP_FRAME_POINTER]);
-        let is_whole = now.pc >= blob.frame_complete && now.sp % 16 == 0 && !is_left;
+        let is_whole = now.pc >= blob.frame_complete && now.sp.is_multiple_of(16) && !is_left;
         let whole = caller_at(snapshot, now.sp + blob.frame_size);
         let likely =
             [whole.filter(|_| is_whole), frameless(snapshot), caller_at(snapshot, now.sp + 16)];

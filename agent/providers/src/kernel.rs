@@ -33,7 +33,8 @@ impl Provider for Kernel {
             Some(all) => all
                 .into_iter()
                 .for_each(|(thread, id)| inspector.threads.add_os_thread(jni, thread, id)),
-            None => inspector.note(Note::Warning(IDS_HIDDEN.into())),
+            None if inspector.plan.needs.kernel => inspector.note(Note::Warning(IDS_HIDDEN.into())),
+            None => {}
         }
         inspector.bus.tally(Tally::BusAddress).store(inspector.slot.address().0 as u64, Release);
         Ok(())

@@ -1,10 +1,12 @@
 //! What one CPU sample tells.
 
+use std::time::{Duration, SystemTime};
+
 use jscript_engine::Datum;
 use jscript_hotspot::{Frame, Place};
 use jscript_inspect::{Inspector, Moment, Notes, Running, Subject, full_name};
 use jscript_jvm::Jni;
-use jscript_plan::{Field, Read, Value};
+use jscript_plan::{Field, Read, Value, walltime};
 
 use super::accounts::Identity;
 
@@ -126,6 +128,11 @@ impl<'a> Subject<'a> for Sample<'_> {
             }
             Read::Field(Field::CpuTime) => Datum::of(self.every as i64),
             Read::Field(Field::Ts) => Datum::of(self.notes()?.ts as i64),
+            Read::Field(Field::Walltime) => {
+                let age = inspector.clock.timestamp().saturating_sub(self.notes()?.ts);
+                let then = SystemTime::now() - Duration::from_nanos(age);
+                Datum::Value(walltime(then, inspector.settings.utc_offset))
+            }
             Read::Field(Field::Tid) => Datum::of(self.tid().map(|tid| tid as i64)),
             Read::Field(Field::ThreadName) => Datum::Value(self.thread_name(inspector, jni)),
             _ => return None,
