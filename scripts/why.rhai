@@ -1,8 +1,8 @@
 //! Where the time of a service's requests goes. It needs no class name.
 //!
 //!     $ jscript run why --pid 4242
-//!     484 tasks ran under one set of methods, and took 17.1ms on average and 41.0ms at most.
-//!     75% is in faults.Mill.fill: waiting for a lock, at line 84.
+//!     142 tasks ran under one set of methods, and took 8.13ms on average and 61.5ms at most.
+//!     45% is in faults.Mill.cool: asleep in java.lang.Thread.sleep, at line 75.
 //!     ...
 param root = ":entry";  /// A task is one call of this, and all that it hands off.
 param watch = 5s;       /// How long to measure once the search has settled.
