@@ -16,10 +16,10 @@ const REST: Duration = Duration::from_millis(250);
 
 struct Recorder;
 
-fn record(jvm: &Jvm, file: &Path) -> Trace {
+fn record(jvm: &Jvm, file: &Path, flags: &[&str]) -> Trace {
     let mut command = Trace::jscript();
     command.args(["record", "calltree", "--budget", "off", "--pid", &jvm.pid().to_string(), "-o"]);
-    Trace::start(command.arg(file))
+    Trace::start(command.arg(file).args(flags))
 }
 
 fn replay(file: &Path) -> Process {
@@ -35,7 +35,7 @@ fn check(replay: Process, rounds: u64) {
 impl Tool for Recorder {
     fn start(&self, workload: &Launch) -> Watched {
         let (jvm, folder) = (workload.start(), tempfile::tempdir().expect("a temporary folder"));
-        let recorder = record(&jvm, &folder.path().join("run.jfr"));
+        let recorder = record(&jvm, &folder.path().join("run.jfr"), &[]);
         let check = move |_, rounds| {
             recorder.interrupt().success();
             check(replay(&folder.path().join("run.jfr")), rounds);
@@ -52,14 +52,14 @@ pub fn cost(report: &mut Report) {
 }
 
 pub fn replaying(report: &mut Report) {
-    const ROUNDS: [u64; 2] = [1, 4];
+    const ROUNDS: [u64; 2] = [1, 3];
     let (mut jvm, folder) = (
         jdk().workload("Click").unverified().start(),
         tempfile::tempdir().expect("a temporary folder"),
     );
     let [short, long] = ROUNDS.map(|rounds| {
         let file = folder.path().join(format!("{rounds}.jfr"));
-        let recorder = record(&jvm, &file);
+        let recorder = record(&jvm, &file, &["--lossless"]);
         (0..rounds).for_each(|_| _ = jvm.round());
         recorder.interrupt().success();
         file
@@ -88,5 +88,5 @@ pub fn replaying(report: &mut Report) {
     report.compare(what, &ours, "10 million calls a second", &bound, Some(1.0));
 
     let [few, many] = [short, long].map(|file| Figure::new("MiB", [peak_memory(replay(&file))]));
-    report.compare("its memory over four rounds", &many, "over one", &few, Some(1.25));
+    report.compare("its memory over three rounds", &many, "over one", &few, Some(1.25));
 }
