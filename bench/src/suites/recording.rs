@@ -23,7 +23,9 @@ fn record(jvm: &Jvm, file: &Path, flags: &[&str]) -> Trace {
 }
 
 fn replay(file: &Path) -> Process {
-    Process::spawn(Trace::command(&["calltree", "--format", "json", "--from"]).arg(file))
+    // Click has so many paths that `calltree` would mostly time the writing of its results.
+    let script = r#"method-return(":app") { @calls[name] = stats(duration); }"#;
+    Process::spawn(Trace::command(&["-e", script, "--format", "json", "--from"]).arg(file))
 }
 
 /// Panics if a call was dropped.
@@ -83,7 +85,7 @@ pub fn replaying(report: &mut Report) {
     let runs: Vec<_> = (0..report.runs).map(measure).collect();
     let [ours, theirs, bound] =
         [0, 1, 2].map(|at| Figure::new("ns", runs.iter().map(|run| run[at])));
-    let what = "`calltree` over a recording of Click, for each call";
+    let what = "timing every method over a recording of Click, for each call";
     report.compare(what, &ours, "`RecordingFile`, only reading it", &theirs, Some(0.5));
     report.compare(what, &ours, "10 million calls a second", &bound, Some(1.0));
 

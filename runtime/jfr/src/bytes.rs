@@ -35,7 +35,7 @@ impl<'b> Decoder<'b> {
     }
 
     /// Any integer: seven bits a byte, lowest first, and eight in the ninth.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Result<u64, Malformed> {
         let mut number = 0;
         for shift in [0, 7, 14, 21, 28, 35, 42, 49] {

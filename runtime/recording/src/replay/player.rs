@@ -249,7 +249,8 @@ impl Replay {
         if let Some(&Value::Int(result)) = value("retval") {
             event.primitives.longs[0] = result;
         }
-        self.stage.exit(slot, call.token, value(Field::Thrown.name()).is_some(), &event);
+        let has_thrown = call.details.is_some() && value(Field::Thrown.name()).is_some();
+        self.stage.exit(slot, call.token, has_thrown, &event);
     }
 
     #[inline(never)]
