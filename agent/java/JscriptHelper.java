@@ -611,7 +611,12 @@ public final class JscriptHelper {
     }
 
     /** Runs a host's session in whichever copy of the agent library the JVM bound this class to. */
-    private static native void serve(int socket, int heldUntilLive);
+    private static void serve(int socket, int heldUntilLive) {
+        // With this frame below its own, the session may bind a native method of the JDK's without a warning.
+        served(socket, heldUntilLive);
+    }
+
+    private static native void served(int socket, int heldUntilLive);
 
     private static native long layout(int which);
 

@@ -16,7 +16,7 @@ static VM: AtomicPtr<JavaVM> = AtomicPtr::new(null_mut());
 
 const LIST_JVMS: &CStr = c"JNI_GetCreatedJavaVMs";
 
-fn symbol(name: &CStr) -> Option<NonNull<c_void>> {
+pub(crate) fn symbol(name: &CStr) -> Option<NonNull<c_void>> {
     // SAFETY: it only looks the name up.
     NonNull::new(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) })
 }

@@ -74,7 +74,7 @@ unsafe fn passed<'a, const N: usize>(
     Passed { primitives: Primitives { longs, text_len }, objects }
 }
 
-native!("serve", |jni, socket: i32, held_until_live: i32| -> () {
+native!("served", |jni, socket: i32, held_until_live: i32| -> () {
     // SAFETY: the listener gave up these descriptors; the second is -1 if nothing is held.
     let own = |descriptor| (descriptor >= 0).then(|| unsafe { OwnedFd::from_raw_fd(descriptor) });
     if let (Some(socket), held) = (own(socket), own(held_until_live)) {

@@ -5,7 +5,7 @@ use jscript_harness::{Jdk, Jvm};
 use super::{leaves_by_task, own};
 
 const WORK: (&str, &str) = ("tasks.Work.request", "tasks.Work.leaf");
-const ERRANDS: usize = 20;
+const ERRANDS: usize = 21;
 
 fn errands(jdk: &Jdk) -> Jvm {
     let workers = "-Djava.util.concurrent.ForkJoinPool.common.parallelism=4";
@@ -17,8 +17,8 @@ fn each_leaf_runs_in_the_task_that_caused_it_and_every_task_ends() {
     #[rustfmt::skip]
     let expected = own([
         ("pool", 20), ("override", 1), ("fresh", 1), ("again", 1000), ("first", 1), ("second", 1),
-        ("refused", 1), ("caller", 3), ("timer", 1), ("fork", 64), ("stream", 500), ("helper", 1),
-        ("helped", 1), ("stage", 6), ("completer", 1), ("thread", 2), ("none", 13),
+        ("refused", 1), ("caller", 3), ("timer", 2), ("fork", 64), ("stream", 500), ("helper", 1),
+        ("helped", 1), ("stage", 6), ("completer", 1), ("thread", 2), ("none", 17),
     ]);
     for jdk in Jdk::all() {
         let mut jvm = errands(&jdk);
@@ -26,7 +26,7 @@ fn each_leaf_runs_in_the_task_that_caused_it_and_every_task_ends() {
         assert_eq!(leaves, expected, "{jdk}");
         assert_eq!([&report.summary["methods"], &report.summary["classes"]], [2, 1], "{jdk}");
         let finished = jvm.quit();
-        assert!(!finished.stdout.contains("WARNING"), "{jdk}: {}", finished.stdout);
+        assert!(!finished.stdout.to_lowercase().contains("warning"), "{jdk}: {}", finished.stdout);
     }
 }
 

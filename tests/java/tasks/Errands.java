@@ -154,17 +154,17 @@ public final class Errands {
         stopped.shutdownNow();
     }
 
-    private static void timers() throws Exception {
+    private static void timers(ScheduledExecutorService timer) throws Exception {
         CountDownLatch ticks = new CountDownLatch(3), once = new CountDownLatch(2);
         Future<?>[] periodic = {null};
         Timer[] old = {null};
         request("timer", () -> {
-            kept(TIMER.schedule(() -> leaf("never"), 1, HOURS)).cancel(false);
-            periodic[0] = TIMER.scheduleAtFixedRate(() -> {
+            kept(timer.schedule(() -> leaf("never"), 1, HOURS)).cancel(false);
+            periodic[0] = timer.scheduleAtFixedRate(() -> {
                 if (ticks.getCount() > 0) leaf(NONE);
                 ticks.countDown();
             }, 1, 1, MILLISECONDS);
-            TIMER.schedule(() -> {
+            timer.schedule(() -> {
                 leaf("timer");
                 once.countDown();
             }, 20, MILLISECONDS);
@@ -260,7 +260,10 @@ public final class Errands {
         pools();
         shared();
         refused();
-        timers();
+        timers(TIMER);
+        // From JDK 25 on, a fork/join pool has timers too.
+        Object forking = new ForkJoinPool(1);
+        timers(forking instanceof ScheduledExecutorService ? (ScheduledExecutorService) forking : TIMER);
         forks();
         futures();
         threads();

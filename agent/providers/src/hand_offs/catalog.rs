@@ -1,6 +1,7 @@
 //! The methods in which the JDK and libraries hand work on and take it up, and what to do there.
 
 use jscript_instrument::{At, Carrier, When};
+use jscript_jvm::jdk_version;
 use jscript_weaver::Source::{self, Callee, Parameter, This, Top};
 
 /// Work that waits in one table. An object may be of several kinds at once, as an asynchronous stage
@@ -26,6 +27,8 @@ pub enum Action {
     Submit,
     /// The same, unless the pool is the one that carries virtual threads.
     Fork,
+    /// The same, unless it is periodic.
+    Delay,
     /// The same, unless the thread serves more than this task.
     Start,
     /// This thread's submission of the job has failed.
@@ -126,6 +129,7 @@ impl Catalog {
         let when = match action {
             Submit
             | Fork
+            | Delay
             | Start
             | Withdraw
             | WithdrawUnlessTrue
@@ -225,15 +229,22 @@ fn pools(catalog: &mut Catalog) {
 
 fn fork_join(catalog: &mut Catalog) {
     use {Action::*, Kind::Forked};
-    (catalog.of(Forked, "java.util.concurrent.ForkJoinPool$WorkQueue")).submits(
-        "push(",
-        Fork,
-        job_with(Parameter(0), Parameter(1)),
+    (catalog.of(Forked, "java.util.concurrent.ForkJoinPool$WorkQueue"))
+        .submits("push(", Fork, job_with(Parameter(0), Parameter(1)))
+        .submits("lockedPush(", Submit, job(Parameter(0)));
+    // On later JDKs every thread that awaits a condition is in this class, so it is left alone.
+    if jdk_version() < 9 {
+        (catalog.of(Forked, "java.util.concurrent.ForkJoinPool")).submits(
+            "externalPush(",
+            Submit,
+            job(Parameter(0)),
+        );
+    }
+    (catalog.of(Forked, "java.util.concurrent.DelayScheduler$ScheduledForkJoinTask")).after(
+        "<init>(",
+        Delay,
+        job(This),
     );
-    (catalog.of(Forked, "java.util.concurrent.ForkJoinPool"))
-        .submits("externalPush(", Submit, job(Parameter(0)))
-        .submits("scheduleDelayedTask(", Submit, job(Parameter(0)))
-        .mutes_periodic();
     (catalog.of(Forked, "java.util.concurrent.ForkJoinTask"))
         .around("doExec(", RunOrHelp, job(This))
         .after("tryUnfork(", CancelIfTrue, job(This))
@@ -260,15 +271,13 @@ fn futures(catalog: &mut Catalog) {
     }
 }
 
-/// The JVM itself tells when a thread begins and ends.
+/// A virtual thread always starts in a container. The JVM itself tells of the others, and of when
+/// each begins and ends.
 fn threads(catalog: &mut Catalog) {
-    let thread = [None, None, Some(This)];
-    catalog.of(Kind::Thread, "java.lang.Thread").submits("start(", Action::Start, thread);
-    (catalog.of(Kind::Thread, "java.lang.VirtualThread")).submits(
-        "start(Ljdk/internal/vm/ThreadContainer;)",
-        Action::Start,
-        thread,
-    );
+    for class in ["jdk.internal.vm.ThreadContainer*", "jdk.internal.misc.ThreadFlock$*"] {
+        let thread = [None, None, Some(Parameter(0))];
+        catalog.of(Kind::Thread, class).on("onStart(Ljava/lang/Thread;)", Action::Start, thread);
+    }
 }
 
 /// A thread that one of these starts serves more than the task that happened to need it first.

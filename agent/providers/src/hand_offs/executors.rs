@@ -10,7 +10,7 @@ use super::pending::Job;
 use super::step::Step;
 
 /// A pool's own code is no further than this from `Thread.start`.
-const FRAMES_TO_A_STARTER: usize = 6;
+const FRAMES_TO_A_STARTER: usize = 7;
 
 impl<'a> Step<'_, 'a> {
     pub fn submit(&mut self, kind: Kind, job: Job) {
@@ -36,7 +36,19 @@ impl<'a> Step<'_, 'a> {
         Some(Job { object, hash: self.inspector.threads.tid(self.jni, object)?, pool: 0 })
     }
 
-    pub fn is_starting_a_service(&self) -> bool {
+    /// A platform thread that starts in a container comes here twice.
+    pub fn start(&mut self, thread: Job) {
+        let is_known = || self.borrow(Kind::Thread, thread, Work::Job).is_some();
+        if self.has_context() && !is_known() && !self.is_starting_a_service() {
+            self.submit(Kind::Thread, thread);
+        }
+    }
+
+    pub fn runs_once(&self, delayed: Job<'a>) -> bool {
+        matches!(self.field(delayed.object, "nextDelay"), Java::Plain(Value::Int(0)))
+    }
+
+    fn is_starting_a_service(&self) -> bool {
         let frames = self.inspector.stacks.current_frames(self.jni, FRAMES_TO_A_STARTER);
         frames.iter().any(|(name, _)| STARTERS_OF_SERVICES.iter().any(|it| name.text.contains(it)))
     }

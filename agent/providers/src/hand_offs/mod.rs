@@ -15,11 +15,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use jscript_bus::Tally;
+use jscript_bus::control::Note;
 use jscript_engine::calls::Innermost;
 use jscript_engine::{Handle, Method, Thread, Work, metered};
 use jscript_inspect::{Inspector, Passed};
 use jscript_instrument::Carrier;
-use jscript_jvm::{Event, Jni, Ref, Report};
+use jscript_jvm::{Event, Jni, Ref, Report, Starting, unwatch_thread_starts, watch_thread_starts};
 
 use crate::provider::Provider;
 use crate::worker::Worker;
@@ -130,6 +131,19 @@ impl HandOffs {
         jni.frame(|jni| self.step(inspector, jni, thread).exit_suspending(token, passed, threw));
     }
 
+    fn starting(&self, inspector: &Inspector, jni: Jni, started: Ref, what: Starting) {
+        let _hidden = inspector.threads.enter_agent();
+        inspector.with_current(jni, |thread| {
+            let mut step = self.step(inspector, jni, thread);
+            let job = step.thread_as_job(started)?;
+            match what {
+                Starting::Begins => step.start(job),
+                Starting::HasFailed => step.forget(Kind::Thread, job),
+            }
+            Some(())
+        });
+    }
+
     fn sweep(&self, inspector: &Inspector, jni: Jni) {
         let thread = &mut Thread::detached(inspector, 0);
         for pending in self.waiting.all().iter().filter(|pending| !pending.is_empty()) {
@@ -154,10 +168,9 @@ fn act<'a>(
     let pieces = step.pieces();
     match action {
         Action::Fork if !step.has_context() || step.carries_virtual_threads(value) => {}
-        Action::Start if !step.has_context() || step.is_starting_a_service() => {
-            step.notes().submitted = None
-        }
-        Action::Submit | Action::Fork | Action::Start => step.submit(kind, job?),
+        Action::Delay if !step.runs_once(job?) => {}
+        Action::Start => step.start(job?),
+        Action::Submit | Action::Fork | Action::Delay => step.submit(kind, job?),
         Action::WithdrawUnlessTrue if is_true => {}
         Action::Withdraw | Action::WithdrawUnlessTrue => step.withdraw(kind, job?),
         Action::CancelIfTrue if !is_true => {}
@@ -202,11 +215,19 @@ fn act<'a>(
 }
 
 impl Provider for HandOffs {
-    fn start(self: Arc<Self>, inspector: &Arc<Inspector>, _: Jni) -> Result<(), String> {
+    fn start(self: Arc<Self>, inspector: &Arc<Inspector>, jni: Jni) -> Result<(), String> {
         if inspector.plan.needs.stack.follows {
             // JDKs before 21 have no virtual threads.
             let _ = inspector.tool.enable(Event::VirtualThreadStart);
             inspector.tool.enable(Event::ThreadStart)?;
+            let (this, shared) = (self.clone(), inspector.clone());
+            let watcher = Box::new(move |jni: Jni, started: Ref, what| {
+                this.starting(&shared, jni, started, what)
+            });
+            if !watch_thread_starts(&inspector.tool, jni, inspector.number(), watcher) {
+                let why = "this JVM cannot tell which thread starts another, so tasks do not follow `Thread.start`";
+                inspector.note(Note::Remark(why.into()));
+            }
         }
         let this = Arc::downgrade(&self);
         self.worker.spawn(inspector, c"jscript hand-offs", false, move |jni, _, turns| {
@@ -239,7 +260,8 @@ impl Provider for HandOffs {
             .for_each(|it| it.release(inspector, &mut Thread::detached(inspector, 0)));
     }
 
-    fn stop(&self, _: &Inspector, _: Jni) {
+    fn stop(&self, inspector: &Inspector, jni: Jni) {
+        unwatch_thread_starts(&inspector.tool, jni, inspector.number());
         self.worker.stop();
     }
 

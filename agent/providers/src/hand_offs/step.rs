@@ -117,7 +117,7 @@ impl<'a> Step<'_, 'a> {
     }
 
     pub fn job(&self, object: Ref<'a>) -> Job<'a> {
-        Job { object, hash: u64::from(self.inspector.tool.identity_hash(object) as u32), pool: 0 }
+        Job { object, hash: u64::from(self.inspector.tool.identity_hash(object)), pool: 0 }
     }
 
     /// Null if it has no such field.
