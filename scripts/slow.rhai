@@ -25,20 +25,22 @@ let unended = assoc();
 let ended = assoc();
 
 method-return(root) /depth(root) == 1 && duration > over/ {
-    if ended.remove(task(root)) != null { return; }
+    if ended.remove([pid, task(root)]) != null { return; }
     let title = `${walltime} ` + describe(thread_name, name, if recorded("args") { args }, duration,
         if recorded("thrown") { thrown }, if recorded("message") { message });
-    unended[task(root)] = #{ title: title, calls: calls([root, classes]) };
+    unended[[pid, task(root)]] = #{ title: title, calls: calls([root, classes]) };
 }
 
 task-end(root) /duration > over/ {
-    if unended.remove(task) == null { ended[task] = true; }
+    if unended.remove([pid, task]) == null { ended[[pid, task]] = true; }
     let title = `${walltime} ` + describe(thread_name, name, if recorded("args") { args }, duration,
         if recorded("thrown") { thrown }, if recorded("message") { message });
     let own = calls([root, classes]);
     let shape = `${own.shape()} ${thrown}`;
     let like = shown[shape];
-    if like != null && duration < 2 * like.took {
+    if own.shape() == 0 {
+        print(`${title}; its calls were not traced, to keep the budget`);
+    } else if like != null && duration < 2 * like.took {
         print(`${title}, like the one at ${like.time}`);
     } else {
         shown[shape] = #{ took: duration, time: walltime.split(" ")[1] };

@@ -64,6 +64,10 @@ public final class JscriptHelper {
     /** A gate with none of the bits that a thread can set. */
     private static final int SHUT = 1 << 30;
 
+    /** The gate bit of a task that a budget passes over, and the gate of a method that may begin one. */
+    private static final int PASSED = 1 << 14;
+    private static final int UNLESS_PASSED = -1;
+
     /** In place of a gate or a kind of work. */
     private static final int NONE = -1;
 
@@ -520,6 +524,7 @@ public final class JscriptHelper {
     private static long passGate(long trace, int gate, long slot) {
         long bus = bus(trace);
         if (gate == 0) return slot;
+        if (gate == UNLESS_PASSED) return (MEMORY.getLong(null, bus + slot + GATE) & PASSED) == 0 ? slot : 0;
         if ((MEMORY.getLong(null, bus + slot + GATE) & gate) == 0) return 0;
         return MEMORY.getLong(null, bus + slot + DELEGATE) == 0 ? slot : checkedSlot(trace, gate, slot);
     }

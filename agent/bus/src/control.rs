@@ -112,6 +112,11 @@ pub enum Note {
     Search(SearchProgress),
     /// The search lets no more tasks begin, and awaits [`Request::EndRound`].
     RoundOver,
+    /// So far, of the tasks that began, the budget has allowed only these.
+    Drawn {
+        traced: u64,
+        begun: u64,
+    },
     Warning(String),
     /// Worth knowing, but nothing is wrong.
     Remark(String),

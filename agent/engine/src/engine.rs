@@ -11,6 +11,7 @@ use jscript_plan::{MAX_CONTEXTS, Pattern, Place, Plan, Read};
 use rustc_hash::FxHashMap;
 
 use crate::clock::{Clock, ProcessCpu};
+use crate::draw::Draw;
 use crate::faults::Faults;
 use crate::names::Names;
 use crate::numbers::Numbers;
@@ -51,6 +52,7 @@ pub struct Engine {
     /// What `keep()` reads, for each rule.
     pub(crate) kept_reads: Vec<Vec<Read>>,
     pub sites: Sites,
+    pub draw: Draw,
     /// Whether `--budget` has disarmed a method.
     pub(crate) is_cut: AtomicBool,
     /// Spent, since the overhead was last reckoned, in probes that belong to no method.
@@ -100,6 +102,7 @@ impl Engine {
             paths: needs.paths.then(|| PathTree::new(bus)),
             tables: Tables::new(bus, budget.clone()),
             sites: Sites::new(budget.clone()),
+            draw: Draw::new(settings.budget.and(needs.stack.sampled), clock.ticks()),
             process_cpu: Default::default(),
             tasks: Default::default(),
             hand_offs: Default::default(),

@@ -7,6 +7,7 @@
 pub mod calls;
 mod clock;
 mod datum;
+mod draw;
 mod engine;
 pub mod fast;
 mod faults;

@@ -26,7 +26,38 @@ const DEEPER: f64 = 4.0;
 /// with short gaps use up the grace too.
 const SLOW_FORGIVING: u64 = 4;
 
+/// What a shut gate adds to a call, for each of the two probes that it spares.
+const GATE_NANOS: f64 = 0.75;
+/// Each window's figures count this much less than the next one's, since few tasks may end in one.
+const MEMORY: f64 = 0.9;
+/// Choosing among tasks cannot keep a budget if one alone uses up more than so many nanoseconds of it.
+const LONGEST_TASK: f64 = 2e9;
+const LEAST_SHARE: f64 = 1e-4;
+
+/// What recent windows have shown of tasks, with times in nanoseconds.
+#[derive(Clone, Copy, Default)]
+struct Recent {
+    begun: f64,
+    traced: f64,
+    cost: f64,
+    probes: f64,
+    /// The target's own.
+    work: f64,
+}
+
+impl Recent {
+    /// What the gates of all tasks would cost, if none were traced.
+    fn gates(&self) -> f64 {
+        self.probes * GATE_NANOS * self.begun / self.traced
+    }
+}
+
 pub struct Watch {
+    /// [`crate::draw::Draw::counts`] when the window began.
+    tasks: (u64, u64),
+    recent: Recent,
+    /// Whether some tasks are being passed over.
+    is_drawing: bool,
     wall: u64,
     cpu: u64,
     counts: [u64; COUNTERS],
@@ -45,7 +76,17 @@ struct Cut {
 impl Watch {
     pub fn start(engine: &Engine) -> Self {
         let (wall, cpu) = (engine.clock.timestamp(), process_cpu_time());
-        Watch { wall, cpu, counts: [0; COUNTERS], last_cut: None, over_for: 0 }
+        let (tasks, recent, is_drawing) = Default::default();
+        Watch {
+            tasks,
+            recent,
+            is_drawing,
+            wall,
+            cpu,
+            counts: [0; COUNTERS],
+            last_cut: None,
+            over_for: 0,
+        }
     }
 
     /// Takes stock if a window has passed. True if it has disarmed methods, whose probes should then go.
@@ -60,6 +101,9 @@ impl Watch {
         let total: u64 = costs.iter().map(|(cost, _)| cost).sum();
         // Once probes are gone the target does more in the same time, and the rest fire more often.
         let allowed = busy.saturating_sub(total).max(busy / 20) as f64 * share;
+        if self.is_drawing && self.can_draw(share) {
+            return self.draw(engine, costs, share);
+        }
         if total as f64 <= allowed {
             self.over_for = self.over_for.saturating_sub(window / SLOW_FORGIVING);
             return false;
@@ -67,12 +111,59 @@ impl Watch {
         self.over_for += window;
         let recent = self.last_cut.filter(|cut| self.wall - cut.wall < SETTLING_NANOS);
         let cuts = recent.is_some() || Duration::from_nanos(self.over_for) >= grace;
+        if cuts && self.can_draw(share) {
+            self.is_drawing = true;
+            return self.draw(engine, costs, share);
+        }
         if cuts {
             let headroom = recent.map_or(HEADROOM, |cut| cut.headroom / DEEPER);
             (self.last_cut, self.over_for) = (Some(Cut { wall: self.wall, headroom }), 0);
             disarm_hottest(engine, costs, total - (allowed * headroom) as u64);
         }
         cuts
+    }
+
+    fn can_draw(&self, share: f64) -> bool {
+        self.recent.traced > 0.0 && self.recent.cost / self.recent.traced < LONGEST_TASK * share
+    }
+
+    /// Traces as many tasks as fit. True if it has disarmed methods, since their gates alone do not.
+    fn draw(&mut self, engine: &Engine, costs: Vec<(u64, Arc<Method>)>, share: f64) -> bool {
+        let Recent { begun, traced, cost, work, .. } = self.recent;
+        let (allowed, gates) = (work * share * HEADROOM, self.recent.gates());
+        // Some must be left for tasks, if the tree is to have any.
+        let for_tasks = (allowed - gates).max(allowed / DEEPER);
+        engine.draw.trace_share((for_tasks * traced / (cost * begun)).clamp(LEAST_SHARE, 1.0));
+        let is_settled = self.last_cut.is_none_or(|cut| self.wall - cut.wall > SETTLING_NANOS / 4);
+        let cuts = gates > allowed && is_settled && !costs.is_empty();
+        if cuts {
+            let (kept, total) =
+                (allowed / 2.0 / gates, costs.iter().map(|(cost, _)| cost).sum::<u64>());
+            disarm_hottest(engine, costs, (total as f64 * (1.0 - kept)) as u64);
+            (self.recent.cost, self.recent.probes) = (cost * kept, self.recent.probes * kept);
+            self.last_cut = Some(Cut { wall: self.wall, headroom: HEADROOM });
+        }
+        cuts
+    }
+
+    /// Adds a window to the recent ones, and gives what shut gates have cost in it.
+    fn note_tasks(&mut self, engine: &Engine, cost: u64, busy: u64) -> u64 {
+        let (traced, begun) = engine.draw.counts();
+        let before = std::mem::replace(&mut self.tasks, (traced, begun));
+        if traced < begun {
+            engine.note(Note::Drawn { traced, begun });
+        }
+        let (traced, begun) = (traced.saturating_sub(before.0) as f64, (begun - before.1) as f64);
+        let probes: u64 = engine.sites.methods().map(|method| method.probes.swap(0, Relaxed)).sum();
+        let Recent { begun: all, traced: some, cost: spent, probes: fired, work } =
+            &mut self.recent;
+        for (sum, more) in
+            [(all, begun), (some, traced), (spent, cost as f64), (fired, probes as f64)]
+        {
+            *sum = *sum * MEMORY + more;
+        }
+        *work = *work * MEMORY + busy.saturating_sub(cost).max(busy / 20) as f64;
+        (self.recent.gates() * (begun - traced).max(0.0) / self.recent.begun) as u64
     }
 
     /// Each method's cost since the last call, and the time that this is a share of: the target's
@@ -98,9 +189,10 @@ impl Watch {
         let costs: Vec<_> = costs.map(|(cost, method)| (cost, method.clone())).collect();
         let woven: u64 = costs.iter().map(|(cost, _)| cost).sum();
         let sampling = engine.clock.to_nanos(engine.other_ticks.swap(0, Relaxed));
-        engine.bus.count(Tally::ProbeTime, (woven + sampling).min(busy));
-        engine.bus.count(Tally::BusyTime, busy);
         *self = now;
+        let gates = engine.draw.plan.map_or(0, |_| self.note_tasks(engine, woven, busy));
+        engine.bus.count(Tally::ProbeTime, (woven + sampling).saturating_add(gates).min(busy));
+        engine.bus.count(Tally::BusyTime, busy);
         (costs, busy)
     }
 }

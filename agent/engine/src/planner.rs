@@ -21,6 +21,10 @@ use crate::names::Name;
 use crate::program::{Program, Selected, Selection};
 use crate::sites::{CallSite, Later, Method, PointKind, PointSite};
 
+/// In place of gate bits: open unless the thread is in a task that is passed over. The helper class
+/// repeats it.
+const UNLESS_PASSED: u16 = u16::MAX;
+
 /// There is no room for another site within the bound on memory.
 pub struct NoRoom;
 
@@ -229,6 +233,11 @@ impl Planner {
         let can_be_gated = !needs.whole && contexts & needs.roots == 0;
         let gates = entries.gate(plan).zip(returns.gate(plan)).filter(|_| can_be_gated);
         let gate = gates.map_or(0, |(entries, returns)| entries | returns | needs.scopes);
+        let gate = match gate {
+            0 if engine.draw.plan.is_some() => UNLESS_PASSED,
+            UNLESS_PASSED => 0,
+            gate => gate,
+        };
         let awaits_tracer = opens == 0
             && !is_read
             && continuation.is_none()

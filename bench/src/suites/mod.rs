@@ -1,5 +1,6 @@
 //! What is measured, one module for each topic.
 
+mod budget;
 mod builds;
 mod calls;
 mod cases;
@@ -42,6 +43,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "host", title: "Clauses in the host", run: host::run },
     Suite { name: "programs", title: "Whole programs", run: programs::run },
     Suite { name: "services", title: "Requests, statements and pools", run: services::run },
+    Suite { name: "budget", title: "Whole trees under a budget", run: budget::run },
     Suite { name: "starting", title: "Starting a trace", run: starting::run },
     Suite { name: "shares", title: "True times", run: truthfulness::run },
     Suite { name: "sampling", title: "Word clouds", run: sampling::run },

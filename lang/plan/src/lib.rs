@@ -28,7 +28,7 @@ pub use pattern::{
     TypeFacts, add_entry_points, app_package, family, is_generated_helper, is_interface_proxy,
     is_jdk_class, java_signature, java_type_name, nearest_names, proxied_class, split_package,
 };
-pub use plan::needs::{CALLS_GATE, Needs, StackNeeds, required_context};
+pub use plan::needs::{CALLS_GATE, Needs, PASSED_GATE, Sampled, StackNeeds, required_context};
 pub use plan::{Aggregation, MAX_CONTEXTS, Plan, Rule};
 pub use probe::{Field, PatternId, Probe};
 pub use search::{Activity, FIRST_TRIAL_TASK, SearchPlan, SearchProgress, SearchStage};

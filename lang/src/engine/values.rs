@@ -23,7 +23,7 @@ struct Incomplete(Rc<Object>);
 struct Calls(Rc<Vec<CallNode>>);
 
 impl Calls {
-    /// The same for trees with the same paths, in whatever order.
+    /// The same for trees with the same paths, in whatever order; 0 for a task that was passed over.
     fn shape(&self) -> i64 {
         let mut paths: Vec<u64> = Vec::with_capacity(self.0.len());
         for node in self.0.iter() {
@@ -31,7 +31,7 @@ impl Calls {
             paths.push(FxBuildHasher.hash_one((parent, &node.name)));
         }
         paths.sort_unstable();
-        FxBuildHasher.hash_one(paths) as i64
+        if paths.is_empty() { 0 } else { FxBuildHasher.hash_one(paths) as i64 }
     }
 }
 

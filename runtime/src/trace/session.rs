@@ -114,6 +114,7 @@ impl<'a, S: Source> Session<'a, S> {
             tell(format!("note: the old file is kept; the results are in {}", beside.display()));
         }
         let (code, mut summary) = (executor.exit_code(), source.summary());
+        summary.tasks = executor.output().tasks;
         let written = executor.finish(&mut summary);
         signals.or_stop(source.close()).await;
         if let Some(text) = summary.to_string().strip_suffix('\n') {

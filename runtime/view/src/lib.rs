@@ -51,6 +51,6 @@ pub use measure::Measure;
 pub use methods::{Location, Methods};
 pub use options::{Options, Weight};
 pub use output::Output;
-pub use summary::{Clock, Skipped, Summary};
+pub use summary::{Clock, Skipped, Summary, Tasks};
 pub use timeline::{Method, Span, Timeline};
 pub use units::{counted, fmt_count, fmt_size, fmt_time};

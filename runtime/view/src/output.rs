@@ -10,7 +10,7 @@ use crate::graph::{self, dot, graphviz};
 use crate::html::{Listings, Page};
 use crate::sources::Sources;
 use crate::timeline::{columns::Trace, export};
-use crate::{Aggregation, Error, Format, Methods, Options, Summary, Timeline, View};
+use crate::{Aggregation, Error, Format, Methods, Options, Summary, Tasks, Timeline, View};
 use crate::{cloud, flame, json, printable, table, tree};
 
 /// What a script prints beyond this does not go into a page.
@@ -32,6 +32,8 @@ pub struct Output {
     timeline_options: Option<Options>,
     methods: Methods,
     sources: Option<Sources>,
+    /// Only if a budget has allowed fewer than all.
+    pub tasks: Option<Tasks>,
 }
 
 impl Output {
@@ -62,6 +64,7 @@ impl Output {
             timeline_options: None,
             methods: Methods::default(),
             sources: None,
+            tasks: None,
         })
     }
 
@@ -103,6 +106,8 @@ impl Output {
     }
 
     pub fn show(&mut self, view: View, data: &Aggregation, options: &Options) -> Result<(), Error> {
+        // The tree of one call is whole.
+        let options = &if data.one_off { options.clone() } else { self.with_tasks(options) };
         if view == View::Timeline {
             // It is written at the end, when all kept events are in.
             self.timeline_options = Some(options.clone());
@@ -142,6 +147,7 @@ impl Output {
         columns: &[&Aggregation],
         options: &Options,
     ) -> Result<(), Error> {
+        let (given, options) = (options, &self.with_tasks(options));
         let text = |out: &mut dyn Write| table::columns::text(out, columns, options);
         let mut remark = None;
         match self.format {
@@ -151,7 +157,7 @@ impl Output {
             }),
             Some(Json | Html) => {
                 let headings = table::columns::headings(columns, options);
-                let mut note = options.note.clone();
+                let mut note = given.note.clone();
                 return columns.iter().zip(headings).try_for_each(|(data, heading)| {
                     let title = options.title.as_ref().map(|title| format!("{title}: {heading}"));
                     let options = Options { title, note: note.take(), ..options.clone() };
@@ -161,6 +167,18 @@ impl Output {
             Some(Dot | Svg | Folded | Pprof | Perfetto) => self.aside(text),
         }?;
         [&options.note, &remark].into_iter().flatten().try_for_each(|line| self.tell(line))
+    }
+
+    /// One JVM's counts have changed.
+    pub fn count_tasks(&mut self, before: Tasks, now: Tasks) {
+        let all = self.tasks.get_or_insert_default();
+        all.traced = (all.traced - before.traced).saturating_add(now.traced);
+        all.begun = (all.begun - before.begun).saturating_add(now.begun);
+    }
+
+    fn with_tasks(&self, options: &Options) -> Options {
+        let notes = options.note.iter().cloned().chain(self.tasks.map(|it| it.to_string()));
+        Options { note: notes.reduce(|one, other| one + "\n" + &other), ..options.clone() }
     }
 
     /// Takes the events that were kept of this process, at any time before [`Output::finish`].

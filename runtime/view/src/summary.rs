@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 
 use crate::escape::one_line;
-use crate::units::counted;
+use crate::units::{counted, fmt_count};
 
 /// Its `Display` is the lines for standard error, each ended, and is empty when there is nothing
 /// to tell.
@@ -26,6 +26,9 @@ pub struct Summary {
     pub skipped: Vec<Skipped>,
     /// The methods whose probes `--budget` turned off.
     pub disarmed: Vec<String>,
+    /// Only if a budget has allowed fewer than all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tasks: Option<Tasks>,
     /// Updates that were counted under an overflow row.
     pub overflowed: u64,
     /// The estimated cost of tracing, as a share of the target's CPU time: 0.02 is 2%.
@@ -44,6 +47,19 @@ pub struct Summary {
 pub enum Clock {
     CycleCounter,
     Monotonic,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Tasks {
+    pub traced: u64,
+    pub begun: u64,
+}
+
+impl Display for Tasks {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (traced, begun) = (fmt_count(self.traced), counted(self.begun, "task"));
+        write!(f, "To keep the budget, {traced} of {begun} were traced; nothing is scaled up.")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -70,6 +86,7 @@ impl Display for Summary {
         if let Some(share) = self.overhead {
             writeln!(f, "Estimated overhead: {:.1}%.", share * 100.0)?;
         }
+        self.tasks.iter().try_for_each(|tasks| writeln!(f, "{tasks}"))?;
         if self.open_tasks > 0 {
             writeln!(f, "{} had not ended.", counted(self.open_tasks, "task"))?;
         }

@@ -1,5 +1,6 @@
 //! Call contexts follow work from thread to thread.
 
+mod budget;
 mod frameworks;
 mod jdk;
 mod views;

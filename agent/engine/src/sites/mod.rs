@@ -31,6 +31,8 @@ pub struct Method {
     pub descriptor: Box<str>,
     /// An estimate of the time in its probes since the overhead was last reckoned.
     pub ticks: AtomicU64,
+    /// The same of their number.
+    pub probes: AtomicU64,
     /// The same, before that.
     pub spent: AtomicU64,
     /// A bit for each inlined counter that it feeds.
@@ -52,6 +54,7 @@ impl Method {
             source: source.map(Box::from),
             is_described,
             ticks,
+            probes: AtomicU64::new(0),
             spent,
             counters,
             is_disarmed,

@@ -132,6 +132,7 @@ impl Meter {
 
     fn account(&mut self, engine: &Engine, method: &Method, cost: u64) {
         method.ticks.fetch_add(cost * u64::from(self.period), Relaxed);
+        method.probes.fetch_add(self.period.into(), Relaxed);
         self.period = if engine.is_cut.load(Relaxed) { PERIOD_AFTER_A_CUT } else { PERIOD };
         self.countdown = self.period;
     }

@@ -164,7 +164,11 @@ impl Stack {
     fn is_in(&self, context: &CallContext) -> bool {
         let frame = |frame: &Frame| (frame.site, frame.entered);
         let lasting = self.lasting().iter().map(|it| Arc::as_ptr(&it.call));
-        self.frames[self.floor as usize..].iter().map(frame).eq(context.frames.iter().map(frame))
+        self.gate == context.gate
+            && self.frames[self.floor as usize..]
+                .iter()
+                .map(frame)
+                .eq(context.frames.iter().map(frame))
             && self.open_roots().eq(context.roots.iter().copied())
             && lasting.eq(context.lasting.iter().map(|(_, call)| Arc::as_ptr(call)))
     }

@@ -4,7 +4,7 @@ use std::mem::replace;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jscript_bus::{NameId, NodeId, Slot, Tally, lock};
-use jscript_plan::{CALLS_GATE, CallNode, ContextId};
+use jscript_plan::{CALLS_GATE, CallNode, ContextId, PASSED_GATE};
 
 use super::answers::Answers;
 use super::frame::{Entered, Frame, Root};
@@ -23,6 +23,8 @@ pub(super) const NO_BOUNDARY: u32 = u32::MAX;
 pub struct Stack {
     pub(super) frames: Vec<Frame>,
     pub(super) gate: u16,
+    /// The bit of a task that is passed over; 0 if none is.
+    passed: u16,
     /// See [`Self::reach`].
     pub(super) reach: u32,
     /// The frames below this belong to work that the thread has set aside.
@@ -42,6 +44,7 @@ impl Stack {
         Stack {
             frames: Vec::new(),
             gate: 0,
+            passed: engine.draw.plan.map_or(0, |_| PASSED_GATE),
             reach: 0,
             floor: 0,
             boundary: NO_BOUNDARY,
@@ -176,6 +179,8 @@ impl Stack {
         let mut opened = opens & !self.gate;
         if opened != 0 && engine.plan.search.is_some() {
             opened &= engine.may_open_above(&self.frames[self.floor as usize..]);
+        } else if opened != 0 {
+            opened = engine.draw.admit(opened);
         }
         self.frames.push(Frame {
             site: id as u32,
@@ -220,7 +225,8 @@ impl Stack {
     #[inline(always)]
     pub(super) fn set_gate(&mut self, gate: u16) {
         (self.gate, self.reach) = (gate, 0);
-        self.slot.gate().store(gate.into(), Relaxed);
+        let shown = if gate & self.passed == 0 { gate } else { self.passed };
+        self.slot.gate().store(shown.into(), Relaxed);
     }
 
     /// Counts the top frame's call as made, before its rules run.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use jscript_bus::control::{Declaration, Note, TimeBudget};
 use jscript_exec::Executor;
 use jscript_plan::{SearchProgress, SearchStage, java_signature};
-use jscript_view::{Skipped, counted, fmt_count};
+use jscript_view::{Skipped, Tasks, counted, fmt_count};
 
 use crate::console::tell;
 
@@ -29,6 +29,7 @@ pub struct Notes {
     pub search: Option<SearchProgress>,
     /// Whether the search awaits its next round.
     pub is_round_over: bool,
+    drawn: Option<Tasks>,
     progress_at: Option<Instant>,
     has_progress_line: bool,
 }
@@ -40,17 +41,17 @@ impl Notes {
             Note::Skipped { name, reason } => self.skipped.push(Skipped { name, reason }),
             Note::Disarmed { name } => {
                 if self.disarmed.is_empty() {
-                    let TimeBudget { share, grace } = TimeBudget::GUARD;
-                    let guard = format!(
-                        " (by default {}% for {grace:?}; `--budget off` lifts it)",
-                        share * 100.0
-                    );
-                    let which = if self.is_guarded { &guard } else { "" };
-                    self.warn(&format!(
-                        "tracing costs more than the budget{which}; disarming {name} and other hot methods"
-                    ));
+                    self.warn_of_cost(&format!("disarming {name} and other hot methods"));
                 }
                 self.disarmed.push(name);
+            }
+            Note::Drawn { traced, begun } => {
+                let before = self.drawn.replace(Tasks { traced, begun });
+                if before.is_none() {
+                    self.warn_of_cost("tracing only some tasks, chosen at random, and each wholly");
+                }
+                let (before, now) = (before.unwrap_or_default(), Tasks { traced, begun });
+                executor.into_iter().for_each(|it| it.output().count_tasks(before, now));
             }
             Note::App(_) | Note::Recorded(_) => {}
             Note::Search(progress) => self.show_search(progress),
@@ -69,6 +70,14 @@ impl Notes {
                 }
             }
         }
+    }
+
+    fn warn_of_cost(&mut self, cure: &str) {
+        let TimeBudget { share, grace } = TimeBudget::GUARD;
+        let guard =
+            format!(" (by default {}% for {grace:?}; `--budget off` lifts it)", share * 100.0);
+        let which = if self.is_guarded { &guard } else { "" };
+        self.warn(&format!("tracing costs more than the budget{which}; {cure}"));
     }
 
     pub fn warn(&mut self, text: &str) {

@@ -29,6 +29,7 @@ impl Plan {
             (stack.follows, "weaves executors, to follow work from thread to thread"),
             (stack.times_all, "times every call on that stack"),
             (self.search.is_some(), "samples stacks until it has found the methods of :hot"),
+            (stack.sampled.is_some(), "keeps a budget by tracing only some tasks"),
             (needs.paths, "stores paths"),
             (needs.ring, "sends events to jscript"),
             (needs.timeline, "keeps events for a timeline"),

@@ -6,7 +6,7 @@ mod stack;
 
 use serde::{Deserialize, Serialize};
 
-pub use stack::{CALLS_GATE, StackNeeds, required_context};
+pub use stack::{CALLS_GATE, PASSED_GATE, Sampled, StackNeeds, required_context};
 
 use crate::{Field, PatternId, Plan, Probe, Read, Root, Rule, Stmt};
 

@@ -2,11 +2,26 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, ContextId, Expr, Field, MAX_CONTEXTS, Plan, Probe, Read, Rule};
+use crate::{
+    BinaryOp, Context, ContextId, Expr, Field, MAX_CONTEXTS, Plan, Probe, Read, Rule, Value,
+};
 
 /// The bit of a thread's gate that is set while `calls()` is being recorded. The other bits are
 /// those of the context patterns.
 pub const CALLS_GATE: u16 = 1 << MAX_CONTEXTS;
+
+/// The bit that is set in a task that a budget passes over. No context has it in such a plan.
+pub const PASSED_GATE: u16 = CALLS_GATE >> 1;
+
+/// How a budget may trace only some tasks, and each of those wholly.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sampled {
+    /// The gate bit of the plan's one root.
+    pub root: u16,
+    /// The bit that a task goes without if it is passed over: that one, or else the one for
+    /// `calls()`, if the rules are on roots alone.
+    pub withheld: u16,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StackNeeds {
@@ -26,6 +41,8 @@ pub struct StackNeeds {
     pub follows_suspensions: bool,
     /// Some rule reads the CPU time of whole tasks.
     pub task_cpu_time: bool,
+    /// Only if leaving out a task changes nothing of the others.
+    pub sampled: Option<Sampled>,
     /// The first path that the plan reads. Each frame remembers its node of this one.
     pub cached_path: Option<Option<ContextId>>,
     /// What kernel probes and samples ask, which is answered at every push and pop.
@@ -49,7 +66,33 @@ impl StackNeeds {
         needs.follows = !plan.same_thread && rules().any(has_context);
         needs.follows_suspensions =
             needs.follows || !plan.same_thread && rules().any(|rule| rule.probe.is_on_calls());
+        needs.sampled = needs.find_sampled(plan);
         needs
+    }
+
+    fn find_sampled(&self, plan: &Plan) -> Option<Sampled> {
+        let (root, context) = (self.roots, self.roots.trailing_zeros() as usize);
+        let has_one_root = root.count_ones() == 1 && !self.whole && plan.search.is_none();
+        (has_one_root && plan.contexts.len() < MAX_CONTEXTS).then_some(())?;
+        let is_woven = |rule: &&Rule| {
+            rule.probe.woven_methods().is_some() || rule.probe.types_and_makers().is_some()
+        };
+        let woven = || plan.rules.iter().filter(|rule| !rule.is_never_run()).filter(is_woven);
+        let (methods, depth) =
+            (plan.contexts[context], Expr::Read(Read::Context(Context::Depth(Some(context)))));
+        let is_outermost = |test: &Expr| matches!(test, Expr::Binary(BinaryOp::Equal, sides, _) if sides[0] == depth && sides[1] == Expr::Constant(Value::Int(1)));
+        let is_on_root = |rule: &Rule| {
+            rule.probe == Probe::TaskEnd { methods }
+                || rule.probe == Probe::MethodReturn { methods }
+                    && rule.conjuncts().first().is_some_and(is_outermost)
+        };
+        let is_inside = |rule: &Rule| required_context(rule.conjuncts()) == Some(context);
+        if self.scopes & CALLS_GATE != 0 && woven().all(is_on_root) {
+            return Some(Sampled { root, withheld: CALLS_GATE });
+        }
+        let is_in_task = |rule: &Rule| is_inside(rule) || rule.probe == Probe::TaskEnd { methods };
+        let has_callees = woven().any(is_inside) && self.scopes & CALLS_GATE == 0;
+        (has_callees && woven().all(is_in_task)).then_some(Sampled { root, withheld: root })
     }
 
     fn add_task_end(&mut self, plan: &Plan, rule: &Rule) {
@@ -64,7 +107,7 @@ impl StackNeeds {
     /// Gate bits, one of which is set while a thread has a context to hand on; 0 if it may have one
     /// without. `None` if contexts are not handed on.
     pub fn context_gate(&self) -> Option<u16> {
-        let bits = self.roots | self.scopes;
+        let bits = self.roots | self.scopes | self.sampled.map_or(0, |_| PASSED_GATE);
         // Woven code has another use for all bits at once.
         self.follows.then_some(if self.whole || bits == u16::MAX { 0 } else { bits })
     }
