@@ -63,3 +63,24 @@ fn a_suspend_function_is_one_call_with_its_values() {
     let mut jvm = Jdk::any().target("coroutines.Kitchen").start();
     check_tasks(&mut jvm, ("Kitchen.serve", "Kitchen.leaf"), 3, more);
 }
+
+#[test]
+fn a_recording_with_no_root_gives_tasks_to_a_script_that_names_one() {
+    let classes = "classes=tasks.Orders";
+    let mut jvm = Jdk::any().target("tasks.Orders").start();
+    let (stored, tree) = (Stored::named("run.jfr"), [classes, "root=Orders.handle"]);
+    let recorder = stored.record(&jvm, &["latency", "methods=tasks.Orders"]);
+    let trace = jvm.trace(&[&["calltree", "times=1"], &tree[..]].concat());
+    jvm.round();
+    let live = trace.wait().exact().aggregation("calls").counts();
+    // By the end of another round, the recorder has seen the first task end too.
+    jvm.round();
+    recorder.interrupt().success();
+
+    let run = |script: &[&str]| stored.run(&[script, &tree[..]].concat()).exact();
+    assert_eq!(run(&["calltree", "times=1"]).aggregation("calls").counts(), live);
+    let slow = run(&["slow", "over=1"]).lines;
+    let slow = slow.iter().find(|line| line["type"] == "aggregation").unwrap();
+    assert_eq!(slow["rows"].as_array().unwrap().len(), live.len());
+    assert!(run(&["explore", "types="]).lines.iter().any(|line| line["kind"] == "hand-off"));
+}

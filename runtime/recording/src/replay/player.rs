@@ -188,7 +188,9 @@ impl Replay {
                 let track = self.tracks.turn_to(track);
                 track.calls.clear();
                 track.pieces.clear();
-                track.slot.take().map(|slot| self.stage.release(track.thread.tid, slot));
+                if let Some(slot) = track.slot.take() {
+                    self.stage.release(track.thread.tid, slot);
+                }
             }
         }
     }

@@ -33,7 +33,7 @@ fn play(bytes: &[u8], plan: &Plan) -> Option<bool> {
         (Recording::open(file.path()).ok()?, jscript_bus::create_memory().unwrap());
     let mut replay = Replay::new(recording, (plan, false), 0..u64::MAX, memory).ok()?.unwrap();
     while replay.play(u64::MAX) != Pause::Ended {
-        replay.collect(false).map(|chunks| replay.recycle(chunks));
+        replay.recycle(replay.collect(false).unwrap_or_default());
     }
     Some(replay.recording.damage.is_empty() && replay.recording.is_closed())
 }

@@ -1,5 +1,6 @@
 //! The fields of probes, from those of other tools' events.
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -15,9 +16,12 @@ const MOST_REPEATS: i64 = 10_000;
 /// What async-profiler gives as the descriptor of a function that is not Java's.
 const NOT_JAVA: &str = "()L;";
 
-/// The cause of each collection, and the heap in use after it, by its number.
+/// Its cause, and the heap in use after it.
+type Collection = (Option<Box<str>>, Option<i64>);
+
+/// By their numbers.
 #[derive(Default)]
-pub struct Collections(FxHashMap<Option<i64>, (Option<Box<str>>, Option<i64>)>);
+pub struct Collections(FxHashMap<Option<i64>, Collection>);
 
 impl Collections {
     pub fn survey(&mut self, event: &Object) -> Result<(), Malformed> {
@@ -56,9 +60,9 @@ impl<'c> Translator<'c> {
         let has = |name: &&str| event.of_type.fields.iter().any(|field| *field.name == **name);
         let field = ["sampledThread", "thread"].into_iter().find(has).unwrap_or("eventThread");
         let key = event.key(field)?;
-        if !self.threads.contains_key(&key) {
+        if let Entry::Vacant(new) = self.threads.entry(key) {
             stretch.threads.push(Thread::of(event.get(field)?.into_object())?);
-            self.threads.insert(key, stretch.threads.len() as u32 - 1);
+            new.insert(stretch.threads.len() as u32 - 1);
         }
         Ok(self.threads[&key])
     }
@@ -74,8 +78,8 @@ impl<'c> Translator<'c> {
         for frame in trace.get("frames")?.into_items().into_iter().filter_map(|it| it.into_object())
         {
             let key = frame.key("method")?;
-            if !self.methods.contains_key(&key) {
-                self.methods.insert(key, shown_method(&frame)?);
+            if let Entry::Vacant(new) = self.methods.entry(key) {
+                new.insert(shown_method(&frame)?);
             }
             let line = frame.int("lineNumber")?.filter(|&line| line > 0).map(|line| line as u32);
             stack.frames.extend(self.methods[&key].clone().map(|method| (method, line)));

@@ -6,6 +6,7 @@
 mod events;
 mod kinds;
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -101,8 +102,8 @@ impl Foreign {
         match &*event.of_type.name {
             METHOD_TRACE => {
                 let (key, span) = (event.key("method")?, span_of(&self.clocks[number], event)?);
-                if !methods.contains_key(&key) {
-                    methods.insert(key, traced_method(event)?);
+                if let Entry::Vacant(new) = methods.entry(key) {
+                    new.insert(traced_method(event)?);
                 }
                 if span.start < self.starts[number] {
                     let thread = Thread::of(event.get("eventThread")?.into_object())?;
@@ -200,9 +201,9 @@ impl Foreign {
                 (span_of(&self.clocks[number], &event)?, translator.thread(&event, stretch)?);
             if *event.of_type.name == *METHOD_TRACE {
                 let key = event.key("method")?;
-                if !methods.contains_key(&key) {
+                if let Entry::Vacant(new) = methods.entry(key) {
                     stretch.methods.push(traced_method(&event)?);
-                    methods.insert(key, stretch.methods.len() as u32 - 1);
+                    new.insert(stretch.methods.len() as u32 - 1);
                 }
                 let is_early = span.start < self.starts[number];
                 stretch.items.extend((!is_early).then(|| call(span, thread, methods[&key])));
