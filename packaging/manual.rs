@@ -2,6 +2,9 @@
 
 #[path = "../runtime/src/cli/args.rs"]
 mod args;
+#[path = "../runtime/src/budget.rs"]
+#[allow(dead_code)]
+mod budget;
 
 use std::path::PathBuf;
 use std::{env, fs, io};

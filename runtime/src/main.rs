@@ -1,5 +1,6 @@
 //! The `jscript` command.
 
+mod budget;
 mod cli;
 mod console;
 mod failure;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use jscript_view::Format;
 
-use crate::source::live::Budget;
+use crate::budget::Budget;
 
 const EXAMPLES: &str = "\
 Examples:

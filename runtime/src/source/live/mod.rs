@@ -22,6 +22,7 @@ use jscript_view::{Clock, Summary, counted, fmt_time};
 
 use super::Source;
 use super::kernel::bpftrace;
+use crate::budget::Budget;
 use crate::console::tell;
 use crate::failure::Failure;
 use connect::survivors;
@@ -34,14 +35,6 @@ const DEFAULT_MEMORY: usize = 64 << 20;
 /// The host looks for events this often while they come, and ever less often while they do not.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(8);
-
-/// What `--budget` asks for.
-#[derive(Clone, Copy, Debug)]
-pub enum Budget {
-    Off,
-    /// How much slower tracing may make the target, as a fraction of 1.
-    Share(f64),
-}
 
 /// What the user allows a trace.
 #[derive(Clone, Copy, Debug)]
