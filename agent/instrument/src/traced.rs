@@ -50,8 +50,8 @@ impl TracedMethods {
         lock(&self.0).insert(key(), traced);
     }
 
-    pub fn is_empty(&self) -> bool {
-        lock(&self.0).is_empty()
+    pub fn has_roots(&self) -> bool {
+        lock(&self.0).values().any(|it| it.is_root)
     }
 
     pub fn forget(&self, classes: &BTreeSet<String>) {

@@ -135,7 +135,7 @@ impl Rounds {
         let mut hot =
             is_worth_it.then(|| telling(methods, &busy.under(|_| false), &self.given_up))?;
         // A framework's own frames would swallow the entry points that it calls later.
-        if !instrument.traced.is_empty() {
+        if instrument.traced.has_roots() {
             hot.retain(|&it| methods[it].origin == Origin::Own);
         }
         (!hot.is_empty()).then(|| {
@@ -268,7 +268,7 @@ impl Rounds {
         self.spent_before = woven.map(|(method, traced)| (method, traced.spent())).collect();
         (self.began, self.task_time) = (Instant::now(), 0.0);
         self.samples_before = self.sampler.tasks.taken;
-        let may_get_tasks = instrument.settings.is_launch || !instrument.traced.is_empty();
+        let may_get_tasks = instrument.settings.is_launch || instrument.traced.has_roots();
         self.patience = if may_get_tasks { QUIET } else { Duration::ZERO };
         if self.number == 1 {
             self.started = self.began;
