@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use jscript_harness::{Jdk, Jvm, Launch, Process};
+use jscript_harness::{Jdk, Jvm, Launch, Process, Trace};
 
 use crate::figure::{Figure, median};
 
@@ -188,6 +188,22 @@ pub fn small_slowdown(
     settle: Duration,
     check: impl Fn(jscript_harness::Report),
 ) -> Figure {
+    let start = |jvm: &mut Jvm| {
+        let trace = jvm.trace(script);
+        rounds(jvm, (settle, 1));
+        trace
+    };
+    small_slowdown_of(runs, workload, start, settle, check)
+}
+
+/// The same for a trace that `start` gives once it is ready to be timed.
+pub fn small_slowdown_of(
+    runs: usize,
+    workload: &Launch,
+    mut start: impl FnMut(&mut Jvm) -> Trace,
+    settle: Duration,
+    check: impl Fn(jscript_harness::Report),
+) -> Figure {
     let [mut jvm, mut twin] = [(); 2].map(|()| {
         let mut jvm = workload.clone().unverified().start();
         rounds(&mut jvm, LONG_WARM_UP);
@@ -204,8 +220,8 @@ pub fn small_slowdown(
     };
     let mut before = beside_twin(&mut jvm, Duration::ZERO);
     let cycle = |_| {
-        let trace = jvm.trace(script);
-        let traced = beside_twin(&mut jvm, settle);
+        let trace = start(&mut jvm);
+        let traced = beside_twin(&mut jvm, Duration::ZERO);
         check(trace.stop());
         let untraced = beside_twin(&mut jvm, settle);
         100.0 * (traced / untraced.midpoint(std::mem::replace(&mut before, untraced)) - 1.0)

@@ -49,20 +49,27 @@ impl Profiling {
 
     /// The CPU time of each innermost Java method that a stack trace would show.
     pub fn stop(self, jdk: &Jdk, jvm: &Jvm) -> Counts {
-        let file = tempfile::NamedTempFile::new().expect("a temporary file");
-        command(jdk, jvm, &format!("stop,collapsed,total,dot,ann,file={}", file.path().display()));
         let mut counts = Counts::new();
-        for line in std::fs::read_to_string(file).expect("its profile").lines() {
-            let (stack, count) = line.rsplit_once(' ').expect("a stack and a count");
-            let marks = ["_[j]", "_[i]", "_[0]", "_[1]"];
-            let mut java = stack
-                .rsplit(';')
-                .filter_map(|it| marks.iter().find_map(|mark| it.strip_suffix(mark)));
-            if let Some(method) = java.find(|it| !HIDDEN.iter().any(|part| it.contains(part))) {
-                *counts.entry(method.into()).or_default() += count.parse::<i64>().expect("a count");
-            }
+        for (mut frames, count) in self.stacks(jdk, jvm) {
+            frames.pop().into_iter().for_each(|it| *counts.entry(it).or_default() += count);
         }
         counts
+    }
+
+    /// The CPU time of each stack of such methods, outermost first.
+    pub fn stacks(self, jdk: &Jdk, jvm: &Jvm) -> Vec<(Vec<String>, i64)> {
+        let file = tempfile::NamedTempFile::new().expect("a temporary file");
+        command(jdk, jvm, &format!("stop,collapsed,total,dot,ann,file={}", file.path().display()));
+        let read = |line: &str| {
+            let (stack, count) = line.rsplit_once(' ').expect("a stack and a count");
+            let marks = ["_[j]", "_[i]", "_[0]", "_[1]"];
+            let java = stack
+                .split(';')
+                .filter_map(|it| marks.iter().find_map(|mark| it.strip_suffix(mark)));
+            let shown = java.filter(|it| !HIDDEN.iter().any(|part| it.contains(part)));
+            (shown.map(String::from).collect(), count.parse().expect("a count"))
+        };
+        std::fs::read_to_string(file).expect("its profile").lines().map(read).collect()
     }
 }
 

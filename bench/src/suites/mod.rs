@@ -17,6 +17,7 @@ mod services;
 mod starting;
 mod truthfulness;
 mod virtual_threads;
+mod why;
 
 use crate::report::Report;
 
@@ -44,6 +45,9 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "programs", title: "Whole programs", run: programs::run },
     Suite { name: "services", title: "Requests, statements and pools", run: services::run },
     Suite { name: "budget", title: "Whole trees under a budget", run: budget::run },
+    Suite { name: "why", title: "`why` on Tomcat", run: why::on_tomcat },
+    Suite { name: "why-h2", title: "`why` on H2", run: why::on_h2 },
+    Suite { name: "why-shares", title: "`why` beside a profiler", run: why::shares },
     Suite { name: "starting", title: "Starting a trace", run: starting::run },
     Suite { name: "shares", title: "True times", run: truthfulness::run },
     Suite { name: "sampling", title: "Word clouds", run: sampling::run },

@@ -1,0 +1,90 @@
+//! `why`: how soon it settles, what it costs then, and whether its shares are those of a profiler.
+
+use std::time::Duration;
+
+use jscript_harness::{Jvm, Launch, Row, Trace};
+
+use crate::figure::Figure;
+use crate::peers::async_profiler::Profiling;
+use crate::report::Report;
+use crate::timing::{h2, jdk, milliseconds, rounds, small_slowdown_of, tomcat};
+
+/// It measures until it is stopped.
+const ENDLESS: &str = "watch=1h";
+const WATCHED: (Duration, usize) = (Duration::from_secs(5), 1);
+
+pub fn on_tomcat(report: &mut Report) {
+    cost(report, "Tomcat", &tomcat(10));
+}
+
+pub fn on_h2(report: &mut Report) {
+    cost(report, "H2", &h2());
+}
+
+fn cost(report: &mut Report, what: &str, program: &Launch) {
+    let mut seconds = Vec::new();
+    let start = |jvm: &mut Jvm| {
+        let (taken, trace) = milliseconds(|| settled(jvm));
+        seconds.push(taken / 1e3);
+        trace
+    };
+    let is_deep =
+        |it: jscript_harness::Report| assert!(it.exact().aggregation("calls").depth() > 2);
+    let slowdown = small_slowdown_of(report.runs, program, start, 2 * WATCHED.0, is_deep);
+    report.bound(&format!("{what}: until it has settled"), &Figure::new("s", seconds), Some(30.0));
+    report.bound(&format!("{what}: slowdown then"), &slowdown, Some(5.0));
+}
+
+pub fn shares(report: &mut Report) {
+    let gaps =
+        Figure::new("points", (0..report.runs).map(|_| widest_gap(&h2())).collect::<Vec<_>>());
+    report.bound("H2: the widest gap to async-profiler along the heaviest path", &gaps, Some(10.0));
+}
+
+fn settled(jvm: &mut Jvm) -> Trace {
+    let trace = jvm.trace_as_given(&["why", ENDLESS, "--format", "json"]);
+    while !trace.process.stderr().contains("Settled on") {
+        jvm.round();
+    }
+    trace
+}
+
+/// The profiler sees the same JVM before it is traced.
+fn widest_gap(program: &Launch) -> f64 {
+    let mut jvm = program
+        .clone()
+        .unverified()
+        .flag("-XX:+UnlockDiagnosticVMOptions")
+        .flag("-XX:+DebugNonSafepoints")
+        .start();
+    rounds(&mut jvm, (2 * WATCHED.0, 1));
+    let profiling = Profiling::attach(&jdk(), &jvm);
+    rounds(&mut jvm, WATCHED);
+    let stacks = profiling.stacks(&jdk(), &jvm);
+    let trace = settled(&mut jvm);
+    rounds(&mut jvm, WATCHED);
+    let rows = trace.stop().exact().aggregation("calls").rows;
+    let time = |row: &Row| row.value["sum"].as_f64().expect("a sum");
+    let heaviest_below = |above: &[&str]| {
+        let is_callee = |row: &&Row| row.path().split_last().is_some_and(|(_, rest)| rest == above);
+        rows.iter().filter(is_callee).max_by(|a, b| time(a).total_cmp(&time(b)))
+    };
+    let path: Vec<_> =
+        std::iter::successors(heaviest_below(&[]), |row| heaviest_below(&row.path())).collect();
+    assert!(path.len() >= 3, "{path:?}");
+    let traced: Vec<_> = rows.iter().flat_map(Row::path).collect();
+    let samples = |row: &Row| {
+        let is_below = |frames: &[String]| {
+            let frames = frames.iter().map(String::as_str).filter(|it| traced.contains(it));
+            Vec::from_iter(frames.skip_while(|it| *it != path[0].path()[0]))
+                .starts_with(&row.path())
+        };
+        stacks
+            .iter()
+            .filter(|(frames, _)| is_below(frames))
+            .map(|(_, count)| *count as f64)
+            .sum::<f64>()
+    };
+    let gap = |row: &&Row| (time(row) / time(path[0]) - samples(row) / samples(path[0])).abs();
+    100.0 * path.iter().map(gap).fold(0.0, f64::max)
+}
