@@ -122,6 +122,16 @@ fn tasks_that_outlast_a_round_leave_nothing_in_the_tree() {
 }
 
 #[test]
+fn two_jvms_are_searched_at_once() {
+    let [one, other] = [["sleep", "sift"], ["lock", "grind"]].map(|it| mill(&Jdk::any(), &it));
+    let report =
+        one.trace(&[&WHY[..], &["--pid", &other.pid().to_string()]].concat()).wait().exact();
+    assert_finding(&report, &["is in faults.Mill.fill: waiting for a lock"]);
+    let stations = calls(&report, "faults.Mill.sift") + calls(&report, "faults.Mill.fill");
+    assert_eq!(stations, tasks(&report, "faults.Mill.job"));
+}
+
+#[test]
 fn stopped_early_it_gives_what_it_has_and_other_scripts_wait_for_the_search() {
     let jvm = mill(&Jdk::any(), &["sleep", "grind"]);
     let without_search = jvm.trace(&["latency", "methods=:entry"]).stop();

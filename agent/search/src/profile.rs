@@ -32,7 +32,7 @@ pub struct Profile {
 impl Profile {
     pub fn add(&mut self, mut sample: Sample) {
         self.taken += 1;
-        if self.taken % (1 << self.halvings) != 0 {
+        if !self.taken.is_multiple_of(1 << self.halvings) {
             return;
         }
         sample.weight *= 2f64.powi(self.halvings);

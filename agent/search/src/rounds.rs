@@ -58,6 +58,7 @@ pub struct Rounds {
     /// Their probes cost too much.
     given_up: BTreeSet<Number>,
     number: u32,
+    last_begun: u32,
     adoptions: u32,
     started: Instant,
     began: Instant,
@@ -82,6 +83,7 @@ impl Rounds {
             next,
             given_up,
             number: 1,
+            last_begun: 0,
             adoptions: 0,
             started: Instant::now(),
             began: Instant::now(),
@@ -264,6 +266,10 @@ impl Rounds {
 
     /// Tasks are let in again.
     pub fn begin(&mut self, instrument: &Instrument) {
+        // It was another JVM's round that ended.
+        if std::mem::replace(&mut self.last_begun, self.number) == self.number {
+            return;
+        }
         let woven = self.woven(instrument).into_iter();
         self.spent_before = woven.map(|(method, traced)| (method, traced.spent())).collect();
         (self.began, self.task_time) = (Instant::now(), 0.0);
