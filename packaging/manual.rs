@@ -17,10 +17,10 @@ fn main() -> io::Result<()> {
     let folder = |name: &str| fs::create_dir_all(share.join(name)).map(|()| share.join(name));
 
     let command = with_examples_as_description(args::Cli::command());
-    clap_mangen::generate_to(
-        command.mut_subcommand("run", with_examples_as_description),
-        folder("man/man1")?,
-    )?;
+    let command = ["run", "record", "diff"]
+        .iter()
+        .fold(command, |command, name| command.mut_subcommand(name, with_examples_as_description));
+    clap_mangen::generate_to(command, folder("man/man1")?)?;
     for (shell, place, name) in [
         (Shell::Bash, "bash-completion/completions", "jscript"),
         (Shell::Fish, "fish/vendor_completions.d", "jscript.fish"),

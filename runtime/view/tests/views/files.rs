@@ -70,8 +70,12 @@ fn a_whole_file_holds_the_last_showing_of_an_aggregation_and_all_single_calls() 
         String::from_utf8(run(Format::Folded, &[View::Tree], each)).unwrap()
     };
     assert_eq!(show(&[calls(&[("f", 1, 10)]), calls(&[("f", 2, 25)])]), "f 25\n");
-    let node =
-        |parent, name: &str, nanos| CallNode { parent, name: name.into(), stats: spent(1, nanos) };
+    let node = |parent, name: &str, nanos| CallNode {
+        parent,
+        name: name.into(),
+        stats: spent(1, nanos),
+        hand_offs: Default::default(),
+    };
     let call = Aggregation::from_calls(&[node(None, "f", 10), node(Some(0), "g", 4)]);
     assert_eq!(show(&[call.clone(), call]), "f 12\nf;g 8\n");
 }

@@ -28,7 +28,9 @@ impl Jvm {
             Some(recorder) => recorder.note(note),
             None => Some(note),
         };
-        left.map(|note| self.notes.take(note, executor));
+        if let Some(note) = left {
+            self.notes.take(note, executor);
+        }
     }
 
     /// Takes all events so far. Looking again at once would only slow the threads that write them.
