@@ -12,7 +12,7 @@ use crate::{Bus, NameId, NodeId};
 
 const INDEX_ENTRIES: usize = 2 * NODES;
 /// So many nodes list their first few children.
-const LISTS: usize = 1 << 16;
+const LISTS: usize = NODES / 8;
 
 /// Each child's name, with its node in the high half; 0 while there is none.
 type List = [AtomicU64; 4];
