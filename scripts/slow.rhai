@@ -6,7 +6,6 @@
 //!           1  17.7ms  100.0%   269us   1.5%  work.Shop.round
 //!       1,000  17.4ms   97.8%  16.0ms  90.0%  ├ work.Shop.checkout
 //!     ...
-//!     2026-12-25 06:33:58.120 main: work.Shop.round() took 16.2ms, like the one at 06:33:57.894
 param classes = ":app";  /// Methods to show in the tree.
 param root = classes;    /// A task is one call of this, and all that it hands off.
 param over = 100ms;      /// How long a task may take.

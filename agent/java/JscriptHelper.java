@@ -7,7 +7,7 @@ package java.lang.invoke;
  * <p>Woven code names a trace and one of its sites with three 16-bit constants, which the JIT folds.
  * A handle, for the agent, packs the trace (24 bits), the site's number (22) and the thread's slot
  * (18). A token, which a traced frame keeps, has the frame's depth in place of the site, and is 0
- * if the frame is not traced. Nothing here calls Java code, allocates, or throws.
+ * if the frame is not traced. Nothing here calls Java code or throws, and only {@link #learn} allocates.
  *
  * <p>C2 inlines the public methods. The agent keeps C1 from doing so, and for that makes this a
  * class of Java 5.
@@ -25,6 +25,9 @@ public final class JscriptHelper {
     private static final long USDT_SEMAPHORES = layout(6);
     private static final long AWAITED = layout(7);
     private static final long MAKERS = layout(8);
+    private static final long SITE_COUNTERS = layout(9);
+    private static final long SITE_COUNTER_ENTRIES = layout(10);
+    private static final long STRIPES = layout(11);
 
     private static final int SLOT_SHIFT = 7;
     private static final long SLOT_MASK = (1 << 18) - 1;
@@ -86,6 +89,25 @@ public final class JscriptHelper {
     /** For each trace slot, probes that had no stack to run on. A plain store is all that is left then. */
     private static final int[] MISSED = new int[(int) TRACE_SLOTS];
 
+    // What a field holds, in the low bits of its place, and in a handle's shape. 0 is left to the agent.
+    private static final int BOOLEAN = 1;
+    private static final int INT = 2;
+    private static final int STRING = 4;
+    private static final int OBJECT = 5;
+    private static final int SHAPE_SHIFT = 37;
+
+    private static final int FIELD_BITS = 5;
+    private static final int FIELD_MASK = (1 << FIELD_BITS) - 1;
+    /** A field that is met in more classes than this is left to the agent in the others. */
+    private static final int MOST_OWNERS = 8;
+    /** For each trace slot and each field's number, a list of where the field lies in each class. */
+    private static final JscriptHelper[] FIELDS = new JscriptHelper[(int) TRACE_SLOTS << FIELD_BITS];
+
+    // An entry of such a list. The JVM is given no second class.
+    private final Class<?> owner;
+    private final long place;
+    private final JscriptHelper next;
+
     static {
         if (TID < 0) throw new LinkageError("Thread has no field tid");
         // Linking a native method runs Java code, which must not happen inside a probe.
@@ -102,6 +124,8 @@ public final class JscriptHelper {
         readCycles();
         callBlocking(0, 0, CYCLES);
         caught(0);
+        located(0, 0, null);
+        System.nanoTime();
         checkDelegation(0);
         chosen(0, null);
         left(0, 0);
@@ -110,7 +134,11 @@ public final class JscriptHelper {
         reached(0, 0, 0, 0, 0, 0, null, null, null, null);
     }
 
-    private JscriptHelper() {}
+    private JscriptHelper(Class<?> owner, long place, JscriptHelper next) {
+        this.owner = owner;
+        this.place = place;
+        this.next = next;
+    }
 
     /** Adds one to a counter, if the gate is open. */
     @StandInInline
@@ -191,6 +219,19 @@ public final class JscriptHelper {
         }
     }
 
+    /** For one object, of which only what lies behind a chain of fields is read. */
+    @StandInInline
+    public static long enter(int high, int middle, int low, int gate, int chain, Object root) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            long slot = openSlot(trace, gate);
+            return slot == 0 ? 0 : follow(handle(trace, middle, low, slot), false, chain, root);
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
+            return 0;
+        }
+    }
+
     /** For a method that only fires USDT probes. The read is volatile so that no loop hoists it. */
     @StandInInline
     public static long enterIfWatched(int high, int middle, int low, int gate) {
@@ -256,6 +297,15 @@ public final class JscriptHelper {
         }
     }
 
+    @StandInInline
+    public static void exit(long token, int chain, Object root) {
+        try {
+            if (token != 0) follow(token, true, chain, root);
+        } catch (StackOverflowError e) {
+            // As above.
+        }
+    }
+
     public static void exit(long token, long[] longs, Object[] objects) {
         exit(token, 0, 0, 0, 0, longs, objects, null, null);
     }
@@ -304,6 +354,30 @@ public final class JscriptHelper {
             if (slot == 0) return;
             int instance = shape(middle) == HISTOGRAM ? STOP_HISTOGRAM : shape(middle) == STREAM ? STOP_STREAM : STOP;
             end(instance, handle(trace, middle, low, slot), bus(trace), token);
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
+        }
+    }
+
+    /** As {@link #start}, where the cycle counter cannot be trusted. */
+    @StandInInline
+    public static long startMonotonic(int high, int middle, int low, int gate) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            long slot = openSlot(trace, gate);
+            return slot == 0 ? 0 : System.nanoTime() - MEMORY.getLong(null, bus(trace) + slot + BEHIND) | 1;
+        } catch (StackOverflowError e) {
+            MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
+            return 0;
+        }
+    }
+
+    @StandInInline
+    public static void stopMonotonic(long token, int high, int middle, int low) {
+        long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
+        try {
+            long slot = token == 0 ? 0 : openSlot(trace, 0);
+            if (slot != 0) callBlocking(handle(trace, middle, low, slot), token, STOP);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
         }
@@ -445,10 +519,84 @@ public final class JscriptHelper {
         try {
             if (own != null && object.getClass() != own) return;
             long slot = openSlot(trace, gate);
-            if (slot != 0) allocated(handle(trace, middle, low, slot), object, maker);
+            if (slot == 0 || countAtSite(trace, (middle & 0x3fL) << 16 | low & 0xffffL, maker, slot)) return;
+            allocated(handle(trace, middle, low, slot), object, maker);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
         }
+    }
+
+    /** False if the agent has given this site and maker no counter, or if another thread was quicker. */
+    @StandInInline
+    private static boolean countAtSite(long trace, long site, long maker, long slot) {
+        long tag = bus(trace) + SITE_COUNTERS + 8 * (maker + 61 * site & SITE_COUNTER_ENTRIES - 1);
+        if (MEMORY.getLong(null, tag) != (maker << 23 | site + 1)) return false;
+        long counter = tag + 8 * SITE_COUNTER_ENTRIES * (1 + (slot >>> SLOT_SHIFT & STRIPES - 1));
+        long count = MEMORY.getLong(null, counter);
+        return MEMORY.compareAndSetLong(null, counter, count, count + 1);
+    }
+
+    /** Passes the agent the chain's end, and says in the handle what that is. */
+    @StandInNoInline
+    private static long follow(long handle, boolean exits, int chain, Object root) {
+        Object end = root;
+        int kind = OBJECT;
+        for (int fields = chain; fields != 0 && end != null; fields >>>= FIELD_BITS) {
+            long place = place(handle, fields & FIELD_MASK, end), offset = place >>> 3;
+            kind = (int) place & 7;
+            if (kind >= STRING) {
+                end = MEMORY.getReference(end, offset);
+            } else if (kind == 0 || fields > FIELD_MASK) {
+                return pass(handle, exits, 0, root);
+            } else {
+                long value = kind == BOOLEAN
+                        ? MEMORY.getBoolean(end, offset) ? 1 : 0
+                        : kind == INT ? MEMORY.getInt(end, offset) : MEMORY.getLong(end, offset);
+                return pass(handle | (long) kind << SHAPE_SHIFT, exits, value, null);
+            }
+        }
+        byte[] bytes = shortBytes(end);
+        if (bytes == null) return pass(handle | (long) kind << SHAPE_SHIFT, exits, 0, end);
+        handle |= (long) STRING << SHAPE_SHIFT;
+        long a = word(bytes, 0), b = word(bytes, 8), c = word(bytes, 16), d = word(bytes, 24);
+        if (!exits) return enteredWithText(handle, bytes.length, a, b, c, d, end);
+        exitedWithText(handle, bytes.length, a, b, c, d, end);
+        return 0;
+    }
+
+    @StandInInline
+    private static long pass(long handle, boolean exits, long value, Object object) {
+        if (!exits) return enteredWithOne(handle, value, object);
+        exitedWith(handle, value, 0, 0, 0, object, null, null, null);
+        return 0;
+    }
+
+    /** An entry never changes, so its offset is right for its class whichever trace has left it. */
+    @StandInInline
+    private static long place(long handle, int field, Object object) {
+        int list = (int) (handle >>> 40 & TRACE_SLOTS - 1) << FIELD_BITS | field;
+        JscriptHelper first = FIELDS[list];
+        return first != null && first.owner == object.getClass() ? first.place : learn(handle, list, object);
+    }
+
+    @StandInNoInline
+    private static long learn(long handle, int list, Object object) {
+        int owners = 0;
+        for (JscriptHelper known = FIELDS[list]; known != null; known = known.next, owners++) {
+            if (known.owner == object.getClass()) return known.place;
+        }
+        if (owners >= MOST_OWNERS) return 0;
+        long place = located(handle, (list & FIELD_MASK) - 1, object);
+        try {
+            if (place != 0) FIELDS[list] = new JscriptHelper(object.getClass(), place, FIELDS[list]);
+        } catch (OutOfMemoryError e) {
+            // The next call asks again.
+        }
+        return place;
+    }
+
+    private static void forget(int slot) {
+        for (int field = 0; field <= FIELD_MASK; field++) FIELDS[slot << FIELD_BITS | field] = null;
     }
 
     @StandInInline
@@ -667,6 +815,9 @@ public final class JscriptHelper {
     private static native long stoppedStream(long handle, long bus, long token);
 
     private static native long callBlocking(long handle, long token, int instance);
+
+    /** 0 if the trace is over. */
+    private static native long located(long handle, int field, Object object);
 
     private static native void checkDelegation(long handle);
 

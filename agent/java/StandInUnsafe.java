@@ -13,6 +13,10 @@ final class StandInUnsafe {
 
     native Object allocateInstance(Class<?> type) throws InstantiationException;
 
+    native boolean getBoolean(Object base, long offset);
+
+    native int getInt(Object base, long offset);
+
     native byte getByte(Object base, long offset);
 
     native Object getReference(Object base, long offset);
@@ -22,4 +26,6 @@ final class StandInUnsafe {
     native int getIntVolatile(Object base, long offset);
 
     native void putLong(Object base, long offset, long value);
+
+    native boolean compareAndSetLong(Object base, long offset, long expected, long value);
 }

@@ -29,6 +29,7 @@ pub fn define(jni: Jni) -> Result<(), String> {
         ("java/lang/invoke/StandInNoInline", &no_inline),
         ("java/lang/invoke/StandInStable", &stable),
         ("StandInHandle", "MethodHandle"),
+        ("compareAndSet", if is_jdk_8() { "compareAndSwap" } else { "compareAndSet" }),
         ("getReference", if jdk_version() < 12 { "getObject" } else { "getReference" }),
     ];
     let bytes = replace_in_constants(BYTES, &names)

@@ -83,6 +83,7 @@ impl Trace {
 
     /// Fires the probes that precede `END`.
     pub fn flush(&self, jni: Jni) {
+        self.inspector.forget_fields(jni);
         self.providers.flush(jni);
         let missed = calls::take_missed(jni, self.inspector.slot.index());
         self.inspector.bus.count(Tally::Lost, missed);
@@ -109,6 +110,7 @@ impl Trace {
         self.instrument.stop(jni);
         // What is left over must not be charged to the next trace in this slot.
         calls::take_missed(jni, slot);
+        self.inspector.forget_fields(jni);
         self.inspector.tool.stop_listening();
         *PUBLISHED[slot].write().unwrap_or_else(PoisonError::into_inner) = None;
         Some(Ended(self)).filter(|ended| !ended.await_vacancy(live::PATIENCE))

@@ -167,6 +167,17 @@ pub fn added_costs_in_bursts<const N: usize>(
         .figures("ns", |plain, with| (with - plain) / calls as f64)
 }
 
+/// As [`added_costs`], where the JIT has much to compile.
+pub fn settled_costs<const N: usize>(
+    runs: usize,
+    workload: &Launch,
+    calls: u64,
+    tools: [&dyn Tool; N],
+) -> [Figure; N] {
+    take_turns_after(LONG_WARM_UP, Duration::ZERO, runs, workload, tools)
+        .figures("ns", |plain, with| (with - plain) / calls as f64)
+}
+
 /// By how many percent each tool lengthens a round of a whole program.
 pub fn slowdowns<const N: usize>(
     runs: usize,

@@ -140,6 +140,22 @@ fn times_is_exact_with_many_threads() {
 }
 
 #[test]
+fn the_systems_clock_times_calls_that_have_no_frame() {
+    let mut crowd = Jdk::any().workload("Crowd").start();
+    let script = r#"method-return("Crowd.holdGate") /duration >= 20ms/ { @held = stats(duration); }
+        method-return("Crowd.round") { @round = hist(duration); }"#;
+    let pid = crowd.pid().to_string();
+    let mut command = Trace::command(&["-e", script, "--pid", &pid, "--format", "json"]);
+    let trace = Trace::start(command.env("JSCRIPT_CLOCK", "monotonic"));
+    let round = crowd.round().nanos as i64;
+    let report = trace.stop().exact();
+    let [held, whole] = ["held", "round"].map(|name| report.aggregation(name));
+    assert_eq!([held.total(), whole.total()], [1, 1]);
+    let [held, whole] = [held, whole].map(|it| it.rows[0].value["max"].as_i64().unwrap());
+    assert!(held < whole && whole <= round, "{held} {whole} {round}");
+}
+
+#[test]
 fn a_caller_is_never_shorter_than_its_callees_with_either_clock() {
     let mut crowd = Jdk::any().workload("Crowd").start();
     for clock in ["best", "monotonic"] {

@@ -189,6 +189,25 @@ fn spring_boot_s_n_plus_one_query_and_rare_wait_are_named() {
 }
 
 #[test]
+fn each_kind_of_entry_point_begins_a_task() {
+    let mut doors = Jdk::any().target("entries17.Doors").flag("-XX:TieredStopAtLevel=1").start();
+    let script = r#"method-entry("Doors.serve") { @[args[0], path(":entry")] = count(); }"#;
+    let expected = [
+        ("gRPC", "$Rpc.invoke"),
+        ("Netty", "$Inbound.channelRead0"),
+        ("JMS", "$Listener.onMessage"),
+        ("Quartz", "$Nightly.execute"),
+        ("HttpServer", ".onRequest"),
+        ("@KafkaListener", ".onRecord"),
+        ("@JmsListener", ".onOrder"),
+        ("@Scheduled", ".onTime"),
+    ];
+    let path = |(door, entry)| format!("{door}, entries17.Doors{entry} -> entries17.Doors.serve");
+    let counts = doors.trace_round(&["-e", script]).exact().aggregation("").counts();
+    assert_eq!(counts, expected.map(|it| (path(it), 3)).into());
+}
+
+#[test]
 fn a_plain_kafka_consumer_s_work_is_told_from_its_polling() {
     let folder = tempfile::tempdir().unwrap();
     let quick = |main| Jdk::any().target(main).flag("-XX:TieredStopAtLevel=1");

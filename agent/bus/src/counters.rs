@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use jscript_plan::Stats;
 
+use crate::site_counters::FeedReader;
 use crate::{Bus, COUNTERS, Corrupt, Decoder, Row, RowHead, SLOTS, Tally};
 
 /// Tells the host which row a counter feeds. False if the key is too long.
@@ -22,6 +23,7 @@ pub fn describe_counter(bus: Bus, counter: usize, head: RowHead, key: &[u64]) ->
 #[derive(Default)]
 pub struct CounterReader {
     reported: [u64; COUNTERS],
+    feeds: FeedReader,
 }
 
 impl CounterReader {
@@ -37,10 +39,10 @@ impl CounterReader {
         totals
     }
 
-    /// What was counted since the last call.
+    /// What was counted since the last call, at sites too.
     pub fn read(&mut self, bus: Bus, decoder: &mut Decoder) -> Result<Vec<Row>, Corrupt> {
         const DAMAGED: Corrupt = Corrupt("counter");
-        let mut rows = Vec::new();
+        let mut rows = self.feeds.read(bus, decoder)?;
         for (counter, total) in Self::totals(bus).into_iter().enumerate() {
             let reported = std::mem::replace(&mut self.reported[counter], total);
             let new = total.checked_sub(reported).ok_or(DAMAGED)?;

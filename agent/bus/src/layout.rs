@@ -50,7 +50,16 @@ pub(crate) const OS_THREAD_WORDS: usize = 8;
 const MAKERS: usize = OS_THREADS + OS_THREAD_ENTRIES * OS_THREAD_WORDS;
 /// A cache line for each slot, in which woven code tells a constructor who is calling it.
 pub const MAKERS_OFFSET: usize = MAKERS * size_of::<Word>();
-const BUS_WORDS: usize = MAKERS + SLOTS * SLOT_WORDS / 2;
+pub const SITE_COUNTERS: usize = 1 << 13;
+/// Each has so many parts, so that threads seldom share a cache line.
+pub const STRIPES: usize = 8;
+const SITE_TABLE: usize = MAKERS + SLOTS * SLOT_WORDS / 2;
+/// Their tags come first, and then each stripe.
+pub const SITE_COUNTERS_OFFSET: usize = SITE_TABLE * size_of::<Word>();
+pub(crate) const FEEDS: usize = 4 * SITE_COUNTERS;
+pub(crate) const FEED_WORDS: usize = 8;
+const FEED_TABLE: usize = SITE_TABLE + (1 + STRIPES) * SITE_COUNTERS;
+const BUS_WORDS: usize = FEED_TABLE + FEEDS * FEED_WORDS;
 pub const BUS_BYTES: usize = BUS_WORDS * size_of::<Word>();
 /// The bytes that hold offsets and addresses which the target follows unchecked. The agent maps
 /// pages of its own here, so that no other process can change them.
@@ -95,6 +104,8 @@ pub enum Tally {
     BusAddress,
     /// The host changes this with each event or chunk that it takes, to show that it is at work.
     HostPulse,
+    /// How many rows the site counters feed.
+    Feeds,
 }
 
 /// A view of one trace's shared memory.
@@ -146,8 +157,17 @@ impl<'m> Bus<'m> {
         &self.0[COUNTER_KEYS + counter * COUNTER_WORDS..][..COUNTER_WORDS]
     }
 
+    /// Its tag, and then its stripes.
+    pub(crate) fn site_counter(self, index: usize) -> [&'m Word; 1 + STRIPES] {
+        std::array::from_fn(|row| &self.0[SITE_TABLE + row * SITE_COUNTERS + index % SITE_COUNTERS])
+    }
+
+    pub(crate) fn feed(self, index: usize) -> &'m [Word; FEED_WORDS] {
+        &self.0[FEED_TABLE..].as_chunks().0[index % FEEDS]
+    }
+
     pub(crate) fn os_threads(self) -> &'m [Word] {
-        &self.0[OS_THREADS..BUS_WORDS]
+        &self.0[OS_THREADS..MAKERS]
     }
 
     pub(crate) fn names(self) -> &'m [Word] {

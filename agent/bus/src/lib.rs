@@ -19,6 +19,7 @@ pub mod recorded;
 mod ring;
 mod rows;
 mod shards;
+mod site_counters;
 mod wire;
 
 pub use blocks::{Blocks, EventReader, Sender};
@@ -28,7 +29,8 @@ pub use decode::Decoder;
 pub use fence::fence_all_threads;
 pub use layout::{
     AWAITED_OFFSET, BUS_BYTES, Bus, COUNTERS, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, KernelOffsets,
-    MAKERS_OFFSET, RANGES, RANGES_OFFSET, RINGS, SLOT_BYTES, SLOTS, Slot, Tally, Word,
+    MAKERS_OFFSET, RANGES, RANGES_OFFSET, RINGS, SITE_COUNTERS, SITE_COUNTERS_OFFSET, SLOT_BYTES,
+    SLOTS, STRIPES, Slot, Tally, Word,
 };
 pub use memory::{Mapping, blank_over, create_memory, map_over, reserve_addresses, view_at};
 pub use names::NameWriter;
@@ -37,6 +39,7 @@ pub use paths::PathTree;
 pub use ring::{Record, RecordHead, Ring};
 pub use rows::{Row, RowHead, read_chunk, used_chunks};
 pub use shards::{SHORTCUTS, Shortcut, TableFull, Tables, Writer};
+pub use site_counters::{Feed, SiteCounter};
 pub use wire::{NameId, NodeId, Words, encode};
 
 /// The shared memory holds something that no agent writes.

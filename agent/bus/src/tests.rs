@@ -304,6 +304,7 @@ fn garbage_gives_an_error_and_never_a_panic() {
             &bus.names()[..64],
             &data[..64],
             bus.counter_key(0),
+            bus.feed(0),
             &bus.block(0)[..64],
         ];
         let singles = [head, tail, &bus.slot(1).counters()[0]];
@@ -315,6 +316,8 @@ fn garbage_gives_an_error_and_never_a_panic() {
             .chain(nodes)
             .for_each(|cell| cell.store(word(), Relaxed));
         bus.tally(Tally::Slots).store(1, Relaxed);
+        bus.tally(Tally::Feeds).store(word() % 2, Relaxed);
+        bus.site_counter(bus.feed(0)[1].load(Relaxed) as usize)[1].store(word(), Relaxed);
         if word() % 4 == 0 {
             [head, tail].iter().for_each(|end| end.store(0, Relaxed));
             let announcement = Record { head: RecordHead::Block, tid: 1, payload: &[0] };

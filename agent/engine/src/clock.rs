@@ -37,6 +37,7 @@ impl Clock {
         // For each trace, since a JVM may have moved to another machine.
         let rate = if uses_cycles { measure_cycle_rate() } else { ONE };
         let origin = AtomicU64::new(monotonic_time());
+        let has_leaf_calls = has_leaf_calls && uses_cycles;
         let mut clock = Clock { uses_cycles, has_leaf_calls, origin, ..Clock::with_rate(rate) };
         clock.reading = clock.measure_reading();
         clock

@@ -11,6 +11,7 @@ use jscript_plan::{MAX_CONTEXTS, Pattern, Place, Plan, Read};
 use rustc_hash::FxHashMap;
 
 use crate::clock::{Clock, ProcessCpu};
+use crate::counting::Counting;
 use crate::draw::Draw;
 use crate::faults::Faults;
 use crate::names::Names;
@@ -52,6 +53,7 @@ pub struct Engine {
     /// What `keep()` reads, for each rule.
     pub(crate) kept_reads: Vec<Vec<Read>>,
     pub sites: Sites,
+    pub counting: Counting,
     pub draw: Draw,
     /// Whether `--budget` has disarmed a method.
     pub(crate) is_cut: AtomicBool,
@@ -104,6 +106,7 @@ impl Engine {
             sites: Sites::new(budget.clone()),
             draw: Draw::new(settings.budget.and(needs.stack.sampled), clock.ticks()),
             process_cpu: Default::default(),
+            counting: Default::default(),
             tasks: Default::default(),
             hand_offs: Default::default(),
             round_began: Default::default(),

@@ -19,7 +19,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use jscript_bus::recorded::Stamp;
 use jscript_bus::{NodeId, RecordHead, Sender, Shortcut, Slot, Writer, encode};
 
-use crate::clock::cycles;
 use crate::engine::Engine;
 use crate::handle::Handle;
 use crate::program::compiled::Sink;
@@ -61,7 +60,8 @@ pub unsafe fn leaf<const SHAPE: usize, const FRAMED: bool, const ENDS: bool>(
     outcome.map_or(0, |outcome| outcome.flatten().map_or_else(give_up, |done| finish(handle, done)))
 }
 
-/// Goes on where [`leaf`] gave up. `None` if this gives up too.
+/// Goes on where [`leaf`] gave up. `None` if this gives up too. With the system's clock, which a leaf
+/// call may not ask, a call ends here straight away.
 ///
 /// # Safety
 /// As for [`live::with_thread`].
@@ -72,7 +72,10 @@ pub unsafe fn blocking<const FRAMED: bool, const ENDS: bool>(
 ) -> Option<u64> {
     let step = |engine: &Engine, thread: &mut Thread| {
         let slot = thread.stack.slot;
-        let now = thread.meter.began(slot);
+        let now = match engine.clock.uses_cycles {
+            true => thread.meter.began(slot),
+            false => thread.meter.begin_at(slot, engine.clock.ticks()),
+        };
         let done = Path::<ANY, FRAMED, true>::step::<ENDS>(engine, thread, handle, start, now)?;
         Some((done, thread.meter.charge(slot, done.owed)))
     };
@@ -93,7 +96,7 @@ fn finish(handle: Handle, (done, is_timed): (Done, bool)) -> u64 {
 #[inline(never)]
 extern "C" fn sample(handle: u64, site: u32, owed: u64, token: u64) -> u64 {
     let time = |engine: &Engine, thread: &mut Thread| {
-        let ended = cycles();
+        let ended = engine.clock.ticks();
         if let Some(site) = engine.sites.call(site as usize) {
             thread.meter.sample_fast(engine, &site.method, ended, owed);
         }

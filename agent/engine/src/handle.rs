@@ -1,7 +1,8 @@
 //! The numbers by which woven code names a trace, a site or a frame, and its thread.
 
-/// From the high bits down: a trace; the site's shape, or 0; in a token, whether the frame is
-/// in that shape's scope; the site, or in a token the frame's depth; and the thread's slot.
+/// From the high bits down: a trace; the site's shape, or what its chain of fields ends in, or 0; in a
+/// token, whether the frame is in that shape's scope; the site, or in a token the frame's depth; and
+/// the thread's slot.
 #[derive(Clone, Copy)]
 pub struct Handle(pub u64);
 

@@ -1,7 +1,7 @@
 //! The values that woven code passes to a probe: only those that its rules read.
 
 use jscript_bus::encode;
-use jscript_plan::Root;
+use jscript_plan::{Root, Step};
 use jscript_weaver::{Argument, Kind, Source};
 
 /// How many primitives, and how many objects, fit a call to the helper. More go in two arrays.
@@ -46,18 +46,20 @@ pub struct Input {
 pub struct Inputs {
     primitives: Vec<Input>,
     objects: Vec<Input>,
+    /// So many fields lie between the only value's root and what is passed.
+    followed: usize,
 }
 
 impl FromIterator<Input> for Inputs {
     fn from_iter<I: IntoIterator<Item = Input>>(inputs: I) -> Self {
         let (objects, primitives) =
             inputs.into_iter().partition(|input| input.kind == Kind::Object);
-        Inputs { primitives, objects }
+        Inputs { primitives, objects, followed: 0 }
     }
 }
 
 impl Inputs {
-    pub const NONE: &Inputs = &Inputs { primitives: Vec::new(), objects: Vec::new() };
+    pub const NONE: &Inputs = &Inputs { primitives: Vec::new(), objects: Vec::new(), followed: 0 };
 
     pub fn is_empty(&self) -> bool {
         self.primitives.is_empty() && self.objects.is_empty()
@@ -98,12 +100,35 @@ impl Inputs {
         self.object_argument().filter(|_| self.objects[0].is_string)
     }
 
-    /// Where among [`Primitives::longs`] an integer lies.
+    /// The root of the only value, if that is an object whose fields woven code could follow.
+    pub(crate) fn start_of_chain(&self) -> Option<&Root> {
+        let only = self.object_argument().map(|_| &self.objects[0].root)?;
+        matches!((only, self.followed), (Root::Arg(_) | Root::Receiver | Root::Retval, 0))
+            .then_some(only)
+    }
+
+    /// What is passed once so many fields have been followed from there.
+    pub(crate) fn after(&self, followed: usize, (kind, is_string): (Kind, bool)) -> Self {
+        let ends = self.objects.iter().map(|it| Input { kind, is_string, ..it.clone() });
+        Inputs { followed, ..ends.collect() }
+    }
+
+    /// Those that woven code has not taken.
+    pub fn steps_left<'s>(&self, root: &Root, steps: &'s [Step]) -> &'s [Step] {
+        let is_followed = self.followed > 0 && self.place(root).is_some();
+        if is_followed { &steps[self.followed..] } else { steps }
+    }
+
+    /// Where among [`Primitives::longs`] a value lies.
+    pub(crate) fn primitive_index(&self, root: &Root) -> Option<usize> {
+        self.primitives.iter().position(|input| input.root == *root).filter(|_| !self.is_packed())
+    }
+
+    /// The same, if it is an integer.
     pub fn integer_index(&self, root: &Root) -> Option<usize> {
-        let at = self.primitives.iter().position(|input| input.root == *root)?;
-        let is_integer =
-            matches!(self.primitives[at].kind, Kind::Byte | Kind::Short | Kind::Int | Kind::Long);
-        (is_integer && !self.is_packed()).then_some(at)
+        self.primitive_index(root).filter(|&at| {
+            matches!(self.primitives[at].kind, Kind::Byte | Kind::Short | Kind::Int | Kind::Long)
+        })
     }
 
     /// Where among the objects a string lies.

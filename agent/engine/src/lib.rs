@@ -6,6 +6,7 @@
 
 pub mod calls;
 mod clock;
+mod counting;
 mod datum;
 mod draw;
 mod engine;
@@ -38,7 +39,7 @@ pub use names::Name;
 pub use outbox::Outbox;
 pub use overhead::Watch;
 pub use planner::Planner;
-pub use program::{Program, Selected, Selection, Step};
+pub use program::{CHAIN_ENDS, Program, Selected, Selection, Step};
 pub use rules::{
     CallEvent, Event, evaluate_detached, finish_keeping, fire, fire_step, introduce, read_all,
 };

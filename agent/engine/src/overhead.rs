@@ -169,6 +169,7 @@ impl Watch {
     /// Each method's cost since the last call, and the time that this is a share of: the target's
     /// CPU time, or one core's if it used less, so that an idle target has room for its probes.
     pub fn account(&mut self, engine: &Engine) -> (Vec<(u64, Arc<Method>)>, u64) {
+        engine.counting.charge(engine.bus, &engine.clock);
         let counts = CounterReader::totals(engine.bus);
         let now =
             Watch { wall: engine.clock.timestamp(), cpu: process_cpu_time(), counts, ..*self };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jscript_bus::control::{Note, RecordedMethod};
-use jscript_bus::{COUNTERS, NameId, RANGES, RowHead, Words, describe_counter, encode};
+use jscript_bus::{COUNTERS, Feed, NameId, RANGES, RowHead, Words, describe_counter};
 use jscript_descriptor::signature_types;
 use jscript_plan::{
     CALLS_GATE, Context, Expr, Field, PatternId, Plan, Probe, Read, Root, Rule, Stmt,
@@ -14,6 +14,7 @@ use jscript_plan::{
 use jscript_weaver::{Kind, Source};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::counting::feed;
 use crate::datum::Datum;
 use crate::engine::Engine;
 use crate::inputs::{Input, Inputs};
@@ -331,16 +332,9 @@ impl Planner {
             _ => return None,
         };
         let count = |stmt: &Stmt| {
-            let Stmt::Aggregate { aggregation, keys, value: None, .. } = stmt else { return None };
-            let mut key = Words::new();
-            for part in keys {
-                match part {
-                    Expr::Constant(value) => encode::value(&mut key, value),
-                    Expr::Read(Read::Field(field)) => Datum::encode(&known(*field)?, &mut key),
-                    _ => return None,
-                }
-            }
-            Some((gate, self.counter(engine, RowHead::new(*aggregation as u16), key)?))
+            let only_counts = matches!(stmt, Stmt::Aggregate { value: None, .. });
+            let Feed { head, key, .. } = feed(&engine.plan, stmt, known).filter(|_| only_counts)?;
+            Some((gate, self.counter(engine, head, key)?))
         };
         engine.plan.rules[rule.rule].action.iter().map(count).collect()
     }

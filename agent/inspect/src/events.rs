@@ -79,7 +79,7 @@ impl<'a, S: Subject<'a>> Seen<'a, '_, S> {
             Step::OfThread => self.on_thread(|it| values::of_thread(values, jni, java, it)),
             _ => values::follow(values, jni, java, std::slice::from_ref(step)),
         };
-        steps.iter().fold(start.unwrap_or(Java::NULL), step)
+        inputs.steps_left(root, steps).iter().fold(start.unwrap_or(Java::NULL), step)
     }
 
     fn all_arguments(&self, inputs: &Inputs, form: Form) -> Value {

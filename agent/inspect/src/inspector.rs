@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jscript_bus::NameId;
 use jscript_engine::calls::{Innermost, check_delegation};
 use jscript_engine::{Engine, Thread, is_muted};
-use jscript_jvm::{Event, Jni, Ref, Tool};
+use jscript_jvm::{Event, Jni, Ref, Tool, calls, is_known_jdk};
 
 use crate::stacks::Stacks;
 use crate::tags::Tags;
@@ -20,6 +20,8 @@ pub struct Inspector {
     pub tags: Arc<Tags>,
     pub tool: Arc<Tool>,
     pub engine: Arc<Engine>,
+    /// Whether woven code is to follow chains of fields by their offsets.
+    pub follows_fields: bool,
 }
 
 impl Deref for Inspector {
@@ -35,7 +37,11 @@ impl Inspector {
         let (tool, tags) = (Arc::new(tool), Arc::new(Tags::default()));
         let threads = Arc::new(Threads::new(jni, tool.clone(), engine.clone())?);
         let stacks = Arc::new(Stacks::new(threads.clone()));
+        let follows_fields = !engine.plan.needs.fields.is_empty()
+            && is_known_jdk()
+            && calls::offset_of_tid(jni).is_some_and(|it| threads.tid.offset() == Some(it));
         Ok(Inspector {
+            follows_fields,
             values: Values::new(stacks.clone(), tags.clone()),
             stacks,
             threads,
@@ -60,7 +66,16 @@ impl Inspector {
             jni.frame(read);
         }
         values::find_statics(&self.values, jni);
+        // A probe of the slot's last trace may have outlasted its end.
+        self.forget_fields(jni);
         Ok(())
+    }
+
+    /// Woven code holds on to the classes whose fields it has followed, until this is called.
+    pub fn forget_fields(&self, jni: Jni) {
+        if self.follows_fields {
+            calls::forget_fields(jni, self.slot.index());
+        }
     }
 
     pub fn linked(&self, jni: Jni, class: Ref) {

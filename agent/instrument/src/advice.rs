@@ -10,10 +10,10 @@ use super::roles::ClassRoles;
 use super::skip;
 use crate::{Instrument, NO_ROOM};
 use jscript_bus::lock;
-use jscript_engine::Stage;
-use jscript_engine::TREE;
 use jscript_engine::planner::{MethodPlan, NoRoom, delegation_mark, exception_input, reads_root};
-use jscript_engine::{CallSite, Handle, Input, Inputs, PointKind, Selection};
+use jscript_engine::{
+    CallSite, Handle, Input, Inputs, PointKind, Program, STREAM, Selection, Stage, TREE,
+};
 
 pub struct Adviser<'a> {
     instrument: &'a Instrument,
@@ -63,15 +63,20 @@ impl<'a> Adviser<'a> {
     }
 
     /// The constants that name a call site and its shape.
-    fn call_site(&self, id: usize) -> [Argument; 3] {
-        site_arguments(self.instrument, Handle::site_number(id, self.shape(id)))
+    fn call_site(&self, plan: &MethodPlan, id: usize) -> [Argument; 3] {
+        let shape = self.frameless(plan).map_or(self.framed_shape(id), |id| self.shape(id));
+        site_arguments(self.instrument, Handle::site_number(id, shape))
     }
 
     fn shape(&self, id: usize) -> usize {
-        // The fast path reads the cycle counter, and leaves no answers for the kernel.
-        let can_be_fast = self.instrument.clock.uses_cycles
-            && self.instrument.plan.needs.stack.questions.is_empty();
-        if can_be_fast { self.instrument.sites.shapes.of(id) } else { 0 }
+        let (shapes, needs) = (&self.instrument.sites.shapes, &self.instrument.plan.needs.stack);
+        // The fast path leaves no answers for the kernel.
+        if needs.questions.is_empty() { shapes.of(id) } else { 0 }
+    }
+
+    /// Frames are timed on the fast path only by the cycle counter.
+    fn framed_shape(&self, id: usize) -> usize {
+        if self.instrument.clock.uses_cycles { self.shape(id) } else { 0 }
     }
 
     /// The method's call site, if the fast path serves it and it ends by an exception just as by a return. A
@@ -84,10 +89,20 @@ impl<'a> Adviser<'a> {
 
     /// The same, if it is timed without a frame.
     fn frameless(&self, plan: &MethodPlan) -> Option<usize> {
-        let is_frameless = |&id: &usize| self.instrument.sites.shapes.is_frameless(id);
+        let is_frameless = |&id: &usize| {
+            self.instrument.sites.shapes.is_frameless(id)
+                && (self.instrument.clock.uses_cycles || self.shape(id) != STREAM)
+        };
         self.plain_site(plan)
             .filter(|_| !self.instrument.plan.needs.stack.reads_frames())
             .filter(is_frameless)
+    }
+
+    /// The arguments with which the helper follows a program's chain. Later rules need its root.
+    fn through_fields(&self, site: &CallSite, program: &Program) -> Option<Vec<Argument>> {
+        let chain =
+            program.chain.filter(|_| self.instrument.follows_fields && site.later.is_none())?;
+        Some(vec![Argument::Short(chain.fields as i16), program.inputs.object_argument()?])
     }
 
     fn entry(&self, plan: &MethodPlan, site: Option<&CallSite>) -> Vec<Call> {
@@ -106,9 +121,11 @@ impl<'a> Adviser<'a> {
                 Some([long, object]) => vec![Argument::Short(range), long, object],
                 None => values(inputs),
             };
-            let arguments = self.call_site(id).into_iter().chain([gate]).chain(passed);
+            let passed = self.through_fields(site, &site.entry).unwrap_or(passed);
+            let arguments = self.call_site(plan, id).into_iter().chain([gate]).chain(passed);
             let method = match self.frameless(plan) {
-                Some(_) => "start",
+                Some(_) if self.instrument.clock.uses_cycles => "start",
+                Some(_) => "startMonotonic",
                 None if plan.awaits_tracer && inputs.is_empty() => "enterIfWatched",
                 None => "enter",
             };
@@ -292,16 +309,19 @@ impl Adviser<'_> {
     fn calls_of(&self, plan: &MethodPlan, point: Point) -> Vec<Call> {
         let site = plan.call.and_then(|id| self.instrument.sites.call(id));
         let frameless = self.frameless(plan);
-        let stop = || frameless.map(|id| with_token("stop", self.call_site(id)));
+        let stop = if self.instrument.clock.uses_cycles { "stop" } else { "stopMonotonic" };
+        let stop = || frameless.map(|id| with_token(stop, self.call_site(plan, id)));
         let framed = site.filter(|site| site.has_frame && frameless.is_none());
-        let returned = || match plan.call.map_or(0, |id| self.shape(id)) {
+        let returned = || match plan.call.map_or(0, |id| self.framed_shape(id)) {
             0 => signal(self.instrument, Signal::Return),
             TREE => signal(self.instrument, Signal::TreeReturn),
             _ => signal(self.instrument, Signal::FastReturn),
         };
         let unwind = |site: &CallSite| match site.unwind.inputs.object_argument() {
             _ if site.suspends() => with_token("unwind", site.unwind.inputs.arguments()),
-            _ if self.plain_site(plan).is_some() => passing_exception(returned()),
+            _ if self.plain_site(plan).is_some_and(|id| self.framed_shape(id) != 0) => {
+                passing_exception(returned())
+            }
             _ if site.unwind.inputs.is_empty() => {
                 passing_exception(signal(self.instrument, Signal::Unwind))
             }
@@ -310,7 +330,10 @@ impl Adviser<'_> {
         };
         let exit = |site: &CallSite| match site.exit.inputs.is_empty() {
             true => returned(),
-            false => with_token("exit", values(&site.exit.inputs)),
+            false => with_token(
+                "exit",
+                self.through_fields(site, &site.exit).unwrap_or_else(|| values(&site.exit.inputs)),
+            ),
         };
         // `Object`'s constructor can neither throw nor call anything.
         let marks = |class: &str| framed.filter(|_| class != "java/lang/Object");

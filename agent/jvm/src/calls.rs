@@ -80,6 +80,24 @@ pub fn has_leaf_calls(jni: Jni) -> bool {
     jni.frame(|jni| attempt(jni, read)).unwrap_or(false)
 }
 
+/// Where the JDK itself has found a thread's id.
+pub fn offset_of_tid(jni: Jni) -> Option<u64> {
+    let read = |env: &mut Env| {
+        let helper = helper(env)?;
+        env.get_static_field(helper, jni_str!("TID"), jni_sig!("J"))?.j()
+    };
+    jni.frame(|jni| attempt(jni, read)).map(|offset| offset as u64)
+}
+
+/// Has the helper let go of the classes in which it has found the fields of this trace slot.
+pub fn forget_fields(jni: Jni, slot: usize) {
+    let forget = |env: &mut Env| {
+        let (helper, slot) = (helper(env)?, JValue::Int(slot as i32));
+        env.call_static_method(helper, jni_str!("forget"), jni_sig!("(I)V"), &[slot]).map(drop)
+    };
+    jni.frame(|jni| attempt(jni, forget));
+}
+
 /// Links the class without initialising it, as listing its public fields does.
 pub fn link(jni: Jni, class: Ref) {
     let list = |env: &mut Env| {

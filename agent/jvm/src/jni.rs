@@ -57,6 +57,13 @@ pub struct Field {
     pub(crate) id: usize,
 }
 
+impl Field {
+    /// Where it lies in its objects. HotSpot keeps that in the id, above two bits that mark it so.
+    pub fn offset(&self) -> Option<u64> {
+        (self.id & 0b11 == 0b10).then_some(self.id as u64 >> 2)
+    }
+}
+
 impl<'a> Jni<'a> {
     /// # Safety
     /// `env` must be the current thread's, and its top frame of references must last for `'a`.

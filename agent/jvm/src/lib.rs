@@ -34,7 +34,9 @@ pub use reflect::{Frame, MethodId, kind_of};
 pub use thread_starts::{Starting, unwatch_thread_starts, watch_thread_starts};
 pub use threads::ThreadState;
 pub use tool::{Capability, Error, Event, Tool};
-pub use vm::{Vm, helper_class, is_jdk_8, is_known_build, is_known_jdk, jdk_version};
+pub use vm::{
+    Vm, helper_class, is_jdk_8, is_known_build, is_known_jdk, jdk_version, trim_native_heap,
+};
 pub use weak::Weak;
 
 /// No panic may cross into the JVM.

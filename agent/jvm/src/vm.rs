@@ -70,6 +70,13 @@ pub fn is_jdk_8() -> bool {
     jdk_version() == 8
 }
 
+/// Gives freed memory back to the system, as `jcmd System.trim_native_heap` does. Weaving leaves some
+/// megabytes in its thread's arena, and the next trace's thread may get another.
+pub fn trim_native_heap() {
+    // SAFETY: it takes each arena's lock, and touches only free memory.
+    unsafe { libc::malloc_trim(0) };
+}
+
 pub struct Vm;
 
 impl Vm {

@@ -19,6 +19,7 @@ mod worker;
 
 use std::sync::{Arc, Once};
 
+use jscript_bus::SiteCounter;
 use jscript_engine::calls::Innermost;
 use jscript_engine::{Handle, Origin, PointKind, Thread, metered};
 use jscript_inspect::{Inspector, Passed};
@@ -140,10 +141,11 @@ impl Providers {
         maker: u64,
     ) {
         let inspector = &*self.inspector;
+        let counter = SiteCounter::of(site.middle(), maker);
         let Some(site) = inspector.sites.allocations.get(site.middle()) else { return };
         let maker =
             maker.checked_sub(1).and_then(|id| inspector.sites.allocations.get(id as usize));
-        let origin = Origin { site, maker };
+        let origin = Origin { site, maker, counter };
         metered(inspector, thread, &site.method, true, |thread| {
             inspector.check_delegation(jni, thread, Innermost::IsLeftOut);
             self.all.iter().for_each(|it| it.allocated(inspector, jni, thread, origin, object));

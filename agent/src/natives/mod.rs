@@ -8,7 +8,7 @@ use jni::sys::jobject;
 use jscript_bus::{BUS_BYTES, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, RANGES_OFFSET, SLOT_BYTES};
 use jscript_engine::calls::{self, Innermost};
 use jscript_engine::{Handle, Primitives, trace_slots};
-use jscript_inspect::Passed;
+use jscript_inspect::{Passed, values};
 use jscript_jvm::Ref;
 use jscript_providers::Carried;
 
@@ -93,6 +93,9 @@ native!("layout", |_, which: i32| -> usize {
         jscript_usdt::provider::method_semaphores(),
         jscript_bus::AWAITED_OFFSET,
         jscript_bus::MAKERS_OFFSET,
+        jscript_bus::SITE_COUNTERS_OFFSET,
+        jscript_bus::SITE_COUNTERS,
+        jscript_bus::STRIPES,
     ][which as usize]
 });
 
@@ -162,6 +165,13 @@ probe! { "carried", |jni, handle, row: u32, hash: u32, pool: u32, result: i64, j
         begun.map_or(0, |begun| Handle::new(handle.trace(), begun, handle.slot()).0)
     }
 }
+
+probe! { "located", |jni, handle, field: u32, object: jobject| |trace, engine, _thread| -> u64 {
+    let (name, object) = (engine.plan.needs.fields.get(field as usize), Ref::from_raw(object));
+    let find = |(name, object): (&String, _)| values::place_of_field(&trace.inspector.values, jni, object, name);
+    // Not 0, and with no kind, so that the helper remembers it.
+    name.zip(object).and_then(find).unwrap_or(1 << 3)
+}}
 
 probe! { "checkDelegation", |jni, handle| |trace, _, thread| -> () {
     trace.inspector.check_delegation(jni, thread, Innermost::IsLeftOut)

@@ -5,13 +5,13 @@ mod collecting;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use jscript_bus::control::{Inbox, Message, Request, Settings, receive_memory};
 use jscript_bus::kept::KeptWriter;
 use jscript_engine::{Outbox, Watch, evaluate_detached, mute_for_good};
 use jscript_instrument::{matching_methods, resolve_patterns};
-use jscript_jvm::Jni;
+use jscript_jvm::{Jni, trim_native_heap};
 use jscript_plan::Plan;
 use rustix::event::{PollFlags, Timespec};
 use rustix::io::Errno;
@@ -23,6 +23,8 @@ use collecting::Collected;
 
 /// How often the session's chores are done.
 const BEAT: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+/// So long may woven code keep a class from being unloaded.
+const FIELDS_KEPT: Duration = Duration::from_secs(1);
 
 pub fn serve(jni: Jni, socket: UnixStream, held_until_live: Option<OwnedFd>) {
     mute_for_good();
@@ -41,6 +43,7 @@ pub fn serve(jni: Jni, socket: UnixStream, held_until_live: Option<OwnedFd>) {
         collected: Collected::default(),
         postponed: None,
         ended: None,
+        fields_forgotten: Instant::now(),
     };
     while let Some(request) = session.next_request() {
         if let Some(answer) = jni.frame(|_| session.answer(request)) {
@@ -64,6 +67,7 @@ struct Session<'a> {
     postponed: Option<Request>,
     /// Waited for only once the host has been let go.
     ended: Option<Ended>,
+    fields_forgotten: Instant,
 }
 
 impl Session<'_> {
@@ -94,6 +98,10 @@ impl Session<'_> {
         trace.inspector.process_cpu.refresh();
         trace.inspector.keeper.as_ref().map(KeptWriter::flush);
         trace.instrument.catch_up(self.jni);
+        if self.fields_forgotten.elapsed() > FIELDS_KEPT {
+            trace.inspector.forget_fields(self.jni);
+            self.fields_forgotten = Instant::now();
+        }
         if self.watch.as_mut().is_some_and(|watch| watch.look(&trace.inspector)) {
             trace.instrument.remove_disarmed(self.jni);
         }
@@ -174,6 +182,7 @@ impl Session<'_> {
         self.watch = None;
         if let Some(trace) = self.trace.take() {
             self.ended = trace.end(self.jni);
+            trim_native_heap();
         }
     }
 }

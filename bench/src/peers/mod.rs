@@ -20,6 +20,7 @@ pub struct Jscript {
     /// Another build, which runs with its default budget.
     baseline: Option<PathBuf>,
     arguments: Vec<String>,
+    clock: &'static str,
     aggregation: &'static str,
     /// The least and the most that the aggregation may count for each round.
     each_round: (u64, u64),
@@ -33,7 +34,12 @@ impl Jscript {
 
     pub fn new(arguments: &[&str], aggregation: &'static str, each_round: u64) -> Self {
         let arguments = arguments.iter().map(ToString::to_string).collect();
-        Jscript { baseline: None, arguments, aggregation, each_round: (each_round, each_round) }
+        let each_round = (each_round, each_round);
+        Jscript { baseline: None, arguments, clock: "best", aggregation, each_round }
+    }
+
+    pub fn with_system_clock(self) -> Self {
+        Jscript { clock: "monotonic", ..self }
     }
 
     pub fn built_as(self, binary: &Path) -> Self {
@@ -49,14 +55,13 @@ impl Jscript {
 impl Tool for Jscript {
     fn start(&self, workload: &Launch) -> Watched {
         let jvm = workload.start();
-        let arguments: Vec<_> = self.arguments.iter().map(String::as_str).collect();
-        let trace = match &self.baseline {
-            None => jvm.trace(&arguments),
-            Some(binary) => {
-                let target = ["--format", "json", "--pid", &jvm.pid().to_string()];
-                Trace::start(Command::new(binary).arg("run").args(arguments).args(target))
-            }
-        };
+        let mut command = self.baseline.as_ref().map_or_else(Trace::jscript, Command::new);
+        command.arg("run").args(&self.arguments).env("JSCRIPT_CLOCK", self.clock);
+        command.args(["--format", "json", "--pid", &jvm.pid().to_string()]);
+        if self.baseline.is_none() && !self.arguments.contains(&"--budget".into()) {
+            command.args(["--budget", "off"]);
+        }
+        let trace = Trace::start(&mut command);
         let (aggregation, (least, most)) = (self.aggregation, self.each_round);
         let check = move |_jvm, rounds: u64| {
             let counted = trace.stop().exact().aggregation(aggregation).total() as u64;

@@ -11,7 +11,7 @@ use crate::peers::btrace::{self, BTrace};
 use crate::peers::byteman::Byteman;
 use crate::peers::jfr::Jfr;
 use crate::report::{Bar, Report};
-use crate::timing::{Tool, Watched, added_costs, jdk, steady_round, take_turns};
+use crate::timing::{Tool, Watched, added_costs, jdk, settled_costs, steady_round, take_turns};
 
 const JFR: &str = "JFR method timing";
 const BYTEMAN: &str = "Byteman counter rule";
@@ -37,7 +37,7 @@ pub fn call_tree(report: &mut Report) {
     let case = cases::tree(&jdk());
     let [ours, theirs] =
         case.beside(report.runs, &Jfr::timing(&cases::classes_of_click(), case.calls));
-    compare(report, "`calltree` on Click", &ours, JFR, &theirs, 0.5);
+    compare(report, "`calltree` on Click", &ours, JFR, &theirs, 0.38);
 }
 
 pub fn clauses(report: &mut Report) {
@@ -84,6 +84,36 @@ pub fn clauses(report: &mut Report) {
         &theirs,
         1.0,
     );
+}
+
+pub fn fields(report: &mut Report) {
+    let clause = |rest| format!(r#"method-entry("bench.Orders.place") {rest}"#);
+    let key = Jscript::clauses(&clause("{ @[args[0].customer.id] = count(); }"), CALLS);
+    let test = Jscript::clauses(&clause("/args[0].customer.id > 9/ { @ = count(); }"), 0);
+    let theirs =
+        Byteman::counter("bench.Orders", "bench.Orders", "place", "\"calls\"", &["calls"], CALLS);
+    let orders = jdk().target("bench.Orders").arg(CALLS);
+    let [key, test, theirs] = added_costs(report.runs, &orders, CALLS, [&key, &test, &theirs]);
+    compare(report, "`@[args[0].customer.id] = count()`", &key, BYTEMAN, &theirs, 0.25);
+    compare(report, "a false predicate on that field", &test, BYTEMAN, &theirs, 0.25);
+}
+
+pub fn system_clock(report: &mut Report) {
+    let mut case = cases::histogram(&jdk());
+    case.ours = case.ours.with_system_clock();
+    let [ours, theirs] = case.beside(report.runs, &Jfr::timing("work.Hot::step", CALLS));
+    report.compare("`hist(duration)` by the system's clock", &ours, JFR, &theirs, Some(0.9));
+}
+
+pub fn many_methods(report: &mut Report) {
+    const CLASSES: u64 = 5_000;
+    const CALLS: u64 = 500_000;
+    let clause = r#"method-return("bench.Part*.applyAsLong") { @[name] = stats(duration); }"#;
+    let filter = Vec::from_iter((1..=CLASSES).map(|it| format!("bench.Part{it:05}::applyAsLong")));
+    let (ours, theirs) = (Jscript::clauses(clause, CALLS), Jfr::timing(&filter.join(";"), CALLS));
+    let many = jdk().target("bench.Many").arg(CLASSES).arg(CALLS);
+    let [ours, theirs] = settled_costs(report.runs, &many, CALLS, [&ours, &theirs]);
+    report.compare("timing 5,000 methods that are called in turn", &ours, JFR, &theirs, Some(1.0));
 }
 
 pub fn beside_arthas(report: &mut Report) {

@@ -22,7 +22,9 @@ pub fn allocations(report: &mut Report) {
         added_costs(report.runs, &case.workload, OBJECTS, [&case.ours, &allocs, &byteman]);
     report.compare("counting by class", &count, "Byteman counter rule", &byteman, Some(0.1));
     report.compare("`allocs`", &allocs, "Byteman counter rule", &byteman, Some(0.1));
+}
 
+pub fn garbage(report: &mut Report) {
     let has_sampled = |report: jscript_harness::Report| {
         assert!(report.exact().aggregation("lines").total() > 0);
     };

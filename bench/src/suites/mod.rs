@@ -30,6 +30,9 @@ pub struct Suite {
 pub const SUITES: &[Suite] = &[
     Suite { name: "calltree", title: "The call tree", run: calls::call_tree },
     Suite { name: "calls", title: "Added cost for each call", run: calls::clauses },
+    Suite { name: "fields", title: "Reading fields", run: calls::fields },
+    Suite { name: "clock", title: "Without the cycle counter", run: calls::system_clock },
+    Suite { name: "methods", title: "Many methods", run: calls::many_methods },
     Suite { name: "arthas", title: "Beside Arthas", run: calls::beside_arthas },
     Suite { name: "btrace", title: "Beside BTrace, on JDK 21", run: calls::beside_btrace },
     Suite {
@@ -58,6 +61,7 @@ pub const SUITES: &[Suite] = &[
     },
     Suite { name: "profiling", title: "What profiling costs", run: profiles::cost },
     Suite { name: "allocations", title: "Added cost for each object", run: memory::allocations },
+    Suite { name: "garbage", title: "Sampling allocations", run: memory::garbage },
     Suite { name: "heap", title: "Pauses for 10 million objects", run: memory::walks },
     Suite { name: "kernel", title: "bpftrace and the kernel", run: kernel::run },
     Suite { name: "hand-offs", title: "Added cost for each hand-off", run: hand_offs::run },

@@ -92,6 +92,12 @@ impl Read {
     }
 }
 
+impl Step {
+    pub fn field(&self) -> Option<&str> {
+        if let Step::Field(name) = self { Some(name) } else { None }
+    }
+}
+
 impl Stmt {
     fn collect_reads<'a>(&'a self, reads: &mut Vec<&'a Read>) {
         match self {

@@ -164,8 +164,8 @@ pub struct RunArgs {
     /// Keep each call context on its thread, rather than follow work that is handed off
     #[arg(long)]
     pub same_thread: bool,
-    /// Disarm the hottest probes when tracing costs more than that, such as 2%, or `off`. Without it,
-    /// a JVM that was already running is cut back once tracing has cost over 25% for 10s
+    /// Trace fewer tasks or methods when tracing costs more than that, such as 2%, or `off`. Without
+    /// it, a JVM that was already running is cut back once tracing has cost over 25% for 10s
     #[arg(long, value_name = "PERCENT", value_parser = budget, conflicts_with = "dumps")]
     pub budget: Option<Budget>,
     /// The most memory that tracing may take inside the JVM. Without it, 64MiB, or twice that once
@@ -207,7 +207,7 @@ pub struct RecordArgs {
     /// Leave out the work that threads hand to each other
     #[arg(long)]
     pub same_thread: bool,
-    /// As for `run`: disarm the hottest probes when recording costs more than that, or `off`
+    /// As for `run`: trace less when recording costs more than that, or `off`
     #[arg(long, value_name = "PERCENT", value_parser = budget)]
     pub budget: Option<Budget>,
     /// The most memory that recording may take inside the JVM. Without it, 64MiB, or twice that once

@@ -1,5 +1,7 @@
 //! A real trace with several threads, lock waits, exceptions and merged calls.
 
+use jscript_harness::Jdk;
+
 use super::Results;
 use super::page::Page;
 
@@ -39,6 +41,17 @@ fn threads_waits_exceptions_and_merged_calls_are_exact() {
         page.click(".methods td.name", "Bank.file");
         assert_eq!(page.texts(".references .box.new"), ["20 × Bank$Receipt"]);
     }
+}
+
+#[test]
+fn a_call_on_another_thread_tells_who_handed_it_off() {
+    let args = ["explore", "classes=tasks.Orders", "root=Orders.handle", "times=1", "types="];
+    let mut orders = Jdk::any().target("tasks.Orders").start();
+    let results = Results::of_round(&mut orders, &args, "orders.html");
+    let Some(mut page) = Page::open(results.path()) else { return };
+    assert!(page.text("#summary").starts_with("1 task · "));
+    page.click(".methods td.name", "Orders.ship");
+    assert_eq!(page.fact("Handed off by"), "tasks.Orders.handle");
 }
 
 /// Zooms to the first `Bank.pay` with the keyboard. Returns the height of its callees' row.

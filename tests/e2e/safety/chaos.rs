@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use jscript_harness::{Jdk, Process, Signal, Trace, is_root, jscript};
+use tempfile::TempDir;
 
 use super::poison::Poisoned;
 use super::soak::setting;
@@ -19,7 +20,7 @@ const SCRIPTS: &[&[&str]] = &[
     &["callgraph"],
     &["calltree"],
     &["exceptions"],
-    &["explore", "root=Busy.task"],
+    &["explore", "root=Busy.request"],
     &["flame", "every=1ms", "root=Busy.task", "lines=true"],
     &["garbage", "every=4KiB", "stacks=true"],
     &["gc"],
@@ -31,7 +32,7 @@ const SCRIPTS: &[&[&str]] = &[
     &["locks"],
     &["offcpu"],
     &["pools"],
-    &["slow", "root=Busy.task", "over=2ms"],
+    &["slow", "root=Busy.request, Busy.fanOut", "over=2ms"],
     &["sql"],
     &["syscalls"],
     &["threads", "every=20ms"],
@@ -40,17 +41,24 @@ const SCRIPTS: &[&[&str]] = &[
     &["why", "root=Busy.task"],
     &["wordcloud", "every=2ms", "root=Busy.task"],
 ];
+/// These are recorded as well.
+const RECORDED: &[&[&str]] = &[&["record", "calltree"], &["record", "flame", "every=1ms"]];
 const MOST_AT_ONCE: usize = 3;
 
 struct Host {
     process: Process,
     script: &'static [&'static str],
     keeps_its_pipe: bool,
+    _recordings: TempDir,
 }
 
 impl Host {
     fn attach(pid: u32, script: &'static [&'static str], random: &mut Rng) -> Self {
-        let mut command = Trace::command(script);
+        let (mut command, recordings) = (Trace::command(script), TempDir::new().unwrap());
+        if RECORDED.contains(&script) {
+            command = Trace::jscript();
+            command.args(script).arg("-o").arg(recordings.path().join("run.jfr"));
+        }
         command.args(["--pid", &pid.to_string()]);
         command
             .args(*random.choice(&[&[][..], &[], &["--budget", "1%"], &["--lossless"]]).unwrap());
@@ -62,7 +70,12 @@ impl Host {
             bash.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
             command = bash;
         }
-        Host { process: Process::spawn(&mut command), script, keeps_its_pipe }
+        Host {
+            process: Process::spawn(&mut command),
+            script,
+            keeps_its_pipe,
+            _recordings: recordings,
+        }
     }
 
     /// Ends it at a random moment, in a random way.
@@ -112,7 +125,9 @@ fn unleash(jdk: &Jdk, cycles: usize, seed: u64) {
     target.round();
     for cycle in 1..=cycles {
         if scripts.is_empty() {
-            scripts.extend(SCRIPTS.iter().copied().filter(|script| can_run(script, jdk)));
+            scripts.extend(
+                [SCRIPTS, RECORDED].concat().into_iter().filter(|script| can_run(script, jdk)),
+            );
             random.shuffle(&mut scripts);
         }
         let script = scripts.pop().unwrap();
@@ -141,7 +156,7 @@ fn unleash(jdk: &Jdk, cycles: usize, seed: u64) {
 
 #[test]
 fn no_script_and_no_end_of_a_host_harms_the_target() {
-    let cycles = setting("JSCRIPT_CHAOS_CYCLES", SCRIPTS.len() as u64) as usize;
+    let cycles = setting("JSCRIPT_CHAOS_CYCLES", (SCRIPTS.len() + RECORDED.len()) as u64) as usize;
     let only = setting("JSCRIPT_CHAOS_JDK", 0) as u32;
     for jdk in if only == 0 { Jdk::all() } else { Jdk::each(&[only]) } {
         unleash(&jdk, cycles, setting("JSCRIPT_CHAOS_SEED", jdk.version.into()));

@@ -1,6 +1,7 @@
 //! Arguments, results, fields, exceptions, lines and locals.
 
 mod causes;
+mod chains;
 mod collections;
 mod statics;
 mod strings;

@@ -6,12 +6,13 @@ import java.util.concurrent.*;
 import java.util.concurrent.atomic.*;
 import java.util.concurrent.locks.*;
 import java.util.function.LongUnaryOperator;
+import java.util.stream.IntStream;
 import work.Driver;
 
 /**
- * Busy threads, a pool, exceptions, locks, short-lived threads and short-lived classes, all checking
- * themselves. A round replaces some long-lived threads, collects garbage, waits until every loop has
- * gone on, and gives the number of wrong answers so far. The argument is each loop's rest, in ms.
+ * Busy threads, pools, futures, exceptions, locks, short-lived threads and short-lived classes, all
+ * checking themselves. A round replaces some long-lived threads, collects garbage, waits until every
+ * loop has gone on, and gives the number of wrong answers so far. The argument is each loop's rest, in ms.
  */
 public class Busy {
     static final int N = 32;
@@ -238,6 +239,18 @@ public class Busy {
         for (Future<?> job : jobs) job.get();
     }
 
+    /** Hands work off in every way, and abandons some. */
+    static void request(ExecutorService pool, ScheduledExecutorService timer) throws Exception {
+        int s = ThreadLocalRandom.current().nextInt(N);
+        Future<Long> staged = CompletableFuture.supplyAsync(() -> task(s, false), pool)
+                .thenCombineAsync(CompletableFuture.supplyAsync(() -> fib(7)), Long::sum, pool);
+        Future<Long> delayed = timer.schedule(() -> fib(6), 1, TimeUnit.MILLISECONDS);
+        timer.schedule(() -> wrong("a cancelled job ran"), 1, TimeUnit.DAYS).cancel(false);
+        new CompletableFuture<Long>().thenRun(() -> wrong("a dropped stage ran"));
+        long split = IntStream.range(0, 8).parallel().mapToLong(Busy::fib).sum();
+        if (staged.get() != WANT[s] + 13 || delayed.get() != 8 || split != 33) wrong("request " + s);
+    }
+
     static long round() throws Exception {
         // HotSpot lets go of a disposed JVMTI environment at the next safepoint.
         System.gc();
@@ -271,6 +284,9 @@ public class Busy {
         }
         ExecutorService pool = Executors.newFixedThreadPool(4);
         loop("pool", () -> fanOut(pool, false));
+        ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1);
+        timer.setRemoveOnCancelPolicy(true);
+        loop("requests", () -> request(pool, timer));
         loop("short", () -> {
             Thread[] threads = new Thread[2];
             Arrays.setAll(threads, i -> new Thread(() -> check(false)));

@@ -28,11 +28,12 @@ pub fn enter<'a>(
     event: &'a impl CallEvent<'a>,
 ) -> u64 {
     let Some(site) = engine.sites.call(handle.middle()) else { return 0 };
+    let program = site.entry.variant(handle.shape());
     metered(
         engine,
         thread,
         &site.method,
-        site.entry.is_heavy,
+        program.is_heavy,
         #[inline(always)]
         |thread| {
             let entered = match thread.stack.slot.delegate().load(Relaxed) {
@@ -56,7 +57,7 @@ pub fn enter<'a>(
             }
             let primitives = event.primitives();
             let call = Call::new(site, primitives, event);
-            rules::run(engine, thread, &site.entry, &call);
+            rules::run(engine, thread, program, &call);
             token
         },
     )
@@ -70,15 +71,16 @@ pub fn exit<'a>(
     event: &'a impl CallEvent<'a>,
 ) {
     let Some(site) = own_site(engine, thread, token) else { return };
+    let program = site.exit.variant(token.shape());
     metered(
         engine,
         thread,
         &site.method,
-        site.exit.is_heavy,
+        program.is_heavy,
         #[inline(always)]
         |thread| {
             let call = complete(engine, thread, site, event.primitives(), event);
-            finish(engine, thread, &site.exit, &call);
+            finish(engine, thread, program, &call);
         },
     );
 }

@@ -31,7 +31,9 @@ impl Integer {
             Read::Context(Context::Depth(None)) => Integer::Depth,
             Read::Context(Context::Depth(Some(context))) => Integer::DepthFrom(*context),
             Read::Context(Context::Task(context)) => Integer::Task(*context),
-            Read::Target { root, steps, form: Form::Copy | Form::Whole } if steps.is_empty() => {
+            Read::Target { root, steps, form: Form::Copy | Form::Whole }
+                if inputs.steps_left(root, steps).is_empty() =>
+            {
                 Integer::Passed(inputs.integer_index(root)?)
             }
             _ => return None,
@@ -128,7 +130,9 @@ impl Part {
             Read::Context(Context::Path(from)) if needs.cached_path == Some(*from) => {
                 Some(Part::Path)
             }
-            Read::Target { root, steps, form: Form::Copy | Form::Whole } if steps.is_empty() => {
+            Read::Target { root, steps, form: Form::Copy | Form::Whole }
+                if inputs.steps_left(root, steps).is_empty() =>
+            {
                 inputs.string_index(root).map(Part::String)
             }
             _ => None,

@@ -1,5 +1,6 @@
 //! Narrows the plan to the rules that can fire at one place, and to the tests still open there.
 
+mod chain;
 pub mod compiled;
 
 use jscript_plan::{
@@ -7,6 +8,7 @@ use jscript_plan::{
 };
 
 use crate::inputs::Inputs;
+pub use chain::{CHAIN_ENDS, Chain};
 use compiled::{Action, Test};
 
 /// A rule, and which of its conjuncts remain to be tested.
@@ -115,6 +117,10 @@ pub struct Program {
     pub inputs: Inputs,
     /// Its cost is high and varies, so it is timed at every firing rather than sampled.
     pub is_heavy: bool,
+    /// What woven code may follow from the only value that it passes.
+    pub chain: Option<Chain>,
+    /// For each of [`CHAIN_ENDS`], if there is a chain.
+    variants: Box<[Program]>,
 }
 
 impl Program {
@@ -130,7 +136,7 @@ impl Program {
         };
         let is_heavy = selection.reads(plan, |read| match read {
             Read::Target { root, .. } => {
-                inputs.integer_index(root).or(inputs.string_index(root)).is_none()
+                inputs.primitive_index(root).or(inputs.string_index(root)).is_none()
             }
             Read::Field(field) => matches!(
                 field,
@@ -142,7 +148,17 @@ impl Program {
         // A probe that bpftrace watches traps into the kernel.
         let is_heavy =
             is_heavy || selection.rules(plan).any(|rule| rule.action.contains(&Stmt::Usdt));
-        Program { steps: selection.0.iter().map(step).collect(), inputs, is_heavy }
+        let rules: Vec<_> = selection.rules(plan).collect();
+        let chain = inputs.start_of_chain().and_then(|root| Chain::common_to(plan, &rules, root));
+        let ends = chain.iter().flat_map(|it| CHAIN_ENDS.map(|end| inputs.after(it.len, end)));
+        let variants = ends.map(|inputs| Program::new(plan, selection, inputs)).collect();
+        Program { steps: selection.0.iter().map(step).collect(), inputs, is_heavy, chain, variants }
+    }
+
+    /// The one for what woven code has found at the chain's end. With 0 it has followed nothing.
+    #[inline(always)]
+    pub(crate) fn variant(&self, end: usize) -> &Program {
+        self.variants.get(end.wrapping_sub(1)).unwrap_or(self)
     }
 
     /// For a probe that JVMTI reports.

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use jscript_plan::{Field, Pattern, PatternId, Plan, Probe, Read, TypeFacts};
+use jscript_bus::SiteCounter;
+use jscript_plan::{Context, Expr, Field, Pattern, PatternId, Plan, Probe, Read, TypeFacts};
 
 use super::Method;
 use crate::inputs::Inputs;
@@ -59,6 +60,16 @@ impl Rules {
         let all = [&self.alloc, &self.free, &self.survivor];
         all.iter().try_fold(0, |gate, rules| Some(gate | rules.gate(plan)?))
     }
+
+    /// Whether every object that passes their gate fires them all, and is not followed.
+    fn hang_on_gate(&self, plan: &Plan) -> bool {
+        let mut tests = self.alloc.0.iter().map(|rule| Vec::from_iter(rule.conjuncts(plan)));
+        let Some(first) = tests.next() else { return false };
+        matches!(first[..], [] | [Expr::Read(Read::Context(Context::Within(_)))])
+            && tests.all(|others| others == first)
+            && self.free.is_empty()
+            && self.survivor.is_empty()
+    }
 }
 
 fn reads_site(plan: &Plan, rules: &Selection) -> bool {
@@ -74,6 +85,8 @@ pub struct Product {
     /// Unless it is an array.
     pub size: Option<OnceLock<u64>>,
     pub reads_site: bool,
+    /// Whether a count could stand in for the predicates.
+    pub hangs_on_gate: bool,
 }
 
 impl Product {
@@ -86,6 +99,7 @@ impl Product {
                 alloc: program(&rules.alloc),
                 free: program(&rules.free),
                 survivor: program(&rules.survivor),
+                hangs_on_gate: rules.hang_on_gate(plan),
                 size: (!class.ends_with("[]")).then(OnceLock::new),
                 reads_site: reads_site(plan, &rules.free) || reads_site(plan, &rules.survivor),
             })
@@ -104,6 +118,8 @@ pub struct AllocSite {
 pub struct Origin<'a> {
     pub site: &'a AllocSite,
     pub maker: Option<&'a AllocSite>,
+    /// Where woven code would count what comes the same way.
+    pub counter: SiteCounter,
 }
 
 pub enum Birthplace {

@@ -38,7 +38,7 @@ const WEIGHT: u32 = 32;
 
 /// How far the clock is behind lies in the thread's slot, since woven code reads it too.
 pub struct Meter {
-    /// The cycle counter when the latest fast probe began.
+    /// The clock when the latest fast probe began.
     began: u64,
     /// What is taken out for each probe, in ticks.
     cost: u32,
@@ -82,6 +82,12 @@ impl Meter {
             finish_earlier_work();
             reading = cycles();
         }
+        self.begin_at(slot, reading)
+    }
+
+    /// The same, by any clock.
+    #[inline(always)]
+    pub fn begin_at(&mut self, slot: Slot, reading: u64) -> i64 {
         self.began = reading;
         own_time(slot, reading)
     }

@@ -27,7 +27,7 @@ pub fn spawn(
 
 pub struct Threads {
     /// Read in place of `getId`, which a subclass can override.
-    tid: Field,
+    pub(crate) tid: Field,
     /// Only if the plan needs it.
     pub(crate) os_threads: Option<OsThreads<'static>>,
     pub(crate) tool: Arc<Tool>,

@@ -11,7 +11,7 @@ mod thread_locals;
 
 use std::sync::Arc;
 
-use jscript_engine::Engine;
+use jscript_engine::{CHAIN_ENDS, Engine};
 use jscript_plan::{Form, Read, Root, Step, Value};
 use jscript_weaver::Kind;
 
@@ -142,6 +142,19 @@ fn field<'a>(values: &Values, jni: Jni<'a>, object: Ref<'a>, name: &str) -> Opti
     })
 }
 
+/// For woven code: the field's offset, and in the three bits below it which of [`CHAIN_ENDS`] it
+/// holds. `None` if reading it takes more than a load.
+pub fn place_of_field(values: &Values, jni: Jni, object: Ref, name: &str) -> Option<u64> {
+    let layout = values.layouts.of(values, jni, object)?;
+    let field = layout.field(name).filter(|field| !is_cause(&layout, field))?;
+    let end = CHAIN_ENDS.iter().position(|&end| end == (field.kind, field.is_string))?;
+    Some(field.offset()? << 3 | (end as u64 + 1))
+}
+
+fn is_cause(layout: &Layout, field: &Field) -> bool {
+    matches!(layout.shape, Shape::Throwable(_)) && &*field.name == "cause"
+}
+
 /// `None`, and no warning, if the object has no such field.
 pub fn field_if_any<'a>(
     values: &Values,
@@ -160,8 +173,7 @@ fn member<'a>(
     field: &Field,
 ) -> Java<'a> {
     let java = Java::field(jni, object, field);
-    let is_cause = matches!(layout.shape, Shape::Throwable(_)) && &*field.name == "cause";
-    match is_cause
+    match is_cause(layout, field)
         && field.kind == Kind::Object
         && java.object().is_none_or(|it| jni.is_same(it, object))
     {

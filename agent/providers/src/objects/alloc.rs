@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use jscript_bus::SiteCounter;
 use jscript_engine::{AllocSite, Birthplace, Datum, Inputs, Name, Origin, Product, Rules};
 use jscript_inspect::values::Java;
 use jscript_inspect::{Caller, Inspector, LoadedClass, Subject};
@@ -88,6 +89,28 @@ impl<'a> Birth<'a> {
     pub fn size(&self, inspector: &Inspector) -> u64 {
         let ask = || inspector.tool.object_size(self.object);
         self.product.size.as_ref().map_or_else(ask, |size| *size.get_or_init(ask))
+    }
+
+    /// Leaves later objects that come the same way to woven code, if they would all count alike.
+    pub fn count_the_rest(&self, inspector: &Inspector, counter: SiteCounter) {
+        let is_one_class = match &self.site.place {
+            Birthplace::Constructor { checks_class, .. } => !checks_class,
+            Birthplace::New(levels) => levels.len() == 1,
+            Birthplace::Call { .. } | Birthplace::Unresolved { .. } => false,
+        };
+        if !is_one_class || !self.product.hangs_on_gate || !counter.is_free(inspector.bus) {
+            return;
+        }
+        let known = |field| match field {
+            Field::Class => Some(Datum::Name(&self.product.class)),
+            Field::Site => self.maker.map(Datum::Name),
+            Field::Size if self.product.size.is_some() => {
+                Some(Datum::of(self.size(inspector) as i64))
+            }
+            _ => None,
+        };
+        let trace = (&inspector.plan, inspector.bus, &*inspector.budget);
+        inspector.counting.start(trace, counter, (&self.site.method, &self.product.alloc), &known);
     }
 
     /// The method that made it, if `free` or `survivor` will ask.

@@ -65,6 +65,7 @@ impl Provider for Objects {
     ) {
         alloc::made(inspector, jni, origin, object, &mut |jni, birth| {
             inspector.fire(jni, thread, &birth.product.alloc, birth);
+            birth.count_the_rest(inspector, origin.counter);
             if !birth.product.free.is_empty() || !birth.product.survivor.is_empty() {
                 self.tracker.follow(inspector, jni, thread, birth);
             }

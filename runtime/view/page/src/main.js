@@ -20,6 +20,7 @@ const NO_TRACE = {
   receivers: [],
   thrown: {},
   unfinished: [],
+  handOffs: [],
   marks: [],
   names: [],
   instances: [],

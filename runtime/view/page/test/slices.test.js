@@ -41,7 +41,15 @@ function randomTrace(random) {
     add(shape(0), 0);
     return { name: "thread", pid: 1, tid, entries: calls.depth.length - before };
   });
-  const none = { receivers: [], thrown: {}, unfinished: [], marks: [], handOffs: [], instances: [], steps: [] };
+  const none = {
+    receivers: [],
+    thrown: {},
+    unfinished: [],
+    marks: [],
+    handOffs: [],
+    instances: [],
+    steps: [],
+  };
   return new Trace({ calls, lanes, names: [], ...none });
 }
 

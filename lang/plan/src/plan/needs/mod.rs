@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub use stack::{CALLS_GATE, PASSED_GATE, Sampled, StackNeeds, required_context};
 
-use crate::{Field, PatternId, Plan, Probe, Read, Root, Rule, Stmt};
+use crate::{Field, PatternId, Plan, Probe, Read, Root, Rule, Step, Stmt};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Needs {
@@ -19,6 +19,8 @@ pub struct Needs {
     pub stack: StackNeeds,
     /// The static fields that any clause reads.
     pub statics: Vec<Root>,
+    /// The names of the fields that rules on calls read, in the values that woven code passes.
+    pub fields: Vec<String>,
     /// Events go from the JVM to the host.
     pub ring: bool,
     /// Paths or chains of references are stored.
@@ -75,6 +77,10 @@ impl Needs {
                 Read::Field(Field::Line | Field::CalledFrom) | Read::Frame(_) => self.lines = true,
                 Read::Target { root: root @ Root::Static { .. }, .. } => {
                     include(&mut self.statics, root.clone());
+                }
+                Read::Target { steps, .. } if probe.is_on_calls() => {
+                    let names = steps.iter().map_while(Step::field);
+                    names.for_each(|name| include(&mut self.fields, name.into()));
                 }
                 _ => {}
             }

@@ -79,7 +79,9 @@ export class Trace {
     const { from, at } = this.handOffs.get(call) ?? {};
     if (from === undefined || at === undefined) return -1;
     const { layout } = this.calls;
-    return layout.rows[from].map((row) => stripeAt(layout, row, at)).findLast((it) => it >= 0) ?? -1;
+    return (
+      layout.rows[from].map((row) => stripeAt(layout, row, at)).findLast((it) => it >= 0) ?? -1
+    );
   }
 
   get folded() {
