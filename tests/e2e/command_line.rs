@@ -180,7 +180,9 @@ fn check_shows_what_a_script_needs_of_the_jvm() {
         "weaves shop.Web.post",
         "knows when a thread is within shop.Web.post",
         "keeps a stack of the woven calls within shop.Web.post",
+        "weaves executors, to follow work from thread to thread",
         "times every call on that stack",
+        "keeps a budget by tracing only some tasks",
         "method-return reads within(), args[0], self_time",
     ];
     assert_eq!(needs, expected);

@@ -27,8 +27,8 @@ pub struct Turns {
 }
 
 impl Worker {
-    /// The thread's name must start with `jscript`, which keeps it out of samples. Returns once the
-    /// thread has its bean, if it wants one: finding that loads classes, which takes a while.
+    /// Returns once the thread has its bean, if it wants one: finding that loads classes, which takes
+    /// a while.
     pub fn spawn(
         &self,
         inspector: &Arc<Inspector>,

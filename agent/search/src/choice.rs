@@ -16,6 +16,7 @@ const LIBRARY_SHARE: f64 = 0.025;
 const LEAST_SAMPLES: u32 = 2;
 /// A callee with this much of its caller's time tells nothing new.
 const NEARLY_ALL: f64 = 0.85;
+const MOST_OF_THE_TIME: f64 = 0.5;
 const MOST_METHODS: usize = 120;
 /// The most that a method's probes may cost, as a share of its own time.
 const MOST_OF_A_METHOD: f64 = 0.05;
@@ -109,8 +110,10 @@ impl Tried {
     }
 }
 
-/// Those that tell least for their cost, without which the rest cost at most `allowed`.
+/// Those that tell least for their cost, without which the rest cost at most `allowed`. One that has
+/// most of the time is the answer, and stays.
 pub fn least_telling(mut tried: Vec<Tried>, allowed: f64) -> Vec<Number> {
+    let most = tried.iter().map(|it| it.worth).fold(MOST_OF_THE_TIME, f64::max);
     let price = |it: &Tried| it.cost / it.worth.max(f64::MIN_POSITIVE);
     tried.sort_by(|a, b| price(b).total_cmp(&price(a)));
     let mut left: f64 = tried.iter().map(|it| it.cost).sum();
@@ -118,7 +121,7 @@ pub fn least_telling(mut tried: Vec<Tried>, allowed: f64) -> Vec<Number> {
         left -= it.cost;
         left + it.cost > allowed
     };
-    tried.iter().take_while(must_go).map(|it| it.method).collect()
+    tried.iter().take_while(must_go).filter(|it| it.worth < most).map(|it| it.method).collect()
 }
 
 #[cfg(test)]
@@ -185,5 +188,6 @@ mod tests {
             least_telling(all.collect(), allowed)
         };
         assert_eq!([1.0, 0.025, 0.015].map(tried), [vec![], vec![2], vec![2, 1]]);
+        assert_eq!(tried(0.001), [2, 1]);
     }
 }

@@ -67,7 +67,7 @@ impl Search {
         self.is_sampling.store(true, Relaxed);
         self.begin_round();
         let this = self.clone();
-        let thread = spawn(c"jscript search", move |jni| this.run(jni));
+        let thread = spawn(c"jscript-search", move |jni| this.run(jni));
         let thread =
             thread.map_err(|error| format!("cannot start a thread in the JVM: {error}"))?;
         *lock(&self.thread) = Some(thread);

@@ -1,5 +1,7 @@
 //! A recording follows work from thread to thread as a live trace does.
 
+use std::time::Instant;
+
 use jscript_harness::{Counts, Jdk, Jvm, Report};
 
 use super::Stored;
@@ -43,7 +45,7 @@ fn pools_futures_and_threads_work_for_the_tasks_that_they_did_live() {
     let mut jvm = Jdk::any().target("tasks.Errands").flag(workers).start();
     let more = r#"method-return("Work.leaf") { @paths[path()] = count(); @threads[thread_name] = count(); }
         task-end("tasks.Work.request") { @cpu[args[0], cpu_time > 0, queued > 0] = count(); }"#;
-    let stored = check_tasks(&mut jvm, ("tasks.Work.request", "tasks.Work.leaf"), 20, more);
+    let stored = check_tasks(&mut jvm, ("tasks.Work.request", "tasks.Work.leaf"), 21, more);
 
     let pool =
         r#"method-entry("Work.leaf") /args[0] == "pool"/ { @[within("Work.request")] = count(); }"#;
@@ -69,9 +71,10 @@ fn a_recording_with_no_root_gives_tasks_to_a_script_that_names_one() {
     let classes = "classes=tasks.Orders";
     let mut jvm = Jdk::any().target("tasks.Orders").start();
     let (stored, tree) = (Stored::named("run.jfr"), [classes, "root=Orders.handle"]);
+    let began = Instant::now();
     let recorder = stored.record(&jvm, &["latency", "methods=tasks.Orders"]);
     let trace = jvm.trace(&[&["calltree", "times=1"], &tree[..]].concat());
-    jvm.round();
+    let round = jvm.round().nanos as i64;
     let live = trace.wait().exact().aggregation("calls").counts();
     // By the end of another round, the recorder has seen the first task end too.
     jvm.round();
@@ -79,6 +82,11 @@ fn a_recording_with_no_root_gives_tasks_to_a_script_that_names_one() {
 
     let run = |script: &[&str]| stored.run(&[script, &tree[..]].concat()).exact();
     assert_eq!(run(&["calltree", "times=1"]).aggregation("calls").counts(), live);
+    let timed = r#"task-end("Orders.handle") /task == 1/ { @ = sum(duration); @at = sum(ts); }"#;
+    let timed = stored.run(&["-e", timed]).exact();
+    let [duration, at] = ["", "at"].map(|name| timed.aggregation(name).total());
+    assert!((200_000_000..round + 1_000_000_000).contains(&duration), "{duration} of {round}");
+    assert!(at < began.elapsed().as_nanos() as i64, "{at}");
     let slow = run(&["slow", "over=1"]).lines;
     let slow = slow.iter().find(|line| line["type"] == "aggregation").unwrap();
     assert_eq!(slow["rows"].as_array().unwrap().len(), live.len());

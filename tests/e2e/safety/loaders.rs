@@ -72,7 +72,8 @@ fn probes_and_weaving_survive_at_the_end_of_the_stack() {
         assert!(!skipped.contains("hides"), "{jdk}: {skipped}");
         assert!(is_deep(ISOLATED) || skipped.contains("no stack"), "{jdk}: {}", report.summary);
         assert!(is_deep("safety.Deep.dive"), "{jdk}: {depths:?}");
-        assert_eq!(depths["safety.Deep.recovered"], 2, "{jdk}");
+        // Below `round`, which has started the thread, and `run`.
+        assert_eq!(depths["safety.Deep.recovered"], 3, "{jdk}");
         jvm.quit();
     }
 }

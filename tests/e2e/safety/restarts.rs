@@ -83,6 +83,8 @@ fn a_constant_pool_grows_only_by_its_first_probes() {
         let told = jvm.quit().stderr;
         let sizes = told.split("merge_cp_len=").skip(1).filter_map(|rest| rest.split(',').next());
         let sizes: Vec<_> = sizes.collect();
-        assert!(sizes.len() >= 7 && sizes.iter().all(|&size| size == sizes[0]), "{jdk}: {sizes:?}");
+        // The executors' classes are among them.
+        let (first, later) = sizes.split_at(sizes.len() / 4);
+        assert!(sizes.len() >= 7 && later.iter().all(|it| first.contains(it)), "{jdk}: {sizes:?}");
     }
 }

@@ -239,16 +239,20 @@ public class Busy {
         for (Future<?> job : jobs) job.get();
     }
 
+    static long square(int n) {
+        return n * n;
+    }
+
     /** Hands work off in every way, and abandons some. */
     static void request(ExecutorService pool, ScheduledExecutorService timer) throws Exception {
         int s = ThreadLocalRandom.current().nextInt(N);
         Future<Long> staged = CompletableFuture.supplyAsync(() -> task(s, false), pool)
-                .thenCombineAsync(CompletableFuture.supplyAsync(() -> fib(7)), Long::sum, pool);
-        Future<Long> delayed = timer.schedule(() -> fib(6), 1, TimeUnit.MILLISECONDS);
+                .thenCombineAsync(CompletableFuture.supplyAsync(() -> square(7)), Long::sum, pool);
+        Future<Long> delayed = timer.schedule(() -> square(6), 1, TimeUnit.MILLISECONDS);
         timer.schedule(() -> wrong("a cancelled job ran"), 1, TimeUnit.DAYS).cancel(false);
         new CompletableFuture<Long>().thenRun(() -> wrong("a dropped stage ran"));
-        long split = IntStream.range(0, 8).parallel().mapToLong(Busy::fib).sum();
-        if (staged.get() != WANT[s] + 13 || delayed.get() != 8 || split != 33) wrong("request " + s);
+        long split = IntStream.range(0, 8).parallel().mapToLong(Busy::square).sum();
+        if (staged.get() != WANT[s] + 49 || delayed.get() != 36 || split != 140) wrong("request " + s);
     }
 
     static long round() throws Exception {

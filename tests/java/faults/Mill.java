@@ -94,7 +94,7 @@ public final class Mill {
 
     void turn() {
         long grain = flour;
-        for (int notch = 0; notch < 20_000; notch++) grain = notch(grain);
+        for (int notch = 0; notch < 100_000; notch++) grain = notch(grain);
         flour = grain;
     }
 

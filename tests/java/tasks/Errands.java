@@ -228,10 +228,13 @@ public final class Errands {
     private static void futures() throws Exception {
         CompletableFuture<Integer> one = new CompletableFuture<>(), two = new CompletableFuture<>();
         List<CompletableFuture<?>> ends = new ArrayList<>();
+        CompletableFuture<Integer> last = new CompletableFuture<>();
         ends.add(one.thenApply(value -> step(NONE, value)));
         request("stage", () -> {
             ends.add(one.thenApply(value -> step("stage", value)).thenApplyAsync(value -> step("stage", value), POOL));
             ends.add(one.thenCombine(two, (a, b) -> step("stage", a + b)));
+            ends.add(one.thenCompose(value -> last));
+            ends.add(one.thenComposeAsync(value -> last, SINGLE));
             ends.add(one.applyToEither(two, value -> step("stage", value)));
             ends.add(two.thenCompose(value -> CompletableFuture.supplyAsync(() -> step("stage", value)))
                     .whenCompleteAsync((value, thrown) -> leaf("stage")));
@@ -241,6 +244,7 @@ public final class Errands {
             leaf("completer");
         });
         two.complete(2);
+        SINGLE.submit(() -> last.complete(3));
         for (CompletableFuture<?> end : ends) end.get();
     }
 

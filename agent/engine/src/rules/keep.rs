@@ -59,7 +59,7 @@ fn take_top(
 }
 
 /// The time on every thread's clock.
-fn now(engine: &Engine) -> u64 {
+pub(super) fn now(engine: &Engine) -> u64 {
     engine.clock.to_nanos(engine.clock.since_beginning(engine.clock.ticks()))
 }
 

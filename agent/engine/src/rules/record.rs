@@ -8,6 +8,7 @@ use jscript_plan::{Field, Probe, Read, Root};
 
 use super::evaluate::Firing;
 use super::event::Event;
+use super::keep::now;
 use crate::engine::Engine;
 use crate::inputs::Inputs;
 use crate::numbers::Number;
@@ -58,7 +59,7 @@ pub fn step_at(
 
 #[inline(never)]
 fn send_move(engine: &Engine, thread: &mut Thread, step: Step, id: u64, cpu: u64) {
-    let time = engine.clock.to_nanos(engine.clock.ticks());
+    let time = now(engine);
     let (level, depth) = (thread.stack.pieces().len() as u32, thread.stack.len() as u32);
     let (rule, words) = Move { step, time, id, level, depth, cpu }.encode();
     output::send(engine, thread, RecordHead::Rule(rule), &words);

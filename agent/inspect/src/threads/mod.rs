@@ -17,11 +17,13 @@ use jscript_plan::Value;
 pub use glimpse::Glimpse;
 pub(crate) use glimpse::decode;
 
-/// Starts a daemon thread of the JVM, whose own calls are never traced.
+/// Starts a daemon thread of the JVM, whose own calls are never traced. Samples and the kernel's
+/// probes know it by its name: `jscript`, or `jscript-` and more.
 pub fn spawn(
     name: &'static CStr,
     body: impl FnOnce(Jni) + Send + 'static,
 ) -> io::Result<JoinHandle<()>> {
+    debug_assert!(name == c"jscript" || name.to_bytes().starts_with(b"jscript-"));
     Vm::spawn(name, mute_for_good, body)
 }
 

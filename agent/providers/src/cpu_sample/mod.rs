@@ -75,7 +75,7 @@ pub fn new(inspector: &Inspector, jni: Jni) -> Made {
 impl Provider for Sampler {
     fn start(self: Arc<Self>, inspector: &Arc<Inspector>, jni: Jni) -> Result<(), String> {
         let (tool, sampler) = (&inspector.tool, self.clone());
-        self.worker.spawn(inspector, c"jscript profiler", false, move |jni, _, turns| {
+        self.worker.spawn(inspector, c"jscript-profiler", false, move |jni, _, turns| {
             sampler.running.snapshots.wake_current_thread();
             let batch = |it: &Inspector, jni: Jni| it.is_armed().then(|| sampler.batch(it, jni));
             while turns.within(jni, BATCH, batch).is_some() {}

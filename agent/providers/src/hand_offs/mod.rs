@@ -230,7 +230,7 @@ impl Provider for HandOffs {
             }
         }
         let this = Arc::downgrade(&self);
-        self.worker.spawn(inspector, c"jscript hand-offs", false, move |jni, _, turns| {
+        self.worker.spawn(inspector, c"jscript-hand-offs", false, move |jni, _, turns| {
             let sweep =
                 |inspector: &Inspector, jni: Jni| this.upgrade().map(|it| it.sweep(inspector, jni));
             while turns.at(jni, Instant::now() + SWEEP, sweep).is_some() {}

@@ -54,7 +54,7 @@ impl Provider for Locks {
             let locks = self.clone();
             self.worker.spawn(
                 inspector,
-                c"jscript lock owners",
+                c"jscript-lock-owners",
                 true,
                 move |jni, bean, turns| monitors::find_owners(&locks, jni, bean, turns),
             )?;

@@ -50,7 +50,7 @@ impl Provider for Samplers {
                 (Program::of(&inspector.plan, is_it), Needs::of(inspector.plan.needs.reads(is_it)));
             let running = needs.moments.then(|| running(inspector, jni)).flatten();
             let virtual_threads = jni.frame(|jni| VirtualThreads::new(inspector, jni));
-            self.0.spawn(inspector, c"jscript sampler", needs.waits, move |jni, bean, turns| {
+            self.0.spawn(inspector, c"jscript-sampler", needs.waits, move |jni, bean, turns| {
                 let sampler = Sampler::new(program, needs, bean, running);
                 Rounds { sampler, virtual_threads, turns }.run(jni, Duration::from_nanos(every));
             })?;
