@@ -215,6 +215,10 @@ impl<'e, const SHAPE: usize, const FRAMED: bool, const BLOCKING: bool>
     fn open(self, thread: &mut Thread, handle: Handle, mark: u64, now: i64) -> Option<u64> {
         let (engine, site, shape) = (self.engine, handle.middle(), self.shape?);
         let (name, opens) = engine.sites.shapes.site(site);
+        // A task's root takes the general way, and its token then does too.
+        if thread.stack.would_open(opens) && engine.sites.call(site)?.later.is_some() {
+            return None;
+        }
         if mark != 0 {
             (mark == u64::from(engine.sites.call(site)?.delegation_mark)).then_some(())?;
             thread.stack.slot.delegate().store(0, Relaxed);

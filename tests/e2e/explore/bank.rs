@@ -50,8 +50,10 @@ fn a_call_on_another_thread_tells_who_handed_it_off() {
     let results = Results::of_round(&mut orders, &args, "orders.html");
     let Some(mut page) = Page::open(results.path()) else { return };
     assert!(page.text("#summary").starts_with("1 task · "));
-    page.click(".methods td.name", "Orders.ship");
-    assert_eq!(page.fact("Handed off by"), "tasks.Orders.handle");
+    let [x, top, width, _] = page.find("#execution canvas", "");
+    let mut told = (0..60).map(|row| page.tooltip((x + 0.75 * width, top + 4.0 * f64::from(row))));
+    let ship = told.find(|it| it.contains("tasks.Orders.ship")).expect("its stripe");
+    assert!(ship.contains("Handed off bytasks.Orders.handle"), "{ship}");
 }
 
 /// Zooms to the first `Bank.pay` with the keyboard. Returns the height of its callees' row.

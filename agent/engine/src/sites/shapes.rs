@@ -5,9 +5,9 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use jscript_bus::{NameId, SHORTCUTS};
-use jscript_plan::{CALLS_GATE, ContextId};
+use jscript_plan::{CALLS_GATE, ContextId, Field, Read};
 
-use super::CallSite;
+use super::{CallSite, Later};
 use crate::handle::SITES;
 use crate::program::compiled::{Action, Integer, Part, Range, Sink};
 
@@ -72,7 +72,15 @@ impl Word {
 
 impl Shape {
     fn new(site: &CallSite) -> Option<Self> {
-        let is_alone = site.opens & CALLS_GATE == 0 && site.later.is_none();
+        // The fast path ends a call by an exception just as by a return.
+        let reads_no_outcome = |later: &Later| {
+            use Field::{Message, Thrown};
+            let is_outcome =
+                |it: &Read| matches!(it, Read::Field(Thrown | Message) | Read::Target { .. });
+            !later.suspends && !later.read_at_return.iter().any(is_outcome)
+        };
+        let is_alone =
+            site.opens & CALLS_GATE == 0 && site.later.as_deref().is_none_or(reads_no_outcome);
         let is_plain = site.is_timed && !site.reads_cpu_time && is_alone;
         let has_no_inputs = site.entry.inputs.is_empty() && site.exit.inputs.is_empty();
         let [step] = &*site.exit.steps else { return None };

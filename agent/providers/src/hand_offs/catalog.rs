@@ -256,13 +256,11 @@ fn futures(catalog: &mut Catalog) {
     use {Action::*, Kind::Stage};
     let made = "java.util.concurrent.CompletableFuture$UniCompletion";
     catalog.of(Stage, made).after("<init>(", Bind, job(This));
-    // There a stage that composes with an unfinished future never looks spent, though it has run.
-    if jdk_version() < 9 {
-        catalog.after("claim(", CancelIfTrue, job(This));
-        (catalog.of(Stage, "java.util.concurrent.CompletableFuture$Completion"))
-            .after("run(", Forget, job(This))
-            .after("exec(", Forget, job(This));
-    }
+    // A stage that composes with an unfinished future never looks spent, though it has run.
+    catalog.after("claim(", CancelIfTrue, job(This));
+    (catalog.of(Stage, "java.util.concurrent.CompletableFuture$Completion"))
+        .after("run(", Forget, job(This))
+        .after("exec(", Forget, job(This));
     // Their other kinds run none of the application's code.
     for class in [
         "java.util.concurrent.CompletableFuture$Uni*",
