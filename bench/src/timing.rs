@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use jscript_harness::{Jdk, Jvm, Launch, Process, Trace};
+use jscript_harness::{Jdk, Jvm, Launch, Process, Signal, Trace};
 
 use crate::figure::{Figure, median};
 
@@ -127,11 +127,21 @@ fn take_turns_after<const N: usize>(
     let split = |all: &[f64]| (all[0], std::array::from_fn(|at| all[at + 1]));
     let mut quickest = vec![f64::INFINITY; 1 + N];
     let run = |_| {
-        let mut all: Vec<_> = [&Untraced as _].into_iter().chain(tools).map(start).collect();
+        // Out of turn the untraced JVM is stopped: on JDK 25, C2 spends a core on Click for long.
+        let untraced = start(&Untraced);
+        untraced.0.jvm.process.signal(Signal::STOP);
+        let mut all: Vec<_> = [untraced].into_iter().chain(tools.map(start)).collect();
         let (start, (time, count)) = (Instant::now(), TAKING_TURNS);
         while all[0].2.len() < count || start.elapsed() < time {
-            all.iter_mut().for_each(|(it, _, nanos)| nanos.push(rested_round(&mut it.jvm, rest)));
+            all[0].0.jvm.process.signal(Signal::CONT);
+            for (at, (it, _, nanos)) in all.iter_mut().enumerate() {
+                nanos.push(rested_round(&mut it.jvm, rest));
+                if at == 0 {
+                    it.jvm.process.signal(Signal::STOP);
+                }
+            }
         }
+        all[0].0.jvm.process.signal(Signal::CONT);
         for (least, (_, _, nanos)) in quickest.iter_mut().zip(&all) {
             *least = nanos.iter().copied().fold(*least, f64::min);
         }

@@ -48,6 +48,6 @@ pub fn run(report: &mut Report) {
         &ours,
         "JFR method timing",
         &theirs,
-        Some(0.5),
+        Some(0.25),
     );
 }

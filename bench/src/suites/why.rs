@@ -38,7 +38,7 @@ fn cost(report: &mut Report, what: &str, program: &Launch) {
 pub fn shares(report: &mut Report) {
     let gaps =
         Figure::new("points", (0..report.runs).map(|_| widest_gap(&h2())).collect::<Vec<_>>());
-    report.bound("H2: the widest gap to async-profiler along the heaviest path", &gaps, Some(10.0));
+    report.bound("H2: the widest gap to async-profiler, on any path", &gaps, Some(10.0));
 }
 
 fn settled(jvm: &mut Jvm) -> Trace {
@@ -65,19 +65,15 @@ fn widest_gap(program: &Launch) -> f64 {
     rounds(&mut jvm, WATCHED);
     let rows = trace.stop().exact().aggregation("calls").rows;
     let time = |row: &Row| row.value["sum"].as_f64().expect("a sum");
-    let heaviest_below = |above: &[&str]| {
-        let is_callee = |row: &&Row| row.path().split_last().is_some_and(|(_, rest)| rest == above);
-        rows.iter().filter(is_callee).max_by(|a, b| time(a).total_cmp(&time(b)))
-    };
-    let path: Vec<_> =
-        std::iter::successors(heaviest_below(&[]), |row| heaviest_below(&row.path())).collect();
-    assert!(path.len() >= 3, "{path:?}");
+    let roots = rows.iter().filter(|row| row.path().len() == 1);
+    let root = roots.max_by(|a, b| time(a).total_cmp(&time(b))).expect("a task");
+    let tree: Vec<_> = rows.iter().filter(|row| row.path()[0] == root.path()[0]).collect();
+    assert!(tree.len() >= 3, "{tree:?}");
     let traced: Vec<_> = rows.iter().flat_map(Row::path).collect();
     let samples = |row: &Row| {
         let is_below = |frames: &[String]| {
             let frames = frames.iter().map(String::as_str).filter(|it| traced.contains(it));
-            Vec::from_iter(frames.skip_while(|it| *it != path[0].path()[0]))
-                .starts_with(&row.path())
+            Vec::from_iter(frames.skip_while(|it| *it != root.path()[0])).starts_with(&row.path())
         };
         stacks
             .iter()
@@ -85,6 +81,6 @@ fn widest_gap(program: &Launch) -> f64 {
             .map(|(_, count)| *count as f64)
             .sum::<f64>()
     };
-    let gap = |row: &&Row| (time(row) / time(path[0]) - samples(row) / samples(path[0])).abs();
-    100.0 * path.iter().map(gap).fold(0.0, f64::max)
+    let gap = |row: &&Row| (time(row) / time(root) - samples(row) / samples(root)).abs();
+    100.0 * tree.iter().map(gap).fold(0.0, f64::max)
 }
