@@ -128,7 +128,7 @@ fn take_turns_after<const N: usize>(
     let mut quickest = vec![f64::INFINITY; 1 + N];
     let run = |_| {
         // Out of turn the untraced JVM is stopped: on JDK 25, C2 spends a core on Click for long.
-        let untraced = start(&Untraced);
+        let mut untraced = start(&Untraced);
         untraced.0.jvm.process.signal(Signal::STOP);
         let mut all: Vec<_> = [untraced].into_iter().chain(tools.map(start)).collect();
         let (start, (time, count)) = (Instant::now(), TAKING_TURNS);

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use jscript_bus::control::{Note, TimeBudget};
 use jscript_bus::{COUNTERS, CounterReader, Tally};
+use rustc_hash::FxHashSet;
 
 use crate::clock::process_cpu_time;
 use crate::engine::Engine;
@@ -26,8 +27,9 @@ const DEEPER: f64 = 4.0;
 /// with short gaps use up the grace too.
 const SLOW_FORGIVING: u64 = 4;
 
-/// What a shut gate adds to a call, for each of the two probes that it spares.
-const GATE_NANOS: f64 = 0.75;
+/// What a shut gate adds to a call, for each of the two probes that it spares. The test alone takes
+/// under a nanosecond. But the JIT must allow for a gate that sometimes opens, and inlines less.
+const GATE_NANOS: f64 = 5.0;
 /// Each window's figures count this much less than the next one's, since few tasks may end in one.
 const MEMORY: f64 = 0.9;
 /// Choosing among tasks cannot keep a budget if one alone uses up more than so many nanoseconds of it.
@@ -137,11 +139,14 @@ impl Watch {
         let is_settled = self.last_cut.is_none_or(|cut| self.wall - cut.wall > SETTLING_NANOS / 4);
         let cuts = gates > allowed && is_settled && !costs.is_empty();
         if cuts {
-            let (kept, total) =
-                (allowed / 2.0 / gates, costs.iter().map(|(cost, _)| cost).sum::<u64>());
+            let costs = without_roots(engine, costs);
+            // As deep as if all tasks were traced, since each further cut has the JIT start over.
+            let headroom = self.last_cut.map_or(1.0, |cut| cut.headroom / DEEPER);
+            let kept = allowed * headroom / gates.max(cost * begun / traced);
+            let total: u64 = costs.iter().map(|(cost, _)| cost).sum();
             disarm_hottest(engine, costs, (total as f64 * (1.0 - kept)) as u64);
             (self.recent.cost, self.recent.probes) = (cost * kept, self.recent.probes * kept);
-            self.last_cut = Some(Cut { wall: self.wall, headroom: HEADROOM });
+            self.last_cut = Some(Cut { wall: self.wall, headroom });
         }
         cuts
     }
@@ -196,6 +201,16 @@ impl Watch {
         engine.bus.count(Tally::BusyTime, busy);
         (costs, busy)
     }
+}
+
+/// Unless there is nothing else. The gates below a root that was cut would go on costing, unseen.
+fn without_roots(engine: &Engine, costs: Vec<(u64, Arc<Method>)>) -> Vec<(u64, Arc<Method>)> {
+    let root = engine.draw.plan.map_or(0, |plan| plan.root);
+    let roots = engine.sites.calls().filter(|site| site.opens & root != 0);
+    let roots: FxHashSet<_> = roots.map(|site| Arc::as_ptr(&site.method)).collect();
+    let (roots, rest): (_, Vec<_>) =
+        costs.into_iter().partition(|(_, method)| roots.contains(&Arc::as_ptr(method)));
+    if rest.is_empty() { roots } else { rest }
 }
 
 fn disarm_hottest(engine: &Engine, mut costs: Vec<(u64, Arc<Method>)>, mut excess: u64) {

@@ -10,9 +10,9 @@ public final class Batches {
 
     private Batches() {}
 
-    /** It takes some 200 times as long as a shut gate. */
+    /** Long enough for shut gates to fit a budget of 2%, and too short for probes to. */
     static long step(long value) {
-        for (int turn = 0; turn < 200; turn++) value = value * 6364136223846793005L ^ value >>> 29;
+        for (int turn = 0; turn < 1000; turn++) value = value * 6364136223846793005L ^ value >>> 29;
         return value;
     }
 

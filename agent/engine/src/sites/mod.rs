@@ -217,6 +217,10 @@ impl Sites {
         self.calls.get(id)
     }
 
+    pub(crate) fn calls(&self) -> impl Iterator<Item = &CallSite> {
+        self.calls.iter()
+    }
+
     pub fn point(&self, id: usize) -> Option<&PointSite> {
         self.points.get(id)
     }

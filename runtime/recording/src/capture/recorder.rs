@@ -21,7 +21,7 @@ use crate::stored::about::{About, Tallies};
 /// About a megabyte of events.
 const BATCH_WORDS: usize = 1 << 17;
 /// So many may wait for the disk. Then the rings fill, and the agent counts what it drops.
-const BATCHES: usize = 256;
+const BATCHES: usize = 512;
 
 pub struct Recorder {
     capture: Capture,

@@ -14,8 +14,12 @@ use super::store::{Store, Written};
 
 /// An event is on disk within this time and two of the host's looks.
 const PERIOD: Duration = Duration::from_millis(700);
+/// Where they share a core, the thread that empties the rings goes first: events can wait here, but
+/// not there. On Linux this holds for one thread alone.
+const NICENESS: i32 = 7;
 
 pub fn run(receiver: Receiver<Message>, mut store: Store, mut chunks: Chunks) -> Written {
+    let _ = rustix::process::nice(NICENESS);
     let (mut waiting, mut new) = (Vec::<Vec<Happening>>::new(), Vec::new());
     let (mut latest, mut last_cut, most_bytes) = (0, Instant::now(), store.most_chunk_bytes());
     for message in receiver {

@@ -95,6 +95,7 @@ impl Holdings<'_> {
         {
             classes.extend(
                 own.iter()
+                    .filter(|outer| outer.ends_with(ANY))
                     .map(|outer| format!("{outer}.{class}"))
                     .chain([class.clone()].into_iter().filter(|it| has_package(it))),
             );

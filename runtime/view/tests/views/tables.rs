@@ -31,7 +31,7 @@ fn json_has_the_promised_shapes() {
         r#"{"type":"print","text":"hello"}"#,
         r#"{"type":"aggregation","name":"calls","function":"stats","unit":"ns","keys":["path()"],"inclusive":true,"rows":[{"key":[["a.A.f","a.A.g"]],"value":{"count":2,"sum":90,"min":40,"max":50,"avg":45.0}},{"key":["(overflow)"],"value":{"count":1,"sum":7,"min":7,"max":7,"avg":7.0},"overflow":true}]}"#,
         r#"{"type":"aggregation","name":"h","function":"lhist","unit":null,"keys":[],"rows":[{"key":[],"value":{"count":3,"sum":29,"min":3,"max":14,"avg":9.666666666666666,"p50":12,"p90":14,"p99":14,"buckets":[[0,9,1],[10,19,2]]}}]}"#,
-        r#"{"type":"summary","dropped":0,"lost":0,"errors":0,"classes":0,"methods":0,"skipped":[],"disarmed":[],"overflowed":0}"#,
+        r#"{"type":"summary","dropped":0,"lost":0,"unfollowed":0,"open_tasks":0,"errors":0,"classes":0,"methods":0,"skipped":[],"disarmed":[],"overflowed":0}"#,
     ];
     assert_eq!(String::from_utf8(lines).unwrap().lines().collect::<Vec<_>>(), expected);
 }
