@@ -1,6 +1,8 @@
 //! What a recording costs the target, how large it is, and how fast it is played.
 
+use std::cell::RefCell;
 use std::path::Path;
+use std::rc::Rc;
 use std::time::Duration;
 
 use jscript_harness::{Jvm, Launch, Process, Report as Results, Trace};
@@ -14,7 +16,9 @@ use crate::timing::{Tool, Watched, added_costs_in_bursts, jdk, milliseconds, pea
 /// Lets both tools finish writing a round before the next one is timed.
 const REST: Duration = Duration::from_millis(250);
 
-struct Recorder;
+/// For each run, the percent of the calls that it missed.
+#[derive(Default)]
+struct Recorder(Rc<RefCell<Vec<f64>>>);
 
 fn record(jvm: &Jvm, file: &Path, flags: &[&str]) -> Trace {
     let mut command = Trace::jscript();
@@ -28,19 +32,16 @@ fn replay(file: &Path) -> Process {
     Process::spawn(Trace::command(&["-e", script, "--format", "json", "--from"]).arg(file))
 }
 
-/// Panics if a call was dropped.
-fn check(replay: Process, rounds: u64) {
-    let results = Results::from(replay.wait().success()).exact();
-    assert_eq!(results.aggregation("calls").total() as u64, rounds * calls_of_click());
-}
-
 impl Tool for Recorder {
     fn start(&self, workload: &Launch) -> Watched {
         let (jvm, folder) = (workload.start(), tempfile::tempdir().expect("a temporary folder"));
         let recorder = record(&jvm, &folder.path().join("run.jfr"), &[]);
-        let check = move |_, rounds| {
+        let missed = self.0.clone();
+        let check = move |_, rounds: u64| {
             recorder.interrupt().success();
-            check(replay(&folder.path().join("run.jfr")), rounds);
+            let results = Results::from(replay(&folder.path().join("run.jfr")).wait().success());
+            let seen = results.aggregation("calls").total() as f64;
+            missed.borrow_mut().push(100.0 * (1.0 - seen / (rounds * calls_of_click()) as f64));
         };
         Watched { jvm, check: Box::new(check) }
     }
@@ -49,8 +50,10 @@ impl Tool for Recorder {
 pub fn cost(report: &mut Report) {
     let (click, calls) = (jdk().workload("Click"), calls_of_click());
     let jfr = Jfr::trace_without_stacks(&classes_of_click(), calls);
-    let [ours, theirs] = added_costs_in_bursts(REST, report.runs, &click, calls, [&Recorder, &jfr]);
+    let recorder = Recorder::default();
+    let [ours, theirs] = added_costs_in_bursts(REST, report.runs, &click, calls, [&recorder, &jfr]);
     report.compare("`record calltree` on Click", &ours, "JFR method tracing", &theirs, Some(0.5));
+    report.bound("the calls that it missed", &Figure::new("%", recorder.0.take()), Some(0.0));
 }
 
 pub fn replaying(report: &mut Report) {
