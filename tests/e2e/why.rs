@@ -184,7 +184,7 @@ fn spring_boot_s_n_plus_one_query_and_rare_wait_are_named() {
     let all = report.aggregation("calls").calls();
     assert!(all.values().any(|&calls| calls == 41 * requests), "{requests} requests: {all:#?}");
     assert_eq!(calls(&report, "boot17.Author.getName (proxy)"), 40 * requests);
-    assert!(!report.stderr.contains("warning"), "{}", report.stderr);
+    report.assert_no_warning();
 }
 
 #[test]

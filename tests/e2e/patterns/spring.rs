@@ -69,7 +69,7 @@ fn a_repository_is_timed_under_its_own_name(shop: &mut Jvm) {
     let both = counts("spring17.OrderRepository.", &[("findByState", 6), ("findAll", 1)]);
     let report = shop
         .trace_round(&["latency", "methods=OrderRepository.findByState,OrderRepository.findAll"]);
-    assert!(!report.stderr.contains("warning"), "{}", report.stderr);
+    report.assert_no_warning();
     assert_eq!(report.exact().aggregation("latency").counts(), both);
     assert_eq!(calls(shop, "OrderRepository.*"), both);
     let found = calls(shop, "+org.springframework.data.repository.CrudRepository.findAll");

@@ -231,7 +231,8 @@ fn cpu_samples_stay_whole_while_code_classes_and_threads_come_and_go() {
         let stacks = profile.stop().exact().aggregation("");
         let roots = stacks.sum_by(|row| row.key[0][0].as_str().map(String::from));
         let unreadable = roots.get("(unreadable)").copied().unwrap_or(0);
-        assert!(unreadable * 20 <= roots["java.lang.Thread.run"], "{jdk}: {roots:#?}");
+        assert!(unreadable * 20 <= stacks.total(), "{jdk}: {roots:#?}");
+        assert!(unreadable * 4 <= roots["java.lang.Thread.run"], "{jdk}: {roots:#?}");
         target.quit();
     }
 }

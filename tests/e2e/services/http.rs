@@ -2,7 +2,7 @@
 
 use jscript_harness::{Counts, Jdk, Launch, Report};
 
-use super::{assert_no_warning, counts};
+use super::counts;
 
 const SLOW: i64 = 100_000_000;
 /// At once, so that the servers reuse their requests' objects on other threads.
@@ -38,7 +38,7 @@ fn the_route_is_jerseys_template_or_else_the_path_with_its_ids_folded() {
         for name in ["tomcat", "jetty", "netty"] {
             assert_slow(&report, "requests", &format!("GET, /{name}/later, 202"));
         }
-        assert_no_warning(&report);
+        report.assert_no_warning();
     }
 }
 
@@ -72,7 +72,7 @@ fn assert_templates(launch: Launch) {
         ]);
         assert_eq!(report.aggregation("requests").counts(), expected, "{server}");
         assert_slow(&report, "requests", "GET, /later/{what}, 202");
-        assert_no_warning(&report);
+        report.assert_no_warning();
     }
 }
 
@@ -103,6 +103,6 @@ fn outgoing_calls_count_by_host() {
                 |(failure, count): &(String, i64)| failure.ends_with(thrown) && *count == tries;
             assert!(matches!(&refused[..], [it] if is_right(it)), "{client} on {jdk}: {refused:?}");
         }
-        assert_no_warning(&report);
+        report.assert_no_warning();
     }
 }

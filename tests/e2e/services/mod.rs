@@ -6,11 +6,7 @@ mod sql;
 
 use std::fs;
 
-use jscript_harness::{Counts, Report, repository};
-
-fn assert_no_warning(report: &Report) {
-    assert!(!report.stderr.contains("warning"), "{}", report.stderr);
-}
+use jscript_harness::{Counts, repository};
 
 fn counts(rows: impl IntoIterator<Item = (impl ToString, i64)>) -> Counts {
     rows.into_iter().map(|(key, count)| (key.to_string(), count)).collect()

@@ -4,7 +4,7 @@ use std::fs;
 
 use jscript_harness::{Counts, Jdk, Report, Row, jscript};
 
-use super::{assert_no_warning, counts, line_of};
+use super::{counts, line_of};
 
 const EARLIER: &str = "(before tracing)";
 const MILLISECOND: i64 = 1_000_000;
@@ -60,7 +60,7 @@ fn pools_names_who_waits_and_who_holds() {
             trace.process.await_stdout("sampled");
         }
         let report = trace.stop().exact();
-        assert_no_warning(&report);
+        report.assert_no_warning();
         for pool in ["hikari", "DBCP-1", "tomcat"] {
             assert_connections(&report, pool);
         }

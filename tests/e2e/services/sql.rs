@@ -2,7 +2,7 @@
 
 use jscript_harness::{Counts, Database, Jdk, Jvm, Launch, Report};
 
-use super::{assert_no_warning, line_of};
+use super::line_of;
 
 const POOLS: [&str; 4] = ["alone", "hikari", "dbcp", "tomcat"];
 const PLAIN_BATCH: &str = "UPDATE # SET n = 1; DELETE FROM #";
@@ -48,7 +48,7 @@ fn assert_all_have_their_text(launch: Launch, drivers: &[(&str, &str)]) {
     assert_eq!(report.aggregation("lines").counts(), for_each_table(drivers, &lines));
     let sizes = [("INSERT INTO # VALUES (?)", 4), (PLAIN_BATCH, 3)];
     assert_eq!(member(&report, "batches", "sum"), for_each_table(drivers, &sizes));
-    assert_no_warning(&report);
+    report.assert_no_warning();
 }
 
 #[test]

@@ -63,7 +63,7 @@ fn the_logging_context_is_read_in_logback_and_log4j() {
             "main, tenant=bob, null: 1",
         ];
         assert_eq!(rows(&report, ""), served, "{library}");
-        assert!(!report.stderr.contains("warning"), "{}", report.stderr);
+        report.assert_no_warning();
     }
 }
 

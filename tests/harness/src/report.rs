@@ -62,6 +62,13 @@ impl Report {
         }
         self
     }
+
+    /// The warning about overhead aside, which depends on the machine.
+    #[track_caller]
+    pub fn assert_no_warning(&self) {
+        let mut lines = self.stderr.lines().filter(|line| !line.contains("tracing takes about"));
+        assert!(!lines.any(|line| line.contains("warning")), "{}", self.stderr);
+    }
 }
 
 /// One aggregation's rows, in the order shown.
