@@ -129,7 +129,9 @@ fn tables_give_their_memory_back_once_the_host_has_read_them() {
 fn tracing_two_thousand_threads_stays_within_the_bound_and_levels_off() {
     let Some(jdk) = Jdk::find(25) else { return };
     let launch = jdk.target("safety.Idlers").arg(2_000).flag("-Xmx64m").flag("-XX:+UseSerialGC");
-    let mut idlers = launch.flag("-Xms64m").flag("-XX:+AlwaysPreTouch").start();
+    // The JIT's scratch memory, and what each of malloc's arenas holds back, vary by more than a leak.
+    let launch = launch.flag("-Xms64m").flag("-XX:+AlwaysPreTouch").flag("-Xint");
+    let mut idlers = Jvm::start(launch.command().env("MALLOC_ARENA_MAX", "1"));
     idlers.round();
     let before = resident_mib(idlers.pid(), "VmRSS:");
     let [halfway, end] = [(); 2].map(|()| {
@@ -140,10 +142,10 @@ fn tracing_two_thousand_threads_stays_within_the_bound_and_levels_off() {
         resident_mib(idlers.pid(), "VmRSS:")
     });
     println!("{before} MiB, then {halfway}, then {end}");
-    assert!(end < before + 64 && end < halfway + 10, "{before} MiB, then {halfway}, then {end}");
+    assert!(end < before + 64 && end < halfway + 4, "{before} MiB, then {halfway}, then {end}");
 }
 
-fn resident_mib(pid: u32, field: &str) -> u64 {
+pub fn resident_mib(pid: u32, field: &str) -> u64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let kib = status.split_once(field).unwrap().1.split_whitespace().next().unwrap();
     kib.parse::<u64>().unwrap() >> 10

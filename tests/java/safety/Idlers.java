@@ -31,6 +31,8 @@ public final class Idlers {
         Driver.serve(Idlers.class, () -> {
             turn.await();
             turn.await();
+            // Only at a collection does HotSpot free what each thread kept for an earlier trace.
+            System.gc();
             return 0;
         });
     }
