@@ -28,6 +28,9 @@ public final class JscriptHelper {
     private static final long SITE_COUNTERS = layout(9);
     private static final long SITE_COUNTER_ENTRIES = layout(10);
     private static final long STRIPES = layout(11);
+    private static final long CENSUS = layout(12);
+    private static final long SHUT_OUT = layout(13);
+    private static final long SITES = layout(14);
 
     private static final int SLOT_SHIFT = 7;
     private static final long SLOT_MASK = (1 << 18) - 1;
@@ -50,7 +53,9 @@ public final class JscriptHelper {
     private static final int STOP = 5;
     private static final int STOP_HISTOGRAM = 6;
     private static final int STOP_STREAM = 7;
-    private static final int CYCLES = 8;
+    private static final int STOP_MONOTONIC = 8;
+    private static final int STOP_MONOTONIC_HISTOGRAM = 9;
+    private static final int CYCLES = 10;
     private static final int ECHO = CYCLES + 1;
     private static final long GAVE_UP = 2;
 
@@ -71,7 +76,7 @@ public final class JscriptHelper {
     private static final int PASSED = 1 << 14;
     private static final int UNLESS_PASSED = -1;
 
-    /** In place of a gate or a kind of work. */
+    /** In place of a gate, a site or a kind of work. */
     private static final int NONE = -1;
 
     // What a frame signals.
@@ -120,7 +125,7 @@ public final class JscriptHelper {
         exitedWithText(0, 0, 0, 0, 0, 0, null);
         exitedWith(0, 0, 0, 0, 0, null, null, null, null);
         unwound(0, 0, 0, 0, 0, null, null, null, null);
-        for (int instance = ENTER; instance <= STOP_STREAM; instance++) callByJni(instance, 0, 0, 0);
+        for (int instance = ENTER; instance < CYCLES; instance++) callByJni(instance, 0, 0, 0);
         readCycles();
         callBlocking(0, 0, CYCLES);
         caught(0);
@@ -159,7 +164,7 @@ public final class JscriptHelper {
     public static long enter(int high, int middle, int low, int gate) {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
-            int slot = (int) passGate(trace, gate, ownSlotOrClaim(trace));
+            int slot = (int) passGate(trace, gate, site(middle, low), ownSlotOrClaim(trace));
             if (slot == 0) return 0;
             if (shape(middle) == 0) return entered(handle(trace, middle, low, slot));
             return begin(shape(middle) == TREE ? ENTER_TREE : ENTER, trace, middle, low, slot);
@@ -179,7 +184,7 @@ public final class JscriptHelper {
                 long above = a - MEMORY.getLong(null, bounds);
                 if (above + Long.MIN_VALUE > MEMORY.getLong(null, bounds + 8) + Long.MIN_VALUE) return 0;
             }
-            long slot = openSlot(trace, gate);
+            long slot = openSlot(trace, gate, site(middle, low));
             return slot == 0 ? 0 : enteredWithOne(handle(trace, middle, low, slot), a, p);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
@@ -193,7 +198,7 @@ public final class JscriptHelper {
             long a, long b, long c, long d, Object p, Object q, Object r, Object s) {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
-            long slot = openSlot(trace, gate);
+            long slot = openSlot(trace, gate, site(middle, low));
             return slot == 0 ? 0 : enteredWith(handle(trace, middle, low, slot), a, b, c, d, p, q, r, s);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
@@ -206,7 +211,7 @@ public final class JscriptHelper {
     public static long enter(int high, int middle, int low, int gate, Object text) {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
-            long slot = openSlot(trace, gate);
+            long slot = openSlot(trace, gate, site(middle, low));
             if (slot == 0) return 0;
             long handle = handle(trace, middle, low, slot);
             byte[] bytes = shortBytes(text);
@@ -224,7 +229,7 @@ public final class JscriptHelper {
     public static long enter(int high, int middle, int low, int gate, int chain, Object root) {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
-            long slot = openSlot(trace, gate);
+            long slot = openSlot(trace, gate, site(middle, low));
             return slot == 0 ? 0 : follow(handle(trace, middle, low, slot), false, chain, root);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
@@ -336,7 +341,7 @@ public final class JscriptHelper {
     public static long start(int high, int middle, int low, int gate) {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
-            long slot = openSlot(trace, gate);
+            long slot = openSlot(trace, gate, site(middle, low));
             if (slot == 0) return 0;
             if (shape(middle) == STREAM) return begin(START_STREAM, trace, middle, low, slot);
             return cycles() - MEMORY.getLong(null, bus(trace) + slot + BEHIND) | 1;
@@ -364,7 +369,7 @@ public final class JscriptHelper {
     public static long startMonotonic(int high, int middle, int low, int gate) {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
-            long slot = openSlot(trace, gate);
+            long slot = openSlot(trace, gate, site(middle, low));
             return slot == 0 ? 0 : System.nanoTime() - MEMORY.getLong(null, bus(trace) + slot + BEHIND) | 1;
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
@@ -377,7 +382,8 @@ public final class JscriptHelper {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
             long slot = token == 0 ? 0 : openSlot(trace, 0);
-            if (slot != 0) callBlocking(handle(trace, middle, low, slot), token, STOP);
+            int instance = shape(middle) == HISTOGRAM ? STOP_MONOTONIC_HISTOGRAM : STOP_MONOTONIC;
+            if (slot != 0) end(instance, handle(trace, middle, low, slot), bus(trace), token);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
         }
@@ -490,7 +496,7 @@ public final class JscriptHelper {
     @StandInInline
     public static void making(int high, int middle, int low) {
         try {
-            swapMaker(high, middle, ((middle & 0x3fL) << 16 | low & 0xffffL) + 1);
+            swapMaker(high, middle, site(middle, low) + 1);
         } catch (StackOverflowError e) {
             // The constructor then looks at the stack.
         }
@@ -519,7 +525,7 @@ public final class JscriptHelper {
         try {
             if (own != null && object.getClass() != own) return;
             long slot = openSlot(trace, gate);
-            if (slot == 0 || countAtSite(trace, (middle & 0x3fL) << 16 | low & 0xffffL, maker, slot)) return;
+            if (slot == 0 || countAtSite(trace, site(middle, low), maker, slot)) return;
             allocated(handle(trace, middle, low, slot), object, maker);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
@@ -633,6 +639,8 @@ public final class JscriptHelper {
         if (instance == EXIT) return exitedAny(handle, bus, token);
         if (instance == START_STREAM) return startedStream(handle, bus, token);
         if (instance == STOP_STREAM) return stoppedStream(handle, bus, token);
+        if (instance == STOP_MONOTONIC) return stoppedMonotonic(handle, bus, token);
+        if (instance == STOP_MONOTONIC_HISTOGRAM) return stoppedMonotonicHistogram(handle, bus, token);
         return instance == STOP_HISTOGRAM ? stoppedHistogram(handle, bus, token) : stoppedAny(handle, bus, token);
     }
 
@@ -648,11 +656,17 @@ public final class JscriptHelper {
     /** The offset of this thread's slot; 0 if the trace is not live or none of the gate's bits is set. */
     @StandInInline
     private static long openSlot(long trace, int gate) {
+        return openSlot(trace, gate, NONE);
+    }
+
+    /** The same for a method's entry, which a census counts under its site if the gate is shut. */
+    @StandInInline
+    private static long openSlot(long trace, int gate, int site) {
         long bus = bus(trace);
         long tid = MEMORY.getLong(Thread.currentThread(), TID);
         long slot = MEMORY.getLong(null, bus + DIRECTORY + 8 * (tid & DIRECTORY_ENTRIES - 1));
         if (MEMORY.getLong(null, bus + slot) != (tid << 24 | trace)) slot = claimSlot(trace);
-        return passGate(trace, gate, slot);
+        return passGate(trace, gate, site, slot);
     }
 
     /**
@@ -669,19 +683,38 @@ public final class JscriptHelper {
     }
 
     @StandInInline
-    private static long passGate(long trace, int gate, long slot) {
-        long bus = bus(trace);
+    private static long passGate(long trace, int gate, int site, long slot) {
         if (gate == 0) return slot;
-        if (gate == UNLESS_PASSED) return (MEMORY.getLong(null, bus + slot + GATE) & PASSED) == 0 ? slot : 0;
-        if ((MEMORY.getLong(null, bus + slot + GATE) & gate) == 0) return 0;
-        return MEMORY.getLong(null, bus + slot + DELEGATE) == 0 ? slot : checkedSlot(trace, gate, slot);
+        long census = site == NONE ? 0 : MEMORY.getLong(null, bus(trace) + CENSUS);
+        if ((opening(trace, gate, slot) | census) == 0) return 0;
+        return (doubt(trace, gate, slot) | census) == 0 ? slot : checkedSlot(trace, gate, site, slot);
     }
 
-    /** A constructor that is calling another may have ended unseen, and left the gate open. */
+    /** 0 if the gate is shut. */
+    @StandInInline
+    private static long opening(long trace, int gate, long slot) {
+        long bits = MEMORY.getLong(null, bus(trace) + slot + GATE);
+        return gate == UNLESS_PASSED ? ~bits & PASSED : bits & gate;
+    }
+
+    /** Not 0 while a constructor is calling another: it may have ended unseen, and left the gate open. */
+    @StandInInline
+    private static long doubt(long trace, int gate, long slot) {
+        return gate == UNLESS_PASSED ? 0 : MEMORY.getLong(null, bus(trace) + slot + DELEGATE);
+    }
+
     @StandInNoInline
-    private static long checkedSlot(long trace, int gate, long slot) {
-        checkDelegation(handle(trace, 0, 0, slot));
-        return (MEMORY.getLong(null, bus(trace) + slot + GATE) & gate) == 0 ? 0 : slot;
+    private static long checkedSlot(long trace, int gate, int site, long slot) {
+        if (opening(trace, gate, slot) != 0) {
+            if (doubt(trace, gate, slot) != 0) checkDelegation(handle(trace, 0, 0, slot));
+            return opening(trace, gate, slot) == 0 ? 0 : slot;
+        }
+        // Code of an earlier trace has no slot.
+        if (slot != 0) {
+            long count = bus(trace) + SHUT_OUT + 8 * (site & SITES - 1);
+            MEMORY.putLong(null, count, MEMORY.getLong(null, count) + 1);
+        }
+        return 0;
     }
 
     /** Reads the thread's id again, since each value that a rare path needs takes room in the traced frame. */
@@ -698,6 +731,11 @@ public final class JscriptHelper {
     @StandInInline
     private static long handle(long trace, int middle, int low, long slot) {
         return trace << 40 | (middle & 0x3fL) << 34 | (low & 0xffffL) << 18 | slot >>> SLOT_SHIFT;
+    }
+
+    @StandInInline
+    private static int site(int middle, int low) {
+        return (middle & 0x3f) << 16 | low & 0xffff;
     }
 
     @StandInInline
@@ -813,6 +851,10 @@ public final class JscriptHelper {
     private static native long stoppedHistogram(long handle, long bus, long token);
 
     private static native long stoppedStream(long handle, long bus, long token);
+
+    private static native long stoppedMonotonic(long handle, long bus, long token);
+
+    private static native long stoppedMonotonicHistogram(long handle, long bus, long token);
 
     private static native long callBlocking(long handle, long token, int instance);
 

@@ -39,6 +39,8 @@ const RING_ENDS: usize = TALLIES + 32 * LINE;
 const COUNTER_KEYS: usize = RING_ENDS + RINGS * 2 * LINE;
 const RANGE_TABLE: usize = COUNTER_KEYS + COUNTERS * COUNTER_WORDS;
 const AWAITED: usize = RANGE_TABLE + 2 * RANGES;
+const CENSUS: usize = AWAITED + AWAITED_KINDS * LINE;
+pub const CENSUS_OFFSET: usize = CENSUS * size_of::<Word>();
 const NAMES: usize = TALLIES + MIB;
 const PATHS: usize = NAMES + NAME_WORDS;
 const TABLES: usize = PATHS + NODES;
@@ -59,7 +61,11 @@ pub const SITE_COUNTERS_OFFSET: usize = SITE_TABLE * size_of::<Word>();
 pub(crate) const FEEDS: usize = 4 * SITE_COUNTERS;
 pub(crate) const FEED_WORDS: usize = 8;
 const FEED_TABLE: usize = SITE_TABLE + (1 + STRIPES) * SITE_COUNTERS;
-const BUS_WORDS: usize = FEED_TABLE + FEEDS * FEED_WORDS;
+/// How many sites of one kind woven code can tell apart.
+pub const SITES: usize = 1 << 18;
+const SHUT_OUT: usize = FEED_TABLE + FEEDS * FEED_WORDS;
+pub const SHUT_OUT_OFFSET: usize = SHUT_OUT * size_of::<Word>();
+const BUS_WORDS: usize = SHUT_OUT + SITES;
 pub const BUS_BYTES: usize = BUS_WORDS * size_of::<Word>();
 /// The bytes that hold offsets and addresses which the target follows unchecked. The agent maps
 /// pages of its own here, so that no other process can change them.
@@ -151,6 +157,16 @@ impl<'m> Bus<'m> {
     /// How many pieces of work of one kind wait for a thread to take them up.
     pub fn awaited(self, kind: usize) -> &'m Word {
         &self.0[AWAITED + kind % AWAITED_KINDS * LINE]
+    }
+
+    /// Not 0 while woven code counts the calls that meet a shut gate.
+    pub fn census(self) -> &'m Word {
+        &self.0[CENSUS]
+    }
+
+    /// That count for one site. Threads add to it with no lock, so it may be a little low.
+    pub fn shut_out(self, site: usize) -> &'m Word {
+        &self.0[SHUT_OUT + site % SITES]
     }
 
     pub(crate) fn counter_key(self, counter: usize) -> &'m [Word] {

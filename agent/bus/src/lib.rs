@@ -28,9 +28,9 @@ pub use counters::{CounterReader, describe_counter};
 pub use decode::Decoder;
 pub use fence::fence_all_threads;
 pub use layout::{
-    AWAITED_OFFSET, BUS_BYTES, Bus, COUNTERS, DIRECTORY_ENTRIES, DIRECTORY_OFFSET, KernelOffsets,
-    MAKERS_OFFSET, RANGES, RANGES_OFFSET, RINGS, SITE_COUNTERS, SITE_COUNTERS_OFFSET, SLOT_BYTES,
-    SLOTS, STRIPES, Slot, Tally, Word,
+    AWAITED_OFFSET, BUS_BYTES, Bus, CENSUS_OFFSET, COUNTERS, DIRECTORY_ENTRIES, DIRECTORY_OFFSET,
+    KernelOffsets, MAKERS_OFFSET, RANGES, RANGES_OFFSET, RINGS, SHUT_OUT_OFFSET, SITE_COUNTERS,
+    SITE_COUNTERS_OFFSET, SITES, SLOT_BYTES, SLOTS, STRIPES, Slot, Tally, Word,
 };
 pub use memory::{Mapping, blank_over, create_memory, map_over, reserve_addresses, view_at};
 pub use names::NameWriter;

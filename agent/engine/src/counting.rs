@@ -56,7 +56,6 @@ impl Counting {
             let total = counter.total(bus);
             let new = total.saturating_sub(std::mem::replace(charged, total));
             method.ticks.fetch_add(clock.to_ticks(new.saturating_mul(NANOS)), Relaxed);
-            method.probes.fetch_add(new, Relaxed);
         }
     }
 }

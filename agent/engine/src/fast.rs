@@ -27,7 +27,7 @@ use crate::thread::{Entered, Frame, Thread};
 use crate::trace_slots::BusAddress;
 use crate::{live, output};
 
-/// Begins a call, or with `ENDS` ends it, at this reading of the clock. Gives the token, or what
+/// Begins a call, or with `ENDS` ends it, by this clock. Gives the token, or what
 /// `give_up` gives. `start` is the token of a call without a frame that ends.
 ///
 /// # Safety
@@ -35,9 +35,10 @@ use crate::{live, output};
 #[inline(always)]
 pub unsafe fn leaf<const SHAPE: usize, const FRAMED: bool, const ENDS: bool>(
     (handle, bus, start): (Handle, BusAddress, u64),
-    reading: u64,
+    clock: impl Fn() -> u64,
     give_up: impl FnOnce() -> u64,
 ) -> u64 {
+    let reading = clock();
     let run = || {
         // SAFETY: the caller's promise.
         unsafe {
@@ -46,7 +47,7 @@ pub unsafe fn leaf<const SHAPE: usize, const FRAMED: bool, const ENDS: bool>(
                 handle,
                 #[inline(always)]
                 |engine: &Engine, thread: &mut Thread, slot: Slot| {
-                    let now = thread.meter.begin_fast(slot, reading);
+                    let now = thread.meter.begin_fast(slot, reading, &clock);
                     let done = Path::<SHAPE, FRAMED, false>::step::<ENDS>(
                         engine, thread, handle, start, now,
                     )?;
@@ -60,8 +61,8 @@ pub unsafe fn leaf<const SHAPE: usize, const FRAMED: bool, const ENDS: bool>(
     outcome.map_or(0, |outcome| outcome.flatten().map_or_else(give_up, |done| finish(handle, done)))
 }
 
-/// Goes on where [`leaf`] gave up. `None` if this gives up too. With the system's clock, which a leaf
-/// call may not ask, a call ends here straight away.
+/// Goes on where [`leaf`] gave up. `None` if this gives up too. The system's clock is read
+/// afresh.
 ///
 /// # Safety
 /// As for [`live::with_thread`].

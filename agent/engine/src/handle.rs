@@ -7,12 +7,12 @@
 pub struct Handle(pub u64);
 
 const SLOT_BITS: u32 = jscript_bus::SLOTS.ilog2();
-const MIDDLE_BITS: u32 = 18;
+const MIDDLE_BITS: u32 = SITES.ilog2();
 const IN_SCOPE_SHIFT: u32 = SLOT_BITS + MIDDLE_BITS;
 const SHAPE_SHIFT: u32 = IN_SCOPE_SHIFT + 1;
 const TRACE_SHIFT: u32 = SHAPE_SHIFT + 3;
 /// How many sites of one kind, and how many depths, a handle can tell apart.
-pub const SITES: usize = 1 << MIDDLE_BITS;
+pub const SITES: usize = jscript_bus::SITES;
 
 impl Handle {
     #[inline(always)]

@@ -5,6 +5,7 @@
 //! and keeps the traced stack. Timing a call, the commonest job, also has a [`fast`] path.
 
 pub mod calls;
+mod census;
 mod clock;
 mod counting;
 mod datum;
@@ -29,7 +30,7 @@ pub mod tasks;
 mod thread;
 pub mod trace_slots;
 
-pub use clock::{Clock, cycles};
+pub use clock::{Clock, cycles, monotonic_time};
 pub use datum::Datum;
 pub use engine::Engine;
 pub use handle::Handle;

@@ -96,6 +96,9 @@ native!("layout", |_, which: i32| -> usize {
         jscript_bus::SITE_COUNTERS_OFFSET,
         jscript_bus::SITE_COUNTERS,
         jscript_bus::STRIPES,
+        jscript_bus::CENSUS_OFFSET,
+        jscript_bus::SHUT_OUT_OFFSET,
+        jscript_bus::SITES,
     ][which as usize]
 });
 

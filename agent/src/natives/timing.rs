@@ -4,7 +4,7 @@
 //! probe. It must not wait or touch the JVM, so when it gives up, the helper makes a blocking call.
 
 use jscript_engine::trace_slots::BusAddress;
-use jscript_engine::{ANY, HISTOGRAM, Handle, STREAM, TREE, calls, cycles, fast};
+use jscript_engine::{ANY, HISTOGRAM, Handle, STREAM, TREE, calls, cycles, fast, monotonic_time};
 use jscript_inspect::Passed;
 use jscript_jvm::{Jni, Vm, is_known_build, jdk_version, shielded};
 
@@ -25,16 +25,12 @@ type Blocking = extern "C" fn(u64, u64) -> u64;
 
 /// One native method for all would cost each probe 3 ns.
 macro_rules! instance {
-    ($native:literal, $shape:ident, $framed:ident, $ends:ident) => {{
+    ($native:literal, $shape:ident, $framed:ident, $ends:ident, $clock:ident) => {{
         #[inline(always)]
         fn run(handle: u64, bus: BusAddress, start: u64, give_up: impl FnOnce() -> u64) -> u64 {
             // SAFETY: the helper makes a handle from this thread's slot, and passes its bus.
             unsafe {
-                fast::leaf::<$shape, $framed, $ends>(
-                    (Handle(handle), bus, start),
-                    cycles(),
-                    give_up,
-                )
+                fast::leaf::<$shape, $framed, $ends>((Handle(handle), bus, start), $clock, give_up)
             }
         }
         native!($native, |_, handle: u64, bus: BusAddress, start: u64| -> u64 {
@@ -48,15 +44,17 @@ macro_rules! instance {
 }
 
 /// The helper class repeats their order.
-static INSTANCES: [(Leaf, Blocking); 8] = [
-    instance!("enteredAny", ANY, FRAMED, BEGINS),
-    instance!("enteredTree", TREE, FRAMED, BEGINS),
-    instance!("exitedAny", ANY, FRAMED, ENDS),
-    instance!("exitedTree", TREE, FRAMED, ENDS),
-    instance!("startedStream", STREAM, FRAMELESS, BEGINS),
-    instance!("stoppedAny", ANY, FRAMELESS, ENDS),
-    instance!("stoppedHistogram", HISTOGRAM, FRAMELESS, ENDS),
-    instance!("stoppedStream", STREAM, FRAMELESS, ENDS),
+static INSTANCES: [(Leaf, Blocking); 10] = [
+    instance!("enteredAny", ANY, FRAMED, BEGINS, cycles),
+    instance!("enteredTree", TREE, FRAMED, BEGINS, cycles),
+    instance!("exitedAny", ANY, FRAMED, ENDS, cycles),
+    instance!("exitedTree", TREE, FRAMED, ENDS, cycles),
+    instance!("startedStream", STREAM, FRAMELESS, BEGINS, cycles),
+    instance!("stoppedAny", ANY, FRAMELESS, ENDS, cycles),
+    instance!("stoppedHistogram", HISTOGRAM, FRAMELESS, ENDS, cycles),
+    instance!("stoppedStream", STREAM, FRAMELESS, ENDS, cycles),
+    instance!("stoppedMonotonic", ANY, FRAMELESS, ENDS, monotonic_time),
+    instance!("stoppedMonotonicHistogram", HISTOGRAM, FRAMELESS, ENDS, monotonic_time),
 ];
 
 /// Whether this JVM is known to pass a leaf call's arguments as [`Leaf`] expects.

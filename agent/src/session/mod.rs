@@ -128,7 +128,7 @@ impl Session<'_> {
             }
             (Request::EndRound, Some(trace)) => {
                 trace.search.iter().for_each(|search| search.end_round(self.jni, &trace.live));
-                self.watch.as_mut().map(|watch| watch.account(&trace.inspector));
+                self.watch.iter_mut().for_each(|watch| watch.update(&trace.inspector));
                 Message::Done
             }
             (Request::BeginRound, Some(trace)) => {
@@ -143,7 +143,7 @@ impl Session<'_> {
                 self.postponed =
                     self.collected.serve_during(&trace.inspector, &mut self.inbox, flush);
                 trace.finish(self.jni);
-                self.watch.take().map(|mut watch| watch.account(&trace.inspector));
+                self.watch.take().iter_mut().for_each(|watch| watch.update(&trace.inspector));
                 Message::Done
             }
             (Request::Restore, trace) => {

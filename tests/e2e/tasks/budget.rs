@@ -46,3 +46,20 @@ fn slow_still_times_every_task() {
         [begun, begun - traced].map(|it| it as usize)
     );
 }
+
+#[test]
+fn shut_gates_are_cut_though_no_task_ever_begins() {
+    let mut h2 = Jdk::any().target("real.Database").flag("-XX:TieredStopAtLevel=1").start();
+    h2.round();
+    let root = "root=JdbcConnection.setReadOnly";
+    let trace = h2.trace(&["calltree", "classes=org.h2.value.*", root, "--budget", "0.1%"]);
+    wait_until("methods are disarmed", || {
+        h2.round();
+        trace.process.stderr().contains("disarming org.h2.value.")
+    });
+    let report = trace.stop().exact();
+    let cut = report.summary["disarmed"].as_array().unwrap();
+    assert!(cut.iter().all(|it| it.as_str().unwrap().starts_with("org.h2.value.")), "{cut:?}");
+    // Those that are never called cost nothing.
+    assert!(4 * cut.len() < report.summary["methods"].as_u64().unwrap() as usize, "{cut:?}");
+}

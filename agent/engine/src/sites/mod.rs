@@ -31,10 +31,10 @@ pub struct Method {
     pub descriptor: Box<str>,
     /// An estimate of the time in its probes since the overhead was last reckoned.
     pub ticks: AtomicU64,
-    /// The same of their number.
-    pub probes: AtomicU64,
     /// The same, before that.
     pub spent: AtomicU64,
+    /// In nanoseconds, of the last seconds, with the latest counting most.
+    pub(crate) recent: AtomicU64,
     /// A bit for each inlined counter that it feeds.
     counters: AtomicU16,
     is_disarmed: AtomicBool,
@@ -54,7 +54,7 @@ impl Method {
             source: source.map(Box::from),
             is_described,
             ticks,
-            probes: AtomicU64::new(0),
+            recent: AtomicU64::new(0),
             spent,
             counters,
             is_disarmed,

@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jscript_bus::Slot;
 
 use super::Thread;
-use crate::clock::{Clock, cycles, finish_earlier_work};
+use crate::clock::{Clock, finish_earlier_work};
 use crate::engine::Engine;
 use crate::sites::Method;
 
@@ -75,17 +75,17 @@ impl Meter {
         engine.keeper.is_none() && !engine.plan.needs.records && !engine.clock.is_fake()
     }
 
-    /// A fast probe begins, at this reading of the cycle counter. Gives the thread's own time.
+    /// A fast probe begins, at this reading of the clock. Gives the thread's own time.
     #[inline(always)]
-    pub fn begin_fast(&mut self, slot: Slot, mut reading: u64) -> i64 {
+    pub fn begin_fast(&mut self, slot: Slot, mut reading: u64, clock: impl Fn() -> u64) -> i64 {
         if self.runs_alone {
             finish_earlier_work();
-            reading = cycles();
+            reading = clock();
         }
         self.begin_at(slot, reading)
     }
 
-    /// The same, by any clock.
+    /// The same, for a probe that is not timed alone.
     #[inline(always)]
     pub fn begin_at(&mut self, slot: Slot, reading: u64) -> i64 {
         self.began = reading;
@@ -138,7 +138,6 @@ impl Meter {
 
     fn account(&mut self, engine: &Engine, method: &Method, cost: u64) {
         method.ticks.fetch_add(cost * u64::from(self.period), Relaxed);
-        method.probes.fetch_add(self.period.into(), Relaxed);
         self.period = if engine.is_cut.load(Relaxed) { PERIOD_AFTER_A_CUT } else { PERIOD };
         self.countdown = self.period;
     }

@@ -211,7 +211,7 @@ impl Rig {
         let (passed, now) =
             ((handle, self.engine.slot.address(), start), self.engine.clock.ticks());
         // SAFETY: as in `with_thread`.
-        let token = unsafe { fast::leaf::<SHAPE, FRAMED, ENDS>(passed, now, give_up) };
+        let token = unsafe { fast::leaf::<SHAPE, FRAMED, ENDS>(passed, || now, give_up) };
         *self.instances.entry(format!("{call} {:?}", (SHAPE, FRAMED, ENDS))).or_default() += 1;
         token
     }
