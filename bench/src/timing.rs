@@ -29,6 +29,15 @@ pub fn tomcat(repeats: u64) -> Launch {
     jdk().target("real.Store").arg(repeats).arg("quick").flag("-Xms512m").flag("-Xmx512m")
 }
 
+/// The JIT needs this long for Spring Boot, most of whose methods run once in a request.
+pub const SPRING_BOOT_SETTLES: Duration = Duration::from_secs(60);
+
+/// Spring Boot with Hibernate over H2, and its client. A round is 20 requests of 11 queries.
+pub fn spring_boot() -> Launch {
+    let shop = jdk().target("boot17.Bookshop").arg(10).arg("jdbc:h2:mem:shop").arg("quick");
+    shop.flag("-Xms512m").flag("-Xmx512m")
+}
+
 pub fn milliseconds<T>(work: impl FnOnce() -> T) -> (f64, T) {
     let start = Instant::now();
     let result = work();
@@ -201,7 +210,7 @@ pub fn slowdowns<const N: usize>(
 /// As [`slowdowns`], for an effect smaller than the drift of the machine or the difference between
 /// two JVMs. The JVM takes turns, round by round, with a twin that is never traced, and each traced
 /// stretch is set against the untraced ones before and after it. Whole stretches are summed, so
-/// that rare pauses count. `settle` is how long the JIT gets after each change.
+/// that rare pauses count. `settle` is how long the JIT gets at first, and after each change.
 pub fn small_slowdown(
     runs: usize,
     workload: &Launch,
@@ -227,7 +236,7 @@ pub fn small_slowdown_of(
 ) -> Figure {
     let [mut jvm, mut twin] = [(); 2].map(|()| {
         let mut jvm = workload.clone().unverified().start();
-        rounds(&mut jvm, LONG_WARM_UP);
+        rounds(&mut jvm, (settle.max(LONG_WARM_UP.0), 1));
         jvm
     });
     let mut beside_twin = |jvm: &mut Jvm, settle| {

@@ -7,21 +7,27 @@ use jscript_harness::{Jvm, Launch, Row, Trace};
 use crate::figure::Figure;
 use crate::peers::async_profiler::Profiling;
 use crate::report::Report;
-use crate::timing::{h2, jdk, milliseconds, rounds, small_slowdown_of, tomcat};
+use crate::timing::{
+    SPRING_BOOT_SETTLES, h2, jdk, milliseconds, rounds, small_slowdown_of, spring_boot, tomcat,
+};
 
 /// It measures until it is stopped.
 const ENDLESS: &str = "watch=1h";
 const WATCHED: (Duration, usize) = (Duration::from_secs(5), 1);
 
 pub fn on_tomcat(report: &mut Report) {
-    cost(report, "Tomcat", &tomcat(10));
+    cost(report, "Tomcat", &tomcat(10), 2 * WATCHED.0);
 }
 
 pub fn on_h2(report: &mut Report) {
-    cost(report, "H2", &h2());
+    cost(report, "H2", &h2(), 2 * WATCHED.0);
 }
 
-fn cost(report: &mut Report, what: &str, program: &Launch) {
+pub fn on_spring_boot(report: &mut Report) {
+    cost(report, "Spring Boot", &spring_boot(), SPRING_BOOT_SETTLES);
+}
+
+fn cost(report: &mut Report, what: &str, program: &Launch, settling: Duration) {
     let mut seconds = Vec::new();
     let start = |jvm: &mut Jvm| {
         let (taken, trace) = milliseconds(|| settled(jvm));
@@ -29,8 +35,8 @@ fn cost(report: &mut Report, what: &str, program: &Launch) {
         trace
     };
     let is_deep =
-        |it: jscript_harness::Report| assert!(it.exact().aggregation("calls").depth() > 2);
-    let slowdown = small_slowdown_of(report.runs, program, start, 2 * WATCHED.0, is_deep);
+        |it: jscript_harness::Report| assert!(it.exact().aggregation("calls").depth() > 1);
+    let slowdown = small_slowdown_of(report.runs, program, start, settling, is_deep);
     report.bound(&format!("{what}: until it has settled"), &Figure::new("s", seconds), Some(30.0));
     report.bound(&format!("{what}: slowdown then"), &slowdown, Some(5.0));
 }

@@ -12,12 +12,14 @@ import org.springframework.web.bind.annotation.RestController;
 import work.Driver;
 
 /**
- * Spring Boot on Tomcat, with Hibernate and HikariCP: {@code Bookshop BOOKS JDBC_URL}. A round is 20 requests for the list
- * of books.
+ * Spring Boot on Tomcat, with Hibernate and HikariCP: {@code Bookshop BOOKS JDBC_URL [quick]}. A round is 20 requests for
+ * the list of books. With "quick", none of them waits for prices.
  */
 @SpringBootApplication
 @RestController
 public class Bookshop {
+    static volatile boolean refreshes;
+
     private final Catalog catalog;
 
     Bookshop(Catalog catalog) {
@@ -45,6 +47,7 @@ public class Bookshop {
                 .properties("logging.level.root=error", "server.address=127.0.0.1", "server.port=0")
                 .properties("spring.datasource.url=" + args[1], "spring.jpa.hibernate.ddl-auto=create")
                 .run();
+        refreshes = args.length < 3;
         for (int book = Integer.parseInt(args[0]); book > 0; book--) context.getBean(Catalog.class).add();
         URI address = URI.create("http://127.0.0.1:" + context.getEnvironment().getProperty("local.server.port") + "/books");
         round(address);

@@ -27,7 +27,7 @@ public class Catalog {
     /** Loads each book's author with a query of its own, and one time in twenty waits for prices. */
     @Transactional(readOnly = true)
     public List<String> list() throws InterruptedException {
-        if (listings.incrementAndGet() % 20 == 0) refreshPrices();
+        if (listings.incrementAndGet() % 20 == 0 && Bookshop.refreshes) refreshPrices();
         return books.findAll().stream().map(book -> book.author.getName()).toList();
     }
 
