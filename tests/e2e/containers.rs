@@ -101,6 +101,26 @@ fn root_traces_another_users_pid_1_even_if_tmp_is_noexec() {
 }
 
 #[test]
+fn cpu_samples_in_a_container_need_no_privilege_and_no_perf_event() {
+    if !is_root() {
+        return;
+    }
+    let mut container = Container::start(&Jdk::any(), "", "-Xint");
+    let (script, pid) = ("cpu-sample(1ms) { @[stack()] = count(); }", container.pid.to_string());
+    let trace = Trace::start(&mut Trace::command(&["-e", script, "--format=json", "--pid", &pid]));
+    let mut nanos = 0;
+    while nanos < 500_000_000 {
+        nanos += container.jvm.round().nanos;
+    }
+    let open = fs::read_dir(format!("/proc/{pid}/fd")).unwrap();
+    let mut open = open.filter_map(|entry| fs::read_link(entry.ok()?.path()).ok());
+    assert!(!open.any(|it| it.to_string_lossy().contains("perf_event")));
+    let stacks = trace.stop().exact().aggregation("");
+    let roots = stacks.sum_by(|row| row.key[0][0].as_str().map(String::from));
+    assert!(2 * roots["work.Shop.main"] > stacks.total(), "{roots:#?}");
+}
+
+#[test]
 fn a_container_with_no_usable_folder_is_refused_with_the_cause() {
     if !is_root() {
         return;

@@ -11,7 +11,8 @@ use tempfile::TempDir;
 
 use super::poison::Poisoned;
 use super::soak::setting;
-use super::witness::await_idle;
+use super::witness::{await_idle, list, metaspace_kib};
+use crate::bounds::resident_mib;
 
 /// Each bundled script, with the params that make it work hardest on `chaos.Busy`.
 const SCRIPTS: &[&[&str]] = &[
@@ -43,7 +44,9 @@ const SCRIPTS: &[&[&str]] = &[
 ];
 /// These are recorded as well.
 const RECORDED: &[&[&str]] = &[&["record", "calltree"], &["record", "flame", "every=1ms"]];
+const PROFILE: &[&str] = &["flame", "every=1ms", "lines=true"];
 const MOST_AT_ONCE: usize = 3;
+const CYCLES_BETWEEN_REPORTS: usize = 250;
 
 struct Host {
     process: Process,
@@ -78,8 +81,8 @@ impl Host {
         }
     }
 
-    /// Ends it at a random moment, in a random way.
-    fn detach(mut self, random: &mut Rng) {
+    /// Ends it at a random moment, in a random way. True if it was seen to take CPU samples.
+    fn detach(mut self, random: &mut Rng) -> bool {
         let signals: &[_] = match random.u8(..8) {
             _ if !self.keeps_its_pipe => &[],
             0 | 1 => &[Signal::KILL],
@@ -101,16 +104,15 @@ impl Host {
         let has_panicked = ended.status.code() == Some(101);
         let has_bug = has_panicked || ended.stderr.contains("a bug in the agent");
         assert!(!has_bug, "{:?}: {}", self.script, ended.stderr);
+        let has_profiled = self.script.contains(&"flame") && ended.stderr.contains("Tracing ");
         if must_succeed {
             ended.success();
         }
+        has_profiled
     }
 }
 
 fn can_run(script: &[&str], jdk: &Jdk) -> bool {
-    if std::env::var("JSCRIPT_CHAOS_SCRIPT").is_ok_and(|only| only != script[0]) {
-        return false;
-    }
     match script[0] {
         "garbage" => jdk.version >= 11,
         "offcpu" | "syscalls" => cfg!(feature = "ebpf") && is_root(),
@@ -119,38 +121,55 @@ fn can_run(script: &[&str], jdk: &Jdk) -> bool {
 }
 
 fn unleash(jdk: &Jdk, cycles: usize, seed: u64) {
-    let mut target = Poisoned::start(jdk.target("chaos.Busy").arg(30).flag("-Xmx128m"));
+    let busy = jdk.target("chaos.Busy").arg(setting("JSCRIPT_CHAOS_REST", 30));
+    let mut target = Poisoned::start(busy.flag("-Xmx128m"));
     let (pid, mut random, start) = (target.jvm.pid(), Rng::with_seed(seed), Instant::now());
     let (mut hosts, mut scripts) = (Vec::<Host>::new(), Vec::new());
+    let (more_profiles, mut profiles) = (setting("JSCRIPT_CHAOS_PROFILES", 0) as usize, 0);
+    let mut descriptors = Vec::new();
     target.round();
     for cycle in 1..=cycles {
         if scripts.is_empty() {
             scripts.extend(
                 [SCRIPTS, RECORDED].concat().into_iter().filter(|script| can_run(script, jdk)),
             );
+            scripts.extend(std::iter::repeat_n(PROFILE, more_profiles));
             random.shuffle(&mut scripts);
         }
         let script = scripts.pop().unwrap();
         // Only one trace at a time can sample allocations.
         if script[0] == "garbage" {
-            hosts.drain(..).for_each(|host| host.detach(&mut random));
+            hosts.drain(..).for_each(|host| profiles += u32::from(host.detach(&mut random)));
             await_idle(pid);
         }
         hosts.push(Host::attach(pid, script, &mut random));
-        let staying = if cycle == cycles { 0 } else { random.usize(..MOST_AT_ONCE) };
+        let takes_stock = cycle % CYCLES_BETWEEN_REPORTS == 0;
+        let staying = if cycle == cycles || takes_stock { 0 } else { random.usize(..MOST_AT_ONCE) };
         if random.u8(..4) == 0 {
             target.round();
         }
         while hosts.len() > staying {
-            hosts.swap_remove(random.usize(..hosts.len())).detach(&mut random);
+            let host = hosts.swap_remove(random.usize(..hosts.len()));
+            profiles += u32::from(host.detach(&mut random));
         }
         // Some faults need threads to end in a spell with no trace.
         if hosts.is_empty() {
             await_idle(pid);
             target.round();
         }
+        if takes_stock {
+            let ((_, live), open) = (metaspace_kib(jdk, pid), list(pid, "fd").len());
+            let resident = resident_mib(pid, "VmRSS:");
+            println!(
+                "{jdk}, after {cycle} cycles and {profiles} profiles: {open} descriptors, \
+                 {live} KiB of live metaspace, {resident} MiB resident"
+            );
+            descriptors.push(open);
+        }
     }
     target.quit();
+    // The JVM opens a file of its own now and then.
+    assert!(descriptors.iter().all(|&open| open <= descriptors[0] + 2), "{descriptors:?}");
     println!("{jdk}, seed {seed}: {cycles} cycles in {:.0?}, with no fault", start.elapsed());
 }
 

@@ -81,23 +81,29 @@ impl Witness {
         self.await_idle();
         // One collection finds the old versions of classes, and the next frees them.
         let report = [(); 3].map(|()| self.report()).into_iter().next_back().unwrap();
-        let mut jstat = jdk.command("jstat");
-        let table = Process::spawn(jstat.args(["-gc", &self.pid.to_string()])).wait().success();
-        let mut rows = table.stdout.lines().map(str::split_whitespace);
-        let mut columns = rows.next().unwrap().zip(rows.next().unwrap());
-        let (_, metaspace) = columns.find(|&(name, _)| name == "MU").unwrap();
-        let whole = |number: &str| number.split(['.', ',']).next().unwrap().parse::<u64>().unwrap();
-        let details = jdk.jcmd(self.pid, &["VM.metaspace", "scale=K"]).stdout;
-        let freed = details.split_once("Deallocated from chunks in use:");
-        let freed = freed.map_or(0, |(_, rest)| whole(rest.trim_start()));
+        let (metaspace_kib, live_metaspace_kib) = metaspace_kib(jdk, self.pid);
         Usage {
             threads: list(self.pid, "task").len(),
             descriptors: list(self.pid, "fd").len(),
             native_kib: report.lines().next().unwrap().parse::<u64>().unwrap() >> 10,
-            metaspace_kib: whole(metaspace),
-            live_metaspace_kib: whole(metaspace).saturating_sub(freed),
+            metaspace_kib,
+            live_metaspace_kib,
         }
     }
+}
+
+/// What the JVM reports, and the part of that which is live.
+pub fn metaspace_kib(jdk: &Jdk, pid: u32) -> (u64, u64) {
+    let mut jstat = jdk.command("jstat");
+    let table = Process::spawn(jstat.args(["-gc", &pid.to_string()])).wait().success();
+    let mut rows = table.stdout.lines().map(str::split_whitespace);
+    let mut columns = rows.next().unwrap().zip(rows.next().unwrap());
+    let (_, metaspace) = columns.find(|&(name, _)| name == "MU").unwrap();
+    let whole = |number: &str| number.split(['.', ',']).next().unwrap().parse::<u64>().unwrap();
+    let details = jdk.jcmd(pid, &["VM.metaspace", "scale=K"]).stdout;
+    let freed = details.split_once("Deallocated from chunks in use:");
+    let freed = freed.map_or(0, |(_, rest)| whole(rest.trim_start()));
+    (whole(metaspace), whole(metaspace).saturating_sub(freed))
 }
 
 /// Builds the C file of that name, which lies beside this one, as a library in `folder`.
@@ -122,7 +128,7 @@ pub fn await_idle(pid: u32) {
     });
 }
 
-fn list(pid: u32, folder: &str) -> Vec<PathBuf> {
+pub fn list(pid: u32, folder: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(format!("/proc/{pid}/{folder}")).unwrap();
     entries.flatten().map(|entry| entry.path()).collect()
 }
