@@ -110,6 +110,10 @@ struct Turns<const N: usize> {
 }
 
 impl<const N: usize> Turns<N> {
+    fn added_to(&self, calls: u64) -> [Figure; N] {
+        self.figures("ns", |plain, with| (with - plain) / calls as f64)
+    }
+
     /// `of` takes an untraced round and a traced one.
     fn figures(&self, unit: &'static str, of: impl Fn(f64, f64) -> f64) -> [Figure; N] {
         std::array::from_fn(|at| {
@@ -182,8 +186,7 @@ pub fn added_costs_in_bursts<const N: usize>(
     calls: u64,
     tools: [&dyn Tool; N],
 ) -> [Figure; N] {
-    take_turns_after(WARM_UP, rest, runs, workload, tools)
-        .figures("ns", |plain, with| (with - plain) / calls as f64)
+    take_turns_after(WARM_UP, rest, runs, workload, tools).added_to(calls)
 }
 
 /// As [`added_costs`], where the JIT has much to compile.
@@ -193,8 +196,7 @@ pub fn settled_costs<const N: usize>(
     calls: u64,
     tools: [&dyn Tool; N],
 ) -> [Figure; N] {
-    take_turns_after(LONG_WARM_UP, Duration::ZERO, runs, workload, tools)
-        .figures("ns", |plain, with| (with - plain) / calls as f64)
+    take_turns_after(LONG_WARM_UP, Duration::ZERO, runs, workload, tools).added_to(calls)
 }
 
 /// By how many percent each tool lengthens a round of a whole program.

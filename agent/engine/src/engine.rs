@@ -57,6 +57,9 @@ pub struct Engine {
     pub draw: Draw,
     /// Whether `--budget` has disarmed a method.
     pub(crate) is_cut: AtomicBool,
+    /// Whether a search is still trying out methods.
+    pub(crate) is_on_trial: AtomicBool,
+    pub(crate) tasks_in_round: AtomicU64,
     /// Spent, since the overhead was last reckoned, in probes that belong to no method.
     pub other_ticks: AtomicU64,
     pub(crate) thread_slots: Mutex<ThreadSlots>,
@@ -112,6 +115,8 @@ impl Engine {
             round_began: Default::default(),
             may_open: AtomicU16::new(u16::MAX),
             is_cut: Default::default(),
+            is_on_trial: Default::default(),
+            tasks_in_round: Default::default(),
             other_ticks: Default::default(),
             thread_slots: Default::default(),
             faults: Default::default(),

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 
 use jscript_bus::Tally;
+use jscript_plan::FIRST_TRIAL_TASK;
 
 use crate::engine::Engine;
 use crate::thread::{Frame, HandOff};
@@ -18,18 +19,32 @@ impl Engine {
         self.may_open.store(!self.search_roots(), SeqCst);
     }
 
-    pub fn admit_tasks(&self, first_number: u64) {
+    /// Begins a round: one of a search's trials, or else the last.
+    pub fn admit_tasks(&self, is_trial: bool) {
+        let first_number = if is_trial { FIRST_TRIAL_TASK } else { 1 };
         self.tasks.iter().for_each(|begun| begun.store(first_number - 1, Relaxed));
+        self.tasks_in_round.store(0, Relaxed);
+        self.is_on_trial.store(is_trial, Relaxed);
         self.bus.tally(Tally::OpenTasks).store(0, Relaxed);
         self.may_open.store(u16::MAX, SeqCst);
     }
 
-    /// The gate bits that the next frame may set. Inside a task that was refused, no other begins.
+    /// How many tasks have begun in this trial.
+    pub fn tasks_in_round(&self) -> u64 {
+        self.tasks_in_round.load(Relaxed)
+    }
+
+    /// The gate bits that the next frame really sets, given those that it would. Inside a task that was
+    /// refused, no other begins.
     #[cold]
-    pub(crate) fn may_open_above(&self, frames: &[Frame]) -> u16 {
+    pub(crate) fn admit_above(&self, frames: &[Frame], opened: u16) -> u16 {
         let sites = frames.iter().filter_map(|frame| self.sites.call(frame.site as usize));
         let refused = sites.fold(0, |bits, site| bits | site.opens) & self.search_roots();
-        self.may_open.load(Relaxed) & !refused
+        let opened = opened & self.may_open.load(Relaxed) & !refused;
+        if opened & self.search_roots() != 0 && self.is_on_trial.load(Relaxed) {
+            self.tasks_in_round.fetch_add(1, Relaxed);
+        }
+        opened
     }
 
     /// From here on, the work that has been handed off so far is in no task.

@@ -26,7 +26,7 @@ impl Traced {
 
     /// The estimated ticks in its probes so far.
     pub fn spent(&self) -> u64 {
-        self.methods.iter().map(|method| method.spent.load(Relaxed)).sum()
+        self.methods.iter().map(|it| it.spent.load(Relaxed) + it.ticks.load(Relaxed)).sum()
     }
 }
 

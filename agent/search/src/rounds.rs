@@ -40,6 +40,10 @@ const LEAST_TRIAL: Duration = Duration::from_millis(400);
 const WORTH_A_ROUND: f64 = 0.05;
 /// After so many rounds, methods only go.
 const ROUNDS_THAT_ADD: u32 = 3;
+/// The mean time of fewer says little of the next round's.
+const MANY_TASKS: u64 = 200;
+/// Tasks that take more times their usual time than this are probably other tasks.
+const MOST_SLOWED: f64 = 10.0;
 const LEAST_ROOT_SHARE: f64 = 0.02;
 
 #[derive(Clone, Default, PartialEq)]
@@ -55,8 +59,10 @@ pub struct Rounds {
     set: Set,
     /// What the next round will have, once this one is over.
     next: Option<(Set, Stage)>,
-    /// Their probes cost too much.
-    given_up: BTreeSet<Number>,
+    /// Their probes would be much of their time, so their callers stand for them.
+    too_short: BTreeSet<Number>,
+    /// There was no room for their probes, and so there is none for others in their place.
+    crowded_out: BTreeSet<Number>,
     number: u32,
     last_begun: u32,
     adoptions: u32,
@@ -67,6 +73,8 @@ pub struct Rounds {
     samples_before: u64,
     /// The nanoseconds that threads have spent in this round's tasks.
     pub task_time: f64,
+    /// The least that a task has taken on average in any round, in nanoseconds.
+    usual_task: f64,
     /// What each method's probes had cost when this round began.
     spent_before: FxHashMap<Number, u64>,
 }
@@ -75,13 +83,14 @@ type Woven = FxHashMap<Number, Traced>;
 
 impl Rounds {
     pub fn new(sampler: Sampler) -> Self {
-        let (set, next, given_up, spent_before) = Default::default();
+        let (set, next, too_short, crowded_out, spent_before) = Default::default();
         Rounds {
             sampler,
             stage: Stage::Looking,
             set,
             next,
-            given_up,
+            too_short,
+            crowded_out,
             number: 1,
             last_begun: 0,
             adoptions: 0,
@@ -90,6 +99,7 @@ impl Rounds {
             patience: QUIET,
             samples_before: 0,
             task_time: 0.0,
+            usual_task: f64::INFINITY,
             spent_before,
         }
     }
@@ -111,6 +121,10 @@ impl Rounds {
         let (lasted, woven) = (self.began.elapsed(), self.woven(instrument));
         let samples = self.sampler.tasks.taken - self.samples_before;
         let has_enough = ENOUGH.iter().any(|it| lasted.as_secs() >= it.0 && samples >= it.1);
+        if has_enough && instrument.tasks_in_round() >= MANY_TASKS {
+            let mean = self.task_time / instrument.tasks_in_round() as f64;
+            self.usual_task = self.usual_task.min(mean);
+        }
         self.next = match self.stage {
             Stage::Looking if self.is_quiet() && lasted < self.patience + QUIET => None,
             Stage::Looking => (self.is_quiet().then(|| self.adopt(instrument)).flatten())
@@ -135,7 +149,7 @@ impl Rounds {
             && self.adoptions < MOST_ADOPTIONS
             && time > LEAST_BUSY * QUIET.as_nanos() as f64;
         let mut hot =
-            is_worth_it.then(|| telling(methods, &busy.under(|_| false), &self.given_up))?;
+            is_worth_it.then(|| telling(methods, &busy.under(|_| false), &self.too_short))?;
         // A framework's own frames would swallow the entry points that it calls later.
         if instrument.traced.has_roots() {
             hot.retain(|&it| methods[it].origin == Origin::Own);
@@ -146,8 +160,8 @@ impl Rounds {
         })
     }
 
-    /// The methods to give up, if their cost is worth another round.
-    fn too_costly(&self, costs: &FxHashMap<Number, f64>, stacks: &Stacks) -> Vec<Number> {
+    /// The methods that are too short, and those that are crowded out, if that is worth another round.
+    fn too_costly(&self, costs: &FxHashMap<Number, f64>, stacks: &Stacks) -> [Vec<Number>; 2] {
         let (methods, shares) = (&self.sampler.methods, Shares::new(stacks, <[Number]>::to_vec));
         let tried =
             |method, worth| Tried { method, time: shares.of(method), cost: costs[&method], worth };
@@ -174,7 +188,7 @@ impl Rounds {
                 .map(|it| it.1)
                 .sum::<f64>()
                 > TOLERATED;
-        if is_worth_a_round { [least_telling(rest, ALLOWED), short].concat() } else { Vec::new() }
+        if is_worth_a_round { [short, least_telling(rest, ALLOWED)] } else { Default::default() }
     }
 
     fn judge(
@@ -188,12 +202,20 @@ impl Rounds {
             return None;
         }
         let stacks = self.stacks(woven);
+        let [short, crowded_out] = self.too_costly(&costs, &stacks);
         let (gone, shares) =
-            (self.too_costly(&costs, &stacks), Shares::new(&stacks, <[Number]>::to_vec));
-        self.given_up.extend(&gone);
+            ([&short[..], &crowded_out].concat(), Shares::new(&stacks, <[Number]>::to_vec));
+        self.too_short.extend(short);
+        self.crowded_out.extend(crowded_out);
         let mut wanted = self.wanted(woven);
+        let has_room = self.number <= ROUNDS_THAT_ADD && self.crowded_out.is_empty();
+        let is_own = |it: &Number| self.sampler.methods[*it].origin == Origin::Own;
+        let may_add = |it: &Number| {
+            let is_new = self.number <= ROUNDS_THAT_ADD && !self.crowded_out.contains(it);
+            has_room || is_new && is_own(it)
+        };
         let is_news = |it: &Number| !self.set.hot.contains(it) && shares.of(*it) >= WORTH_A_ROUND;
-        let adds = self.number <= ROUNDS_THAT_ADD && wanted.hot.iter().any(is_news);
+        let adds = wanted.hot.iter().any(|it| is_news(it) && may_add(it));
         if gone.is_empty() && !adds && wanted.entries == self.set.entries {
             return Some((self.set.clone(), Stage::Settled));
         }
@@ -202,8 +224,8 @@ impl Rounds {
             wanted = self.set.clone();
             wanted.entries.retain(|it| !gone.contains(it));
         }
-        let is_left = |it: &Number| self.number <= ROUNDS_THAT_ADD || self.set.hot.contains(it);
-        wanted.hot.retain(|it| is_left(it) && !gone.contains(it));
+        let is_left = |it: &Number| self.set.hot.contains(it) && !gone.contains(it);
+        wanted.hot.retain(|it| is_left(it) || may_add(it));
         wanted.hot.extend(&wanted.entries);
         Some((wanted, Stage::Trying))
     }
@@ -213,7 +235,10 @@ impl Rounds {
         // Where many tasks wait, probes must still not take much of the processors.
         let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
         let lasted = self.began.elapsed().as_nanos() as f64;
-        let time = self.task_time.clamp(HARDLY_BUSY * lasted, cores * lasted);
+        // Changed code is slow until the JIT has caught up, which hides what its probes will cost then.
+        let usual = self.usual_task * instrument.tasks_in_round().max(1) as f64;
+        let time = usual.clamp(self.task_time / MOST_SLOWED, self.task_time);
+        let time = time.clamp(HARDLY_BUSY * lasted, cores * lasted);
         let cost = |&method: &Number| {
             let traced = woven
                 .get(&method)
@@ -232,7 +257,7 @@ impl Rounds {
         let roots = Shares::new(&stacks, |frames| frames.first().copied());
         let mut entries = self.set.entries.clone();
         entries.retain(|&it| self.is_root(woven, it) && roots.reaches(it, LEAST_ROOT_SHARE));
-        Set { hot: telling(&self.sampler.methods, &stacks, &self.given_up), entries }
+        Set { hot: telling(&self.sampler.methods, &stacks, &self.too_short), entries }
     }
 
     fn stacks(&self, woven: &Woven) -> Vec<(&Sample, &[Number])> {
@@ -256,6 +281,9 @@ impl Rounds {
         if self.set.entries.is_empty() && !set.entries.is_empty() {
             // The few tasks so far are no guide to these.
             (self.sampler.tasks, self.sampler.called) = Default::default();
+        }
+        if self.set.entries != set.entries {
+            self.usual_task = f64::INFINITY;
         }
         let keys = |numbers: &BTreeSet<Number>| {
             numbers.iter().map(|&it| self.sampler.methods[it].key.clone()).collect()

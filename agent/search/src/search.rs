@@ -11,7 +11,7 @@ use jscript_engine::live::Live;
 use jscript_inspect::spawn;
 use jscript_instrument::Instrument;
 use jscript_jvm::{Jni, jdk_version};
-use jscript_plan::{FIRST_TRIAL_TASK, SearchStage, SharedFound};
+use jscript_plan::{SearchStage, SharedFound};
 
 use crate::compilers::Compilers;
 use crate::rounds::Rounds;
@@ -106,7 +106,7 @@ impl Search {
         [Tally::ProbeTime, Tally::BusyTime]
             .iter()
             .for_each(|&it| self.instrument.bus.tally(it).store(0, Relaxed));
-        self.instrument.admit_tasks(if is_settled { 1 } else { FIRST_TRIAL_TASK });
+        self.instrument.admit_tasks(!is_settled);
         self.is_paused.store(false, Relaxed);
     }
 

@@ -13,6 +13,7 @@ use crate::timing::{
 
 /// It measures until it is stopped.
 const ENDLESS: &str = "watch=1h";
+const BEFORE: (Duration, usize) = (Duration::from_secs(2), 1);
 const WATCHED: (Duration, usize) = (Duration::from_secs(5), 1);
 
 pub fn on_tomcat(report: &mut Report) {
@@ -28,17 +29,24 @@ pub fn on_spring_boot(report: &mut Report) {
 }
 
 fn cost(report: &mut Report, what: &str, program: &Launch, settling: Duration) {
-    let mut seconds = Vec::new();
+    let (mut seconds, mut searching) = (Vec::new(), Vec::new());
     let start = |jvm: &mut Jvm| {
-        let (taken, trace) = milliseconds(|| settled(jvm));
+        let before = mean(&rounds(jvm, BEFORE));
+        let (taken, (trace, meanwhile)) = milliseconds(|| settled(jvm));
         seconds.push(taken / 1e3);
+        searching.push(100.0 * (mean(&meanwhile) / before - 1.0));
         trace
     };
     let is_deep =
         |it: jscript_harness::Report| assert!(it.exact().aggregation("calls").depth() > 1);
     let slowdown = small_slowdown_of(report.runs, program, start, settling, is_deep);
     report.bound(&format!("{what}: until it has settled"), &Figure::new("s", seconds), Some(30.0));
+    report.bound(&format!("{what}: slowdown until then"), &Figure::new("%", searching), None);
     report.bound(&format!("{what}: slowdown then"), &slowdown, Some(5.0));
+}
+
+fn mean(nanos: &[f64]) -> f64 {
+    nanos.iter().sum::<f64>() / nanos.len() as f64
 }
 
 pub fn shares(report: &mut Report) {
@@ -47,12 +55,14 @@ pub fn shares(report: &mut Report) {
     report.bound("H2: the widest gap to async-profiler, on any path", &gaps, Some(10.0));
 }
 
-fn settled(jvm: &mut Jvm) -> Trace {
+/// Also gives the nanoseconds of each round during the search.
+fn settled(jvm: &mut Jvm) -> (Trace, Vec<f64>) {
     let trace = jvm.trace_as_given(&["why", ENDLESS, "--format", "json"]);
+    let mut nanos = Vec::new();
     while !trace.process.stderr().contains("Settled on") {
-        jvm.round();
+        nanos.push(jvm.round().nanos as f64);
     }
-    trace
+    (trace, nanos)
 }
 
 /// The profiler sees the same JVM before it is traced.
@@ -67,7 +77,7 @@ fn widest_gap(program: &Launch) -> f64 {
     let profiling = Profiling::attach(&jdk(), &jvm);
     rounds(&mut jvm, WATCHED);
     let stacks = profiling.stacks(&jdk(), &jvm);
-    let trace = settled(&mut jvm);
+    let (trace, _) = settled(&mut jvm);
     rounds(&mut jvm, WATCHED);
     let rows = trace.stop().exact().aggregation("calls").rows;
     let time = |row: &Row| row.value["sum"].as_f64().expect("a sum");

@@ -18,8 +18,8 @@ use crate::sites::Method;
 
 /// A prime, so that no pattern of calls hides from it.
 const PERIOD: u16 = 1021;
-/// Once the budget has cut the hot methods, it has to find many that are seldom called.
-const PERIOD_AFTER_A_CUT: u16 = 13;
+/// For methods that are seldom called: those that a budget's cut has left, and those that a search tries.
+const SHORT_PERIOD: u16 = 13;
 /// A fast probe is timed alone at the end of a run of up to this many. Its length is random, so
 /// that the branch to the sample is mispredicted, as it is for the other samples.
 const LONGEST_RUN_ALONE: u64 = 8;
@@ -57,6 +57,7 @@ impl Meter {
     pub fn new(engine: &Engine, tid: u64, slot: Slot) -> Self {
         let deducted = |ticks| if Self::deducts(engine) { ticks as u32 } else { 0 };
         let guess = engine.clock.reading + engine.clock.to_ticks(CROSSING_NANOS);
+        let period = period(engine);
         slot.behind().store(engine.clock.beginning(), Relaxed);
         Meter {
             began: 0,
@@ -64,8 +65,8 @@ impl Meter {
             reading_cost: deducted(engine.clock.reading),
             weighted_cost: deducted(guess) * WEIGHT,
             // Spread out, so that short threads are sampled as fairly as long ones.
-            countdown: (tid.wrapping_mul(397) % u64::from(PERIOD)) as u16 + 1,
-            period: PERIOD,
+            countdown: (tid.wrapping_mul(397) % u64::from(period)) as u16 + 1,
+            period,
             runs_alone: false,
         }
     }
@@ -138,7 +139,7 @@ impl Meter {
 
     fn account(&mut self, engine: &Engine, method: &Method, cost: u64) {
         method.ticks.fetch_add(cost * u64::from(self.period), Relaxed);
-        self.period = if engine.is_cut.load(Relaxed) { PERIOD_AFTER_A_CUT } else { PERIOD };
+        self.period = period(engine);
         self.countdown = self.period;
     }
 
@@ -169,6 +170,11 @@ impl Meter {
             false => self.account(engine, method, cost),
         }
     }
+}
+
+fn period(engine: &Engine) -> u16 {
+    let is_short = engine.is_cut.load(Relaxed) || engine.is_on_trial.load(Relaxed);
+    if is_short { SHORT_PERIOD } else { PERIOD }
 }
 
 /// How much longer a fast probe takes when it is timed alone than it adds to a program. The branch

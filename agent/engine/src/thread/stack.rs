@@ -178,7 +178,7 @@ impl Stack {
     ) {
         let mut opened = opens & !self.gate;
         if opened != 0 && engine.plan.search.is_some() {
-            opened &= engine.may_open_above(&self.frames[self.floor as usize..]);
+            opened = engine.admit_above(&self.frames[self.floor as usize..], opened);
         } else if opened != 0 {
             opened = engine.draw.admit(opened);
         }
