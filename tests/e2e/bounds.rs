@@ -145,6 +145,19 @@ fn tracing_two_thousand_threads_stays_within_the_bound_and_levels_off() {
     assert!(end < before + 64 && end < halfway + 4, "{before} MiB, then {halfway}, then {end}");
 }
 
+#[test]
+fn a_native_heap_with_much_free_memory_is_not_held_up_by_a_trim() {
+    let mut jvm = Jdk::any().target("safety.Fragments").start();
+    let before = resident_mib(jvm.pid(), "VmRSS:");
+    // The second trace begins after all that the first does at its end.
+    for _ in 0..2 {
+        let report = jvm.trace_round(&["latency", "methods=Fragments.work"]).exact();
+        assert_eq!(report.summary["methods"], 1);
+    }
+    let after = resident_mib(jvm.pid(), "VmRSS:");
+    assert!(before > 1_000 && after > before - 100, "{before} MiB, then {after}");
+}
+
 pub fn resident_mib(pid: u32, field: &str) -> u64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let kib = status.split_once(field).unwrap().1.split_whitespace().next().unwrap();

@@ -73,8 +73,14 @@ pub fn is_jdk_8() -> bool {
 /// Gives freed memory back to the system, as `jcmd System.trim_native_heap` does. Weaving leaves some
 /// megabytes in its thread's arena, and the next trace's thread may get another.
 pub fn trim_native_heap() {
-    // SAFETY: it takes each arena's lock, and touches only free memory.
-    unsafe { libc::malloc_trim(0) };
+    // A trim keeps threads from their arenas for about 150 ms for each GiB that is free.
+    const MOST_FREE: u32 = 256 << 20;
+    // SAFETY: both take each arena's lock, and touch only free memory.
+    unsafe {
+        if (libc::mallinfo().fordblks as u32) < MOST_FREE {
+            libc::malloc_trim(0);
+        }
+    }
 }
 
 pub struct Vm;
