@@ -22,15 +22,19 @@ let shown = assoc();
 // Calls that were slow by themselves, until their tasks end. An end may arrive first.
 let unended = assoc();
 let ended = assoc();
+// A root that was quick never comes, so older ends are forgotten.
+let ended_earlier = assoc();
+const RECENT = 10_000;
 
 method-return(root) /depth(root) == 1 && duration > over/ {
-    if ended.remove([pid, task(root)]) != null { return; }
+    if (ended.remove([pid, task(root)]) ?? ended_earlier.remove([pid, task(root)])) != null { return; }
     let title = `${walltime} ` + describe(thread_name, name, if recorded("args") { args }, duration,
         if recorded("thrown") { thrown }, if recorded("message") { message });
     unended[[pid, task(root)]] = #{ title: title, calls: calls([root, classes]) };
 }
 
 task-end(root) /duration > over/ {
+    if ended.len() >= RECENT { ended_earlier = ended; ended = assoc(); }
     if unended.remove([pid, task]) == null { ended[[pid, task]] = true; }
     let title = `${walltime} ` + describe(thread_name, name, if recorded("args") { args }, duration,
         if recorded("thrown") { thrown }, if recorded("message") { message });

@@ -212,12 +212,7 @@ public final class JscriptHelper {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
             long slot = openSlot(trace, gate, site(middle, low));
-            if (slot == 0) return 0;
-            long handle = handle(trace, middle, low, slot);
-            byte[] bytes = shortBytes(text);
-            if (bytes == null) return enteredWithOne(handle, 0, text);
-            return enteredWithText(
-                    handle, bytes.length, word(bytes, 0), word(bytes, 8), word(bytes, 16), word(bytes, 24), text);
+            return slot == 0 ? 0 : passText(handle(trace, middle, low, slot), false, shortBytes(text), text);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
             return 0;
@@ -289,14 +284,7 @@ public final class JscriptHelper {
     @StandInInline
     public static void exit(long token, Object text) {
         try {
-            if (token == 0) return;
-            byte[] bytes = shortBytes(text);
-            if (bytes == null) {
-                exitedWith(token, 0, 0, 0, 0, text, null, null, null);
-            } else {
-                exitedWithText(
-                        token, bytes.length, word(bytes, 0), word(bytes, 8), word(bytes, 16), word(bytes, 24), text);
-            }
+            if (token != 0) passText(token, true, shortBytes(text), text);
         } catch (StackOverflowError e) {
             // As above.
         }
@@ -562,11 +550,16 @@ public final class JscriptHelper {
             }
         }
         byte[] bytes = shortBytes(end);
-        if (bytes == null) return pass(handle | (long) kind << SHAPE_SHIFT, exits, 0, end);
-        handle |= (long) STRING << SHAPE_SHIFT;
+        return passText(handle | (long) (bytes == null ? kind : STRING) << SHAPE_SHIFT, exits, bytes, end);
+    }
+
+    /** With no bytes, only the object goes. */
+    @StandInInline
+    private static long passText(long handle, boolean exits, byte[] bytes, Object text) {
+        if (bytes == null) return pass(handle, exits, 0, text);
         long a = word(bytes, 0), b = word(bytes, 8), c = word(bytes, 16), d = word(bytes, 24);
-        if (!exits) return enteredWithText(handle, bytes.length, a, b, c, d, end);
-        exitedWithText(handle, bytes.length, a, b, c, d, end);
+        if (!exits) return enteredWithText(handle, bytes.length, a, b, c, d, text);
+        exitedWithText(handle, bytes.length, a, b, c, d, text);
         return 0;
     }
 
