@@ -22,10 +22,10 @@ const HARDLY_BUSY: f64 = 0.002;
 /// So many threads must be busy on average for their methods to be tried as entry points.
 const LEAST_BUSY: f64 = 0.05;
 const MOST_ADOPTIONS: u32 = 2;
-/// What all probes may cost, as a share of the tasks' time. Woven code costs as much again unseen.
-const ALLOWED: f64 = 0.015;
+/// What all probes may cost, as a share of the tasks' time. From outside, it is 2 or 3 times as much.
+const ALLOWED: f64 = 0.01;
 /// What is not worth another round to get there.
-const TOLERATED: f64 = 0.025;
+const TOLERATED: f64 = 0.015;
 /// The same for one method that is too short. Less may be chance, since few probes are timed.
 const NOTICEABLE: f64 = 0.005;
 /// What a method is worth for the time of its traced callees, beside that for its own.
