@@ -179,11 +179,7 @@ public final class JscriptHelper {
     public static long enter(int high, int middle, int low, int gate, int range, long a, Object p) {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
-            if (range >= 0) {
-                long bounds = bus(trace) + RANGES + 16L * range;
-                long above = a - MEMORY.getLong(null, bounds);
-                if (above + Long.MIN_VALUE > MEMORY.getLong(null, bounds + 8) + Long.MIN_VALUE) return 0;
-            }
+            if (isOutside(trace, range, a)) return 0;
             long slot = openSlot(trace, gate, site(middle, low));
             return slot == 0 ? 0 : enteredWithOne(handle(trace, middle, low, slot), a, p);
         } catch (StackOverflowError e) {
@@ -221,11 +217,11 @@ public final class JscriptHelper {
 
     /** For one object, of which only what lies behind a chain of fields is read. */
     @StandInInline
-    public static long enter(int high, int middle, int low, int gate, int chain, Object root) {
+    public static long enter(int high, int middle, int low, int gate, int range, int chain, Object root) {
         long trace = (high & 0xffffL) << 8 | (middle & 0xff00L) >>> 8;
         try {
             long slot = openSlot(trace, gate, site(middle, low));
-            return slot == 0 ? 0 : follow(handle(trace, middle, low, slot), false, chain, root);
+            return slot == 0 ? 0 : follow(handle(trace, middle, low, slot), false, range, chain, root);
         } catch (StackOverflowError e) {
             MISSED[(int) (trace & TRACE_SLOTS - 1)]++;
             return 0;
@@ -293,7 +289,7 @@ public final class JscriptHelper {
     @StandInInline
     public static void exit(long token, int chain, Object root) {
         try {
-            if (token != 0) follow(token, true, chain, root);
+            if (token != 0) follow(token, true, NONE, chain, root);
         } catch (StackOverflowError e) {
             // As above.
         }
@@ -530,9 +526,17 @@ public final class JscriptHelper {
         return MEMORY.compareAndSetLong(null, counter, count, count + 1);
     }
 
-    /** Passes the agent the chain's end, and says in the handle what that is. */
+    @StandInInline
+    private static boolean isOutside(long trace, int range, long value) {
+        if (range < 0) return false;
+        long bounds = bus(trace) + RANGES + 16L * range;
+        long above = value - MEMORY.getLong(null, bounds);
+        return above + Long.MIN_VALUE > MEMORY.getLong(null, bounds + 8) + Long.MIN_VALUE;
+    }
+
+    /** Passes the agent the chain's end, unless it is an integer outside the range. The handle says what it is. */
     @StandInNoInline
-    private static long follow(long handle, boolean exits, int chain, Object root) {
+    private static long follow(long handle, boolean exits, int range, int chain, Object root) {
         Object end = root;
         int kind = OBJECT;
         for (int fields = chain; fields != 0 && end != null; fields >>>= FIELD_BITS) {
@@ -546,6 +550,7 @@ public final class JscriptHelper {
                 long value = kind == BOOLEAN
                         ? MEMORY.getBoolean(end, offset) ? 1 : 0
                         : kind == INT ? MEMORY.getInt(end, offset) : MEMORY.getLong(end, offset);
+                if (kind != BOOLEAN && isOutside(handle >>> 40, range, value)) return 0;
                 return pass(handle | (long) kind << SHAPE_SHIFT, exits, value, null);
             }
         }

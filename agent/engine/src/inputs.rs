@@ -131,6 +131,10 @@ impl Inputs {
         })
     }
 
+    pub(crate) fn has_integer(&self) -> bool {
+        self.primitives.iter().any(|input| self.integer_index(&input.root).is_some())
+    }
+
     /// Where among the objects a string lies.
     pub fn string_index(&self, root: &Root) -> Option<usize> {
         let at = self.objects.iter().position(|input| input.root == *root && input.is_string);

@@ -339,9 +339,11 @@ impl Planner {
         engine.plan.rules[rule.rule].action.iter().map(count).collect()
     }
 
-    /// For a site whose one rule tests an integer argument, and that needs no frame otherwise.
+    /// For a site whose one rule tests an integer argument or field, and that needs no frame otherwise.
     fn inline_range(&mut self, engine: &Engine, site: &CallSite) -> Option<usize> {
-        let ([step], false) = (&*site.entry.steps, site.has_frame) else { return None };
+        let ([step], false) = (&*site.entry.for_integer().steps, site.has_frame) else {
+            return None;
+        };
         let range = step.tests.iter().find_map(|test| test.first_passed_range())?;
         let index =
             self.ranges.iter().position(|known| *known == range).unwrap_or(self.ranges.len());

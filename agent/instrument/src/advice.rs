@@ -115,13 +115,18 @@ impl<'a> Adviser<'a> {
                 let arguments = arguments.chain(site.entry.inputs.arguments());
                 return Call { sets_token: true, ..call("enter", arguments) };
             }
-            let (inputs, range) = (&site.entry.inputs, plan.range.map_or(-1, |range| range as i16));
+            let inputs = &site.entry.inputs;
+            let range = |it: Option<usize>| Argument::Short(it.map_or(-1, |it| it as i16));
             let is_few = !inputs.is_empty() && inputs.text_argument().is_none();
-            let passed = match inputs.few_arguments().filter(|_| is_few) {
-                Some([long, object]) => vec![Argument::Short(range), long, object],
-                None => values(inputs),
+            let few = inputs.few_arguments().filter(|_| is_few);
+            let passed = match (self.through_fields(site, &site.entry), few) {
+                (Some(chain), _) => [vec![range(plan.range)], chain].concat(),
+                // A range for a chain's end says nothing of its start.
+                (_, Some([long, object])) => {
+                    vec![range(plan.range.filter(|_| site.entry.chain.is_none())), long, object]
+                }
+                _ => values(inputs),
             };
-            let passed = self.through_fields(site, &site.entry).unwrap_or(passed);
             let arguments = self.call_site(plan, id).into_iter().chain([gate]).chain(passed);
             let method = match self.frameless(plan) {
                 Some(_) if self.instrument.clock.uses_cycles => "start",

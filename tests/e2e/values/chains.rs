@@ -47,6 +47,19 @@ fn a_chain_gives_each_class_its_own_field_whatever_that_holds() {
 }
 
 #[test]
+fn a_test_that_woven_code_makes_on_a_field_holds_for_each_kind_of_integer() {
+    for mut jvm in targets() {
+        for (id, kinds) in [(-7, 6), (1i64 << 40, 1), (3, 1), (4, 1), (0, 0)] {
+            let script = format!(
+                r#"method-entry("Chains.place") /args[0].customer.id == {id}/ {{ @ = count(); }}"#
+            );
+            let report = jvm.trace_round(&["-e", &script]).exact();
+            assert_eq!(report.aggregation("").total(), kinds * EACH, "{id}");
+        }
+    }
+}
+
+#[test]
 fn a_class_whose_field_was_read_can_be_unloaded_during_the_trace() {
     let mut jvm = Jdk::any().target("values.Chains").arg("unload").start();
     let script = r#"method-entry("Chains.visit") { @[args[0].id] = count(); }"#;

@@ -161,6 +161,11 @@ impl Program {
         self.variants.get(end.wrapping_sub(1)).unwrap_or(self)
     }
 
+    /// The one for a chain that ends in an integer, or with no chain this one.
+    pub(crate) fn for_integer(&self) -> &Program {
+        self.variants.iter().find(|it| it.inputs.has_integer()).unwrap_or(self)
+    }
+
     /// For a probe that JVMTI reports.
     pub fn of(plan: &Plan, wanted: impl Fn(Probe) -> bool) -> Self {
         let selection = Selection::new(plan, wanted, &|_| None);
