@@ -102,6 +102,12 @@ fn a_fault_on_another_thread_comes_before_the_wait_for_it() {
 }
 
 #[test]
+fn work_that_is_handed_off_across_the_start_of_a_round_is_no_task() {
+    let Some((report, tasks)) = why_of_mill(21, &["late", "pack"]) else { return };
+    assert_eq!(calls(&report, "faults.Mill.cool"), tasks);
+}
+
+#[test]
 fn webflux_s_blocking_call_and_asynchronous_wait_are_named() {
     let mut site = Jdk::any().target("flux17.Quotes").flag("-XX:TieredStopAtLevel=1").start();
     site.round();

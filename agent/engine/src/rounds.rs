@@ -6,6 +6,7 @@ use jscript_bus::Tally;
 use jscript_plan::FIRST_TRIAL_TASK;
 
 use crate::engine::Engine;
+use crate::sites::Method;
 use crate::thread::{Frame, HandOff};
 
 impl Engine {
@@ -37,14 +38,22 @@ impl Engine {
     /// The gate bits that the next frame really sets, given those that it would. Inside a task that was
     /// refused, no other begins.
     #[cold]
-    pub(crate) fn admit_above(&self, frames: &[Frame], opened: u16) -> u16 {
+    pub(crate) fn admit_above(&self, frames: &[Frame], site: usize, opened: u16) -> u16 {
         let sites = frames.iter().filter_map(|frame| self.sites.call(frame.site as usize));
         let refused = sites.fold(0, |bits, site| bits | site.opens) & self.search_roots();
         let opened = opened & self.may_open.load(Relaxed) & !refused;
         if opened & self.search_roots() != 0 && self.is_on_trial.load(Relaxed) {
             self.tasks_in_round.fetch_add(1, Relaxed);
+            self.sites.call(site).inspect(|site| _ = site.method.lead.fetch_add(1, Relaxed));
         }
         opened
+    }
+
+    /// A call is the outermost of work that was handed off.
+    pub(crate) fn notice_hand_off(&self, method: &Method) {
+        if self.is_on_trial.load(Relaxed) {
+            method.lead.fetch_sub(1, Relaxed);
+        }
     }
 
     /// From here on, the work that has been handed off so far is in no task.

@@ -24,6 +24,11 @@ impl Traced {
         &self.methods[0].name.text
     }
 
+    /// Whether it more often goes on with another's task than it begins one.
+    pub fn is_handed_off(&self) -> bool {
+        self.methods.iter().map(|method| method.lead.load(Relaxed)).sum::<i64>() < 0
+    }
+
     /// The estimated ticks in its probes so far.
     pub fn spent(&self) -> u64 {
         self.methods.iter().map(|it| it.spent.load(Relaxed) + it.ticks.load(Relaxed)).sum()

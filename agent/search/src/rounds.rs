@@ -257,6 +257,11 @@ impl Rounds {
         let roots = Shares::new(&stacks, |frames| frames.first().copied());
         let mut entries = self.set.entries.clone();
         entries.retain(|&it| self.is_root(woven, it) && roots.reaches(it, LEAST_ROOT_SHARE));
+        // A pool's job would begin a task of its own if it came from one that was not let in.
+        let begins_tasks = |it: &Number| !woven[it].is_handed_off();
+        if entries.iter().any(begins_tasks) {
+            entries.retain(begins_tasks);
+        }
         Set { hot: telling(&self.sampler.methods, &stacks, &self.too_short), entries }
     }
 

@@ -42,6 +42,7 @@ public final class Mill {
     void job(long job) throws Exception {
         proxy.pass(job);
         stone.pass(job);
+        if (fault.equals("late")) Thread.sleep(12);
         if (faulty.equals("pack")) packers.submit(() -> pack(job)).get();
         else pack(job);
     }
@@ -62,7 +63,7 @@ public final class Mill {
     private void work(String station, long job) throws Exception {
         if (!station.equals(faulty)) return;
         switch (fault) {
-            case "sleep": cool(); break;
+            case "sleep": case "late": cool(); break;
             case "lock": fill(); break;
             case "remote": for (int sack = 0; sack < 12; sack++) weigh(); break;
             case "rare": if (job % 20 == 0) clean(); else cool(); break;
@@ -133,7 +134,7 @@ public final class Mill {
         Mill mill = new Mill(args[0], args[1]);
         String pool = args.length > 2 ? "newVirtualThreadPerTaskExecutor" : "newCachedThreadPool";
         ExecutorService workers = (ExecutorService) Executors.class.getMethod(pool).invoke(null);
-        for (int worker = args[0].matches("lock|long") ? 4 : 1; worker > 0; worker--) workers.submit(mill::run);
+        for (int worker = args[0].matches("lock|long|late") ? 4 : 1; worker > 0; worker--) workers.submit(mill::run);
         new Thread(mill::answer, "scales").start();
         Driver.serve(Mill.class, () -> 0);
     }

@@ -6,7 +6,7 @@ mod table;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU16, AtomicU64};
 
 use jscript_bus::{Budget, COUNTERS, NameId};
 use jscript_plan::{CALLS_GATE, Field, Read, Value, java_signature};
@@ -35,6 +35,8 @@ pub struct Method {
     pub spent: AtomicU64,
     /// In nanoseconds, of the last seconds, with the latest counting most.
     pub(crate) recent: AtomicU64,
+    /// In a search's trials, how many more tasks it has begun than it was handed off in.
+    pub lead: AtomicI64,
     /// A bit for each inlined counter that it feeds.
     counters: AtomicU16,
     is_disarmed: AtomicBool,
@@ -55,6 +57,7 @@ impl Method {
             is_described,
             ticks,
             recent: AtomicU64::new(0),
+            lead: AtomicI64::new(0),
             spent,
             counters,
             is_disarmed,

@@ -101,6 +101,9 @@ impl Stack {
             return false;
         }
         let entered = if self.is_at_hand_off() { Entered::ByHandOff } else { entered };
+        if entered == Entered::ByHandOff {
+            engine.notice_hand_off(&site.method);
+        }
         let collects = site.collects(site.opens & !self.gate);
         self.push_frame(engine, id, site.name, site.opens, entered, start);
         if self.gate & CALLS_GATE != 0 {
@@ -178,7 +181,7 @@ impl Stack {
     ) {
         let mut opened = opens & !self.gate;
         if opened != 0 && engine.plan.search.is_some() {
-            opened = engine.admit_above(&self.frames[self.floor as usize..], opened);
+            opened = engine.admit_above(&self.frames[self.floor as usize..], id, opened);
         } else if opened != 0 {
             opened = engine.draw.admit(opened);
         }
