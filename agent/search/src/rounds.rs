@@ -208,11 +208,11 @@ impl Rounds {
         self.too_short.extend(short);
         self.crowded_out.extend(crowded_out);
         let mut wanted = self.wanted(woven);
-        let has_room = self.number <= ROUNDS_THAT_ADD && self.crowded_out.is_empty();
         let is_own = |it: &Number| self.sampler.methods[*it].origin == Origin::Own;
         let may_add = |it: &Number| {
-            let is_new = self.number <= ROUNDS_THAT_ADD && !self.crowded_out.contains(it);
-            has_room || is_new && is_own(it)
+            self.number <= ROUNDS_THAT_ADD
+                && !self.crowded_out.contains(it)
+                && (self.crowded_out.is_empty() || is_own(it))
         };
         let is_news = |it: &Number| !self.set.hot.contains(it) && shares.of(*it) >= WORTH_A_ROUND;
         let adds = wanted.hot.iter().any(|it| is_news(it) && may_add(it));
